@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+TIME ?= 1m
+RUN := runs/2584-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: run test lint
+
+run: .venv/.installed
+	@$(BIN)/plyforge train td 2584 --time $(TIME) --out $(RUN).safetensors
+	@echo
+	@$(BIN)/plyforge eval 2584 $(RUN).safetensors --games 2000
+	@echo
+	@$(BIN)/plyforge plot $(RUN).safetensors --out $(RUN).png
+	@echo
+	@echo 'Try next, after `source $(BIN)/activate`:'
+	@echo '  plyforge advise 2584 "1 2 0 0/3 8 0 0/21 0 0 0/55 1 0 0" --agent $(RUN).safetensors'
+	@echo '  plyforge compare 2584 greedy $(RUN).safetensors'
+	@echo '  plyforge train td 2048 --time 5m'
+	@echo '  plyforge --help'
+
+# The second run compiles the kernels for a CPU with no extensions, and checks every index.
+test: .venv/.installed-dev
+	$(BIN)/python -m pytest
+	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -m kernels
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else \
+		"Plyforge needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo 'Installing Plyforge into .venv ...'
+	@$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo 'Installing Plyforge and its development tools into .venv ...'
+	@$(PIP) --editable '.[dev]'
+	@touch .venv/.installed $@

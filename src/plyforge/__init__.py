@@ -1,0 +1,33 @@
+"""Train, search, compare and play agents for board games.
+
+The games live in subpackages, such as `plyforge.tiles`, so that this import stays light.
+"""
+
+from plyforge.core.errors import (
+    AgentError,
+    InputError,
+    ModelError,
+    PlyforgeError,
+    ResourceError,
+    TrainingError,
+)
+from plyforge.core.metrics import read_metrics
+from plyforge.core.plots import plot_runs
+from plyforge.core.progress import Progress
+from plyforge.core.results import TrainingInterrupted, TrainingResult
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AgentError",
+    "InputError",
+    "ModelError",
+    "PlyforgeError",
+    "Progress",
+    "ResourceError",
+    "TrainingError",
+    "TrainingInterrupted",
+    "TrainingResult",
+    "plot_runs",
+    "read_metrics",
+]

@@ -1,0 +1,3 @@
+from plyforge.cli.main import main
+
+main()

@@ -1,0 +1,116 @@
+"""`plyforge eval` and `plyforge compare`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from plyforge.cli.options import AGENT_HELP, GameName, Json, Seed, Size, Spawn, Threads
+
+if TYPE_CHECKING:
+    from plyforge.tiles import Evaluation
+
+Games = Annotated[int, typer.Option(metavar="N", help="How many games to play.")]
+Against = Annotated[
+    str, typer.Option(metavar="SPAWNER", help="Who places tiles: random, or package.module:object.")
+]
+
+
+def evaluate(
+    game: GameName,
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)],
+    games: Games = 1000,
+    against: Against = "random",
+    size: Size = None,
+    spawn: Spawn = None,
+    seed: Seed = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Test an agent on fresh games."""
+    from plyforge import tiles
+    from plyforge.cli.output import say, say_json, say_table
+    from plyforge.cli.progress import showing_progress
+    from plyforge.core.units import format_duration
+
+    played = tiles.Game(game, size, spawn)
+    with showing_progress() as progress:
+        result = tiles.evaluate(
+            played, agent, games, against=against, seed=seed, threads=threads, progress=progress
+        )
+    if as_json:
+        say_json(_as_json(result))
+        return
+    say(f"{result.agent}: {result.games:,} games of {played}, seed {result.seed}\n")
+    interval = result.mean_score_ci95
+    spread = f"  (95% interval {interval[0]:,.0f} to {interval[1]:,.0f})" if interval else ""
+    say(f"Mean score  {result.mean_score:,.0f}{spread}")
+    say(f"Best score  {result.max_score:,}")
+    say(f"Mean moves  {result.mean_moves:,.0f}")
+    say(f"Speed       {result.moves_per_second:,.0f} moves/s, {format_duration(result.seconds)}\n")
+    certain = max((tile for tile, share in result.reach.items() if share == 1), default=0)
+    shares = [*result.reach.values(), 0]
+    say_table(
+        ("Tile", "Reached", "95% interval", "Ended on"),
+        (
+            (
+                tile,
+                f"{share:.1%}",
+                "{:.1%} to {:.1%}".format(*result.reach_ci95[tile]),
+                f"{share - above:.1%}",
+            )
+            for (tile, share), above in zip(result.reach.items(), shares[1:], strict=True)
+            if (tile >= certain and share > 0) or tile == played.rules.goal
+        ),
+        left=0,
+    )
+
+
+def compare(
+    game: GameName,
+    agents: Annotated[list[str], typer.Argument(metavar="AGENT AGENT...", help=AGENT_HELP)],
+    games: Games = 1000,
+    against: Against = "random",
+    size: Size = None,
+    spawn: Spawn = None,
+    seed: Seed = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Test agents on the same seeds, each against the first."""
+    from plyforge import tiles
+    from plyforge.cli.output import say, say_json, say_table
+    from plyforge.cli.progress import showing_progress
+
+    played = tiles.Game(game, size, spawn)
+    with showing_progress() as progress:
+        results = tiles.compare(
+            played, agents, games, against=against, seed=seed, threads=threads, progress=progress
+        )
+    if as_json:
+        say_json({"agents": [_as_json(result) for result in results]})
+        return
+    goal = played.rules.goal
+    say(f"{games:,} games each of {played}, seed {results[0].seed}, with 95% intervals\n")
+    say_table(
+        ("Agent", "Mean score", "Difference", f"Reach {goal}", "Moves/s"),
+        (
+            (
+                result.agent,
+                f"{result.mean_score:,.0f}{_margin(result.mean_score_ci95)}",
+                f"{result.difference:+,.0f}{_margin(result.difference_ci95)}" if number else "",
+                f"{result.reach[goal]:.1%}",
+                f"{result.moves_per_second:,.0f}",
+            )
+            for number, result in enumerate(results)
+        ),
+    )
+
+
+def _margin(interval: tuple[float, float] | None) -> str:
+    return f" ± {(interval[1] - interval[0]) / 2:,.0f}" if interval else ""
+
+
+def _as_json(result: "Evaluation") -> dict[str, Any]:
+    paired = result.difference is not None
+    hidden = ("scores",) if paired else ("scores", "difference", "difference_ci95")
+    return {key: value for key, value in vars(result).items() if key not in hidden}

@@ -1,0 +1,88 @@
+"""The commands that look at files: `plyforge plot` and `plyforge info`."""
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import plyforge
+from plyforge.cli.options import Json
+
+_STRUCTURED = ("format_version", "run", "settings", "stages", "rules", "ranks", "hash_bits", "bias")
+
+
+def plot(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Trained models' paths.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")],
+    x: Annotated[
+        str, typer.Option("--x", metavar="AXIS", help="seconds, games or moves.")
+    ] = "seconds",
+    as_json: Json = False,
+) -> None:
+    """Draw learning curves."""
+    from plyforge.cli.output import say, say_json
+
+    path = plyforge.plot_runs(runs, out, x=x)
+    if as_json:
+        say_json({"out": str(path)})
+    else:
+        say(f"Saved {path}")
+
+
+def info(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A model.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Describe a model, or this installation."""
+    from plyforge.cli.output import say_json, say_table
+
+    facts = _installation() if file is None else _model(file)
+    if as_json:
+        say_json(facts)
+    else:
+        say_table(("", ""), ((key, _as_text(value)) for key, value in facts.items()), left=2)
+
+
+def _model(path: Path) -> dict[str, Any]:
+    from plyforge import tiles
+
+    stored = tiles.load_model(path).metadata
+    first = {key: stored[key] for key in ("kind", "game", "size", "spawn")}
+    facts: dict[str, Any] = first | dict(sorted(stored.items()))
+    for key in facts.keys() & _STRUCTURED:
+        with contextlib.suppress(ValueError):
+            facts[key] = json.loads(facts[key])
+    return {**facts, "bytes": path.stat().st_size}
+
+
+def _installation() -> dict[str, Any]:
+    import platform
+    from importlib.metadata import version
+
+    from llvmlite.binding import get_host_cpu_name
+
+    from plyforge.core.memory import available_memory
+    from plyforge.core.workers import thread_count
+    from plyforge.tiles.benchmark import code_path
+
+    return {
+        "plyforge": plyforge.__version__,
+        "python": platform.python_version(),
+        **{package: version(package) for package in ("numpy", "numba")},
+        "cpu": f"{platform.machine()} {get_host_cpu_name()}",
+        "cpu_path": code_path(),
+        "threads": thread_count(None),
+        "free_memory": available_memory(),
+        "bundled_models": [],
+    }
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        shown = (f"{key.rstrip('_')} {_as_text(v)}" for key, v in value.items() if v is not None)
+        return ", ".join(shown)
+    if isinstance(value, list):
+        return ", ".join(map(_as_text, value)) or "none"
+    return f"{value:,.10g}" if isinstance(value, float) else str(value)

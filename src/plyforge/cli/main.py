@@ -1,0 +1,67 @@
+"""The `plyforge` program: its commands, and how errors become exit statuses."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import plyforge
+from plyforge.cli import advise, bench, evaluate, files, train
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.add_typer(train.app, name="train")
+app.command("eval")(evaluate.evaluate)
+app.command()(evaluate.compare)
+# A position may start with a dash, for an empty cell.
+app.command(context_settings={"ignore_unknown_options": True})(advise.advise)
+app.command()(files.plot)
+app.command()(files.info)
+app.command()(bench.bench)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"plyforge {plyforge.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Train, compare and consult agents for 2048 and 2584.
+
+    Start with: plyforge train td 2584 --time 1m
+    """
+    from plyforge.cli.output import show_notices
+
+    show_notices()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Last, so that a user's `module:object` is found here but shadows no library.
+    sys.path.append(os.getcwd())
+    try:
+        app(arguments, prog_name="plyforge")
+    except (plyforge.PlyforgeError, MemoryError) as error:
+        from plyforge.cli.output import tell
+
+        tell(f"Error: {str(error) or 'Out of memory. Close other programs.'}")
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

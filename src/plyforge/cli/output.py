@@ -1,0 +1,82 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import contextlib
+import functools
+import json
+import logging
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+
+from plyforge.core.notices import LOGGER
+from plyforge.core.textio import printable
+
+# Markup is off everywhere, so that a user's text stays text.
+console = functools.partial(Console, markup=False, emoji=False, highlight=False)
+messages = console(stderr=True)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def tell(text: str) -> None:
+    messages.print(printable(text), soft_wrap=True)
+
+
+def say_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(result, allow_nan=False))
+
+
+def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
+    """Print a table whose first `left` columns are text, and the rest numbers."""
+    table = Table(box=None, pad_edge=False, show_header=any(headers), header_style="bold")
+    for number, header in enumerate(headers):
+        table.add_column(header, justify="left" if number < left else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    # In a file or a pipe, nothing is folded.
+    for line in _rendered(table, None if sys.stdout.isatty() else 10_000):
+        print(line.rstrip())
+
+
+def _rendered(table: Table, width: int | None) -> list[str]:
+    screen = console(width=width)
+    with screen.capture() as capture:
+        screen.print(table)
+    return capture.get().splitlines()
+
+
+def shell_word(text: object) -> str:
+    return subprocess.list2cmdline([str(text)]) if os.name == "nt" else shlex.quote(str(text))
+
+
+@contextlib.contextmanager
+def result_only() -> Iterator[None]:
+    """Send whatever a user's agent prints to standard error, where it cannot spoil the result."""
+    with contextlib.redirect_stdout(sys.stderr):
+        yield
+
+
+class _Notices(logging.Handler):
+    """Shows each notice once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self._shown:
+            self._shown.add(text)
+            tell(text)
+
+
+def show_notices() -> None:
+    LOGGER.handlers = [_Notices()]
+    LOGGER.setLevel(logging.INFO)

@@ -1,0 +1,31 @@
+"""The errors that the library raises. Each message names the cause and, if it can, the fix."""
+
+
+class PlyforgeError(Exception):
+    """The base of every error that Plyforge raises on purpose."""
+
+
+class InputError(PlyforgeError, ValueError):
+    """An argument, option or position is not valid."""
+
+
+class ModelError(PlyforgeError):
+    """A stored file is missing, damaged, foreign or made for another game."""
+
+
+class ResourceError(PlyforgeError):
+    """The machine lacks the memory, disk space or permission that a job needs."""
+
+
+class TrainingError(PlyforgeError):
+    """Training cannot go on. The last good checkpoint stays."""
+
+
+class AgentError(PlyforgeError):
+    """A user's agent or spawner broke the rules or raised an exception."""
+
+
+def quote(text: object, limit: int = 60) -> str:
+    """Quote a user's input for a message: shortened, with control characters escaped."""
+    shown = str(text)
+    return repr(shown if len(shown) <= limit else shown[:limit] + "...")

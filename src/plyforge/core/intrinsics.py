@@ -1,0 +1,113 @@
+"""Machine operations that Numba lacks, for use inside kernels.
+
+Each is written in target-neutral LLVM IR, so it compiles for any CPU.
+Offsets count elements from the start of a C-contiguous array, whatever its shape.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+
+
+def element_address(context: Any, builder: Any, signature: Any, args: Any, size: int) -> Any:
+    """Point `args[1]` elements into the array `args[0]`, for an access of `size` bytes."""
+    array_type = signature.args[0]
+    array = context.make_array(array_type)(context, builder, args[0])
+    offset = context.cast(builder, args[1], signature.args[1], types.int64)
+    if context.enable_boundscheck:
+        span = size * 8 // array_type.dtype.bitwidth
+        for element in (offset, builder.add(offset, _I64(span - 1))):
+            cgutils.do_boundscheck(context, builder, element, array.nitems)
+    return builder.gep(array.data, [offset])
+
+
+def accessors(value_type: Any, llvm_type: Any, size: int) -> tuple[Any, Any]:
+    """Make an unaligned load and store of one type, for arrays of any element type."""
+
+    def pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = element_address(context, builder, signature, args, size)
+        return builder.bitcast(address, llvm_type.as_pointer())
+
+    def load(_typing: Any, array: Any, offset: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(pointer(context, builder, signature, args), align=1)
+
+        return value_type(array, offset), generate
+
+    def store(_typing: Any, array: Any, offset: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            builder.store(args[2], pointer(context, builder, signature, args), align=1)
+            return context.get_dummy_value()
+
+        return types.void(array, offset, value_type), generate
+
+    return intrinsic(load), intrinsic(store)
+
+
+load_word, store_word = accessors(types.uint64, _I64, 8)
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
+    """Start to bring an element into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        size = signature.args[0].dtype.bitwidth // 8
+        address = element_address(context, builder, signature, args, size)
+        function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+        hint = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+        for_reading, keep_close, data = _I32(0), _I32(3), _I32(1)
+        address = builder.bitcast(address, cgutils.voidptr_t)
+        builder.call(hint, [address, for_reading, keep_close, data])
+        return context.get_dummy_value()
+
+    return types.void(array, offset), generate
+
+
+@intrinsic
+def fetch_add(_typing: Any, array: Any, offset: Any, amount: Any) -> Any:
+    """Add to an int64 atomically, and return what it was before."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = element_address(context, builder, signature, args, 8)
+        return builder.atomic_rmw("add", address, args[2], "monotonic")
+
+    return types.int64(array, offset, types.int64), generate
+
+
+def _word_pair(builder: Any, first: Any, second: Any) -> Any:
+    pair = builder.insert_element(ir.VectorType(_I64, 2)(None), first, _I32(0))
+    return builder.insert_element(pair, second, _I32(1))
+
+
+@intrinsic
+def store_words(_typing: Any, array: Any, offset: Any, first: Any, second: Any) -> Any:
+    """Store two words as one, because a 16-byte load stalls behind two smaller stores."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pair = _word_pair(builder, args[2], args[3])
+        address = element_address(context, builder, signature, args, 16)
+        builder.store(pair, builder.bitcast(address, pair.type.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.void(array, offset, types.uint64, types.uint64), generate
+
+
+@intrinsic
+def transpose_bytes(_typing: Any, first: Any, second: Any) -> Any:
+    """Transpose the 4x4 matrix of bytes that two words hold."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pair = _word_pair(builder, *args)
+        octets = builder.bitcast(pair, ir.VectorType(ir.IntType(8), 16))
+        order = ir.VectorType(_I32, 16)([4 * (cell % 4) + cell // 4 for cell in range(16)])
+        pair = builder.bitcast(builder.shuffle_vector(octets, octets, order), pair.type)
+        words = [builder.extract_element(pair, _I32(half)) for half in range(2)]
+        return context.make_tuple(builder, signature.return_type, words)
+
+    return types.UniTuple(types.uint64, 2)(types.uint64, types.uint64), generate

@@ -1,0 +1,74 @@
+"""How Plyforge compiles: three decorators, and a cache that notices edits to callees.
+
+Compiled code allocates nothing and counts no references, so callers pass in every array.
+"""
+
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+from plyforge.core.notices import notify
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from plyforge\.([\w.]+) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point: Python calls it, it releases the GIL, and it is cached on disk."""
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def inline(function: Function) -> Function:
+    """Mark a small helper of kernels, which is always inlined into its caller."""
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+
+
+def routine(function: Function) -> Function:
+    """Mark a helper of kernels that is large or rarely run, and so is left as a call."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+@functools.cache
+def source_digest(source: Path, package: Path = _PACKAGE) -> str:
+    """Hash a module and every module of the package that it imports, directly or not."""
+    texts: dict[Path, bytes] = {}
+    pending = [source]
+    while pending:
+        path = pending.pop()
+        if path not in texts and path.is_file():
+            texts[path] = path.read_bytes()
+            for module in _IMPORT.findall(texts[path]):
+                pending.append(package.joinpath(*module.decode().split(".")).with_suffix(".py"))
+    return hashlib.sha256(b"\0".join(sorted(texts.values()))).hexdigest()
+
+
+class _KernelCache(FunctionCache):
+    """Numba's cache, which on its own watches only the kernel's file and ignores bounds checks."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = source_digest(Path(function.__code__.co_filename))
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        checked = bool(numba.config.BOUNDSCHECK)
+        return (*super()._index_key(sig, codegen), checked)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = super().load_overload(sig, target_context)
+        if compiled is None:
+            notify("Compiling for this CPU. It takes some seconds, and happens only once.")
+        return compiled

@@ -1,0 +1,26 @@
+"""What a training run returns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    """A run's totals, including the work done before any resume."""
+
+    model: Path
+    games: int
+    moves: int
+    seconds: float  # without compiling, loading and saving
+
+    @property
+    def moves_per_second(self) -> float:
+        return self.moves / self.seconds
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the run has been saved. `result` says how far it got."""
+
+    def __init__(self, result: TrainingResult) -> None:
+        super().__init__(f"Training was interrupted, and saved to {result.model}.")
+        self.result = result

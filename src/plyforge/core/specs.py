@@ -1,0 +1,47 @@
+"""Agent strings: `name`, `name:key=value,key=value` and `package.module:object`."""
+
+import functools
+import importlib
+import inspect
+import re
+from collections.abc import Collection
+from typing import Any
+
+from plyforge.core.errors import AgentError, InputError, PlyforgeError, quote
+
+_OBJECT = re.compile(r"([^\W\d]\w*(?:\.\w+)*):([^\W\d]\w*(?:\.\w+)*)")
+
+
+def spec_name(spec: str) -> str:
+    return spec.partition(":")[0]
+
+
+def spec_options(spec: str, allowed: Collection[str]) -> dict[str, str]:
+    """The options after a name. A comma inside a value, as in a path, stays part of it."""
+    name, _, rest = spec.partition(":")
+    options: dict[str, str] = {}
+    for part in re.split(r",\s*(?=\w+=)", rest) if rest else []:
+        key, _, value = (text.strip() for text in part.partition("="))
+        if key not in allowed:
+            known = f"Its options are {', '.join(allowed)}." if allowed else "It takes none."
+            raise InputError(f"{name} has no option {quote(key)}. {known}")
+        if not value or key in options:
+            raise InputError(f"In {quote(spec)}, give {key} once, as {key}=VALUE.")
+        options[key] = value
+    return options
+
+
+def names_object(spec: str) -> bool:
+    return _OBJECT.fullmatch(spec) is not None
+
+
+def import_object(spec: str) -> Any:
+    """Import `package.module:object`. A class is called, with no arguments, for an instance."""
+    module, _, attributes = spec.partition(":")
+    try:
+        found = functools.reduce(getattr, attributes.split("."), importlib.import_module(module))
+        return found() if inspect.isclass(found) else found
+    except PlyforgeError:
+        raise
+    except Exception as error:
+        raise AgentError(f"Cannot load {spec}: {type(error).__name__}: {error}") from error

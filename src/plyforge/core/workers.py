@@ -1,0 +1,53 @@
+"""Work spread over threads. Kernels release the GIL, so threads use every core."""
+
+import os
+import secrets
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from plyforge.core.units import whole_number
+
+Result = TypeVar("Result")
+
+CHUNK_SECONDS = 0.1  # how long a kernel may run before Python gets to see a Ctrl-C
+
+_MAX_THREADS = 1024
+
+
+def thread_count(threads: int | None) -> int:
+    """Check a number of threads. None means the cores that this process may use."""
+    if threads is not None:
+        return whole_number("threads", threads, 1, _MAX_THREADS)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def choose_seed(seed: int | None) -> int:
+    """Check a seed. None means a new one, short enough to type in again."""
+    return secrets.randbelow(10**9) if seed is None else whole_number("seed", seed, 0, 2**63 - 1)
+
+
+def run_together(
+    jobs: Sequence[Callable[[], Result]],
+    tick: Callable[[], None] = lambda: None,
+    cancel: Callable[[], None] = lambda: None,
+) -> list[Result]:
+    """Run each job on a thread of its own, calling `tick` about ten times a second meanwhile.
+
+    On Ctrl-C or an error, `cancel` must make the jobs return soon; they are always waited for.
+    """
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        try:
+            futures = [pool.submit(job) for job in jobs]
+            while True:
+                done, running = wait(futures, CHUNK_SECONDS, FIRST_EXCEPTION)
+                for future in done:
+                    future.result()
+                if not running:
+                    return [future.result() for future in futures]
+                tick()
+        except BaseException:
+            cancel()
+            raise

@@ -1,0 +1,1 @@
+"""Positions as people write them, and other programs' files."""

@@ -1,0 +1,69 @@
+"""The weight files (`.w`) of TDL2048+, Hung Guei's C++ trainer for 2048."""
+
+import struct
+from pathlib import Path
+from typing import NamedTuple
+
+from plyforge.core.arrays import F32, U8
+from plyforge.core.errors import ModelError, quote
+from plyforge.core.modelfile import parsing
+
+_TABLE_CODE = 4
+_FLOAT_BYTES = 4
+
+
+class Table(NamedTuple):
+    """One pattern's weights. The first cell's rank is the index's lowest nibble."""
+
+    cells: tuple[int, ...]
+    weights: F32
+
+
+def is_tdl(data: U8) -> bool:
+    # A safetensors file may start with a zero too, but then its sixth byte is also zero.
+    return len(data) > 5 and data[0] == 0 and data[5] == _TABLE_CODE
+
+
+def read_tables(path: Path, data: U8) -> list[Table]:
+    """Find the tables in a mapped file, without reading their weights."""
+    place = 1
+
+    def take(size: int) -> U8:
+        nonlocal place
+        if size > len(data) - place:
+            raise ValueError(f"it ends at byte {len(data):,}, in the middle of a table")
+        place += size
+        return data[place - size : place]
+
+    def unpack(layout: str) -> tuple[int, ...]:
+        return struct.unpack(layout, take(struct.calcsize(layout)).tobytes())
+
+    tables: list[Table] = []
+    with parsing(path):
+        for _ in range(*unpack("<I")):
+            if unpack("<B") != (_TABLE_CODE,):
+                raise ValueError(f"table {len(tables) + 1} has no header")
+            name = take(8).tobytes()
+            element, length = unpack("<HQ")
+            weights = take(element * length)
+            while extra := unpack("<H")[0]:  # such as TC's counters
+                take(extra * unpack("<Q")[0])
+            if element != _FLOAT_BYTES:
+                raise ModelError(f"{path} has {element}-byte weights; only 4-byte ones are read.")
+            tables.append(Table(_cells(path, name, length), weights.view("<f4")))
+        if not tables:
+            raise ValueError("it holds no table")
+    return tables
+
+
+def _cells(path: Path, name: bytes, length: int) -> tuple[int, ...]:
+    number, digits, is_text = struct.unpack("<IHH", name)
+    # Early files leave the number of digits at 0, and only the length tells of a leading zero.
+    digits = digits or (length.bit_length() - 1) // 4
+    shown = name.decode("latin-1").strip() if is_text else f"{number:0{min(digits, 8)}x}"
+    if is_text or len(set(shown)) != digits or len(shown) != digits or length != 16**digits:
+        raise ModelError(
+            f"{path} holds the table {quote(shown)}, which is not a plain pattern of cells. "
+            "TDL2048+'s special tables (such as mono and num) and stages are not supported."
+        )
+    return tuple(int(digit, 16) for digit in shown)

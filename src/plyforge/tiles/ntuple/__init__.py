@@ -1,0 +1,1 @@
+"""N-tuple networks and the temporal-difference learning that trains them."""

@@ -1,0 +1,151 @@
+"""Where each weight lies. Model files name their layout, so these formulas must never change.
+
+A rank splits into a low digit (`rank % 4`) and a high one (`rank // 4`). A pattern's low digits
+pick a weight within a block, and its high digits pick the block. Small tiles come and go while
+large ones stay, so a game keeps returning to a few blocks, and so to a few memory pages.
+
+`split4` gives every block its own place. Its strides are a little larger than needed and odd:
+with powers of two, the busy pages all fall into the same few sets of the TLB.
+
+`split4-hashed` takes pseudo-random strides and wraps them into one table of any power-of-two
+size. Most combinations of tiles never occur, so little is lost when blocks overlap.
+"""
+
+import functools
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from plyforge.core.arrays import F32, U32
+from plyforge.core.memory import zeros
+from plyforge.core.simd import VECTOR_WIDTH
+from plyforge.tiles.mechanics import RANKS
+from plyforge.tiles.ntuple import lookup
+from plyforge.tiles.ntuple.patterns import Pattern
+from plyforge.tiles.rules import symmetries
+
+DENSE, HASHED = "split4", "split4-hashed"
+MAX_WEIGHTS = 2**32
+
+_PAGE_BITS = 10  # 1,024 weights fill a 4 KiB page
+_NO_CELL = 128
+
+
+class Placement(NamedTuple):
+    """One pattern's index: `base + low digits + (sum of stride * pair of high digits) << shift`."""
+
+    base: int
+    strides: tuple[int, ...]  # one for each two cells
+    shift: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: int
+    columns: int
+    patterns: tuple[Pattern, ...]
+    ranks: int  # a multiple of 4; higher ranks count as the highest
+    hash_bits: int = 0  # the hashed table has 2**hash_bits weights; 0 for a dense one
+
+    @property
+    def name(self) -> str:
+        return HASHED if self.hash_bits else DENSE
+
+    @property
+    def size(self) -> int:
+        """Weights in one stage."""
+        return 1 << self.hash_bits if self.hash_bits else self._dense[1]
+
+    @property
+    def mask(self) -> np.uint32:
+        return np.uint32((self.size if self.hash_bits else MAX_WEIGHTS) - 1)
+
+    @functools.cached_property
+    def features(self) -> list[tuple[int, Pattern]]:
+        """Every pattern's number with its cells under every symmetry."""
+        images = symmetries(self.rows, self.columns)
+        return [
+            (number, tuple(image[cell] for cell in pattern))
+            for number, pattern in enumerate(self.patterns)
+            for image in images
+        ]
+
+    def shares(self) -> F32:
+        """Each feature's part of an update, such that a board's value moves by the whole.
+
+        A pattern that a symmetry maps onto itself reads one weight k times and updates it k
+        times, so each of those updates must be k times smaller.
+        """
+        copies = Counter(self.features)
+        return np.array([1 / (len(self.features) * copies[f]) for f in self.features], np.float32)
+
+    @functools.cached_property
+    def placements(self) -> list[Placement]:
+        if not self.hash_bits:
+            return self._dense[0]
+        placements = []
+        for number, pattern in enumerate(self.patterns):
+            digest = hashlib.sha256(bytes([number])).digest()
+            base, *strides = np.frombuffer(digest, "<u4")[: 1 + (len(pattern) + 1) // 2].tolist()
+            odd = tuple(stride % 2**15 | 1 for stride in strides)
+            placements.append(Placement(base >> _PAGE_BITS << _PAGE_BITS, odd, _PAGE_BITS))
+        return placements
+
+    @functools.cached_property
+    def _dense(self) -> tuple[list[Placement], int]:
+        placements, end = [], 0
+        for pattern in self.patterns:
+            strides: list[int] = []
+            blocks = 1
+            for first in range(0, len(pattern), 2):
+                strides.append((blocks + 2) | 1 if first else 1)
+                blocks += strides[-1] * ((self.ranks // 4) ** len(pattern[first : first + 2]) - 1)
+            placements.append(Placement(end, tuple(strides), 2 * len(pattern)))
+            end += blocks * 4 ** len(pattern)
+        return placements, end
+
+    def pattern_terms(self, number: int) -> U32:
+        """[place in the pattern, rank]: numbers whose sum, under `mask`, is the index."""
+        base, strides, shift = self.placements[number]
+        high, low = np.divmod(np.minimum(np.arange(RANKS), self.ranks - 1), 4)
+        terms = np.empty((len(self.patterns[number]), RANKS), np.int64)
+        for place in range(len(terms)):
+            stride = strides[place // 2] * (self.ranks // 4) ** (place % 2)
+            terms[place] = low * 4**place + (high * stride << shift)
+        terms[0] += base
+        return terms.astype(np.uint32)
+
+    def terms(self) -> U32:
+        """The table for `Lookup.terms`."""
+        terms = zeros((self._blocks, self.rows * self.columns, RANKS, VECTOR_WIDTH), np.uint32)
+        by_pattern = [self.pattern_terms(number) for number in range(len(self.patterns))]
+        for feature, (number, cells) in enumerate(self.features):
+            block, element = divmod(feature, VECTOR_WIDTH)
+            terms[block, list(cells), :, element] = by_pattern[number]
+        return terms
+
+    def recipes(self) -> U32:
+        """The table for `Lookup.recipes`."""
+        fits = (
+            self.rows * self.columns <= 16 and max(max(p.strides) for p in self.placements) < 2**15
+        )
+        recipes = zeros((self._blocks if fits else 0, lookup.RECIPE_ROWS, VECTOR_WIDTH), np.uint32)
+        for feature, (number, cells) in enumerate(self.features if fits else []):
+            base, strides, shift = self.placements[number]
+            block, element = divmod(feature, VECTOR_WIDTH)
+            column = recipes[block, :, element]
+            for row, values, dtype in (
+                (lookup.PICKS, (cells + (_NO_CELL,) * 8)[:8], "u1"),
+                (lookup.LOW_STRIDES, (1, 4**2, 4**4, 4**6), "<u2"),
+                (lookup.HIGH_STRIDES, (*strides, 0, 0, 0)[:4], "<u2"),
+            ):
+                column[row : row + 2] = np.array(values, dtype).view("<u4")
+            column[lookup.BASES], column[lookup.SHIFTS] = base, shift
+        return recipes
+
+    @property
+    def _blocks(self) -> int:
+        return -(-len(self.features) // VECTOR_WIDTH)

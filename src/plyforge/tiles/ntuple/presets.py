@@ -1,0 +1,88 @@
+"""What to train when the user does not say. docs/td-learning.md has the experiments behind it."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from plyforge.core.memory import available_memory
+from plyforge.core.runs import Budget
+from plyforge.tiles.mechanics import RANKS
+from plyforge.tiles.ntuple.patterns import covering_patterns, format_patterns, parse_patterns
+from plyforge.tiles.ntuple.settings import Settings, one_of, round_ranks
+from plyforge.tiles.rules import Game
+
+PRESETS = ("auto", "small", "medium", "large", "textbook")
+
+_MIB = 1 << 20
+_LARGEST_EXACT_TILE = 50_000  # exact tables stop here by default: each rank more costs dearly
+_SMALLEST_AUTO_TABLE = 4 * _MIB
+_GAMES_PER_CORE_SECOND = 700  # roughly, to turn a budget of games into one of time
+
+
+class _Tier(NamedTuple):
+    core_seconds: float  # the least work for which it is the best choice
+    patterns: str
+    table_size: int
+    learning: Mapping[str, Any]
+
+
+_TC = {"method": "tc", "alpha": 1.0, "lambda_": 0.5, "schedule": "cooldown"}
+_TIERS = {
+    "small": _Tier(0, "4x5patt", 64 * _MIB, {**_TC, "restarts": 0.8}),
+    "medium": _Tier(80, "4x6patt", 256 * _MIB, {**_TC, "restarts": 0.9}),
+    "large": _Tier(1200, "4x6patt", 512 * _MIB, {**_TC, "restarts": 0.9}),
+}
+
+
+def choose_settings(
+    game: Game, preset: str | None, given: Mapping[str, Any], budget: Budget, threads: int
+) -> Settings:
+    """Fill in what `given` leaves open.
+
+    Whoever names patterns gets exact tables. Whoever names a method or a learning rate, and no
+    preset, gets that method plain, as in its paper.
+    """
+    name = one_of("preset", preset or "auto", PRESETS)
+    tier = _TIERS.get(name) or _tier_for(budget, threads)
+    plain = name == "textbook" or (preset is None and bool(given.keys() & {"method", "alpha"}))
+    learning = {} if plain else dict(tier.learning)
+    if given.get("method", learning.get("method")) != learning.get("method"):
+        learning["alpha"] = 1.0 if given["method"] == "tc" else 0.1
+    if game.size == "4x4":
+        patterns = parse_patterns("4x6patt" if name == "textbook" else tier.patterns, game)
+    else:
+        patterns = covering_patterns(game)
+    chosen = {"patterns": format_patterns(patterns), **learning, **given}
+    hashed_ranks = _reachable_ranks(game)
+    exact_ranks = hashed_ranks
+    if game.size == "4x4":
+        tiles = sum(face <= _LARGEST_EXACT_TILE for face in game.rules.faces)
+        exact_ranks = min(round_ranks(tiles + 1), hashed_ranks)
+    settings = Settings(
+        **{"ranks": hashed_ranks if given.get("table_size") else exact_ranks, **chosen}
+    )
+    if given.keys() & {"patterns", "table_size"} or name == "textbook":
+        return settings
+
+    room = available_memory() // 2
+    # An exact table loses nothing to overlaps, so it is worth somewhat more memory.
+    if 4 * settings.layout(game).size <= 1.25 * tier.table_size and settings.memory(game) <= room:
+        return settings
+    settings = Settings(**{"ranks": hashed_ranks, "table_size": tier.table_size, **chosen})
+    while settings.memory(game) > room and settings.table_size > _SMALLEST_AUTO_TABLE:
+        settings = dataclasses.replace(settings, table_size=settings.table_size // 2)
+    return settings
+
+
+def _tier_for(budget: Budget, threads: int) -> _Tier:
+    work = (
+        budget.games / _GAMES_PER_CORE_SECOND if budget.games else (budget.seconds or 0) * threads
+    )
+    return [tier for tier in _TIERS.values() if tier.core_seconds <= work][-1]
+
+
+def _reachable_ranks(game: Game) -> int:
+    """Enough ranks for every tile that fits: each cell allows one more, or two in 2584."""
+    per_cell = 1 if (2, 2, 3) in game.rules._merges else 2
+    top = game.rules.rank(game.spawn[-1][0]) + per_cell * (game.cells - 1)
+    return min(round_ranks(min(top, len(game.rules.faces)) + 1), RANKS)

@@ -1,0 +1,81 @@
+"""Games in plain Python, for agents and spawners that users wrote. Every answer is checked."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from plyforge.core.errors import AgentError, InputError, PlyforgeError, quote
+from plyforge.tiles.board import Board
+from plyforge.tiles.mechanics import open_stream
+from plyforge.tiles.protocols import Agent, Spawner
+from plyforge.tiles.rules import Game, Move
+from plyforge.tiles.scoreboard import FINISHED, Scoreboard
+
+
+def play_refereed(
+    game: Game, agent: Agent, spawner: Spawner, scoreboard: Scoreboard, tick: Callable[[], None]
+) -> None:
+    """Play a scoreboard's games in order, calling `tick` after each move."""
+    for number in range(len(scoreboard.scores)):
+        seed = game_seed(scoreboard.seed, number)
+        for player in (agent, spawner):
+            call(player, "start_game", seed)
+        board = placed(spawner, placed(spawner, Board(game)))
+        score = moves = 0
+        while (outcomes := board.afterstates()) and not call(agent, "has_won", board):
+            after, reward = outcomes[chosen_move(agent, board, list(outcomes))]
+            board = placed(spawner, after)
+            score += reward
+            moves += 1
+            tick()
+        for player in (agent, spawner):
+            call(player, "end_game", board, score)
+        scoreboard.scores[number], scoreboard.moves[number] = score, moves
+        scoreboard.top_ranks[number] = max(board.ranks)
+        scoreboard.counts[FINISHED] += 1
+
+
+def game_seed(seed: int, number: int) -> int:
+    stream = np.zeros(1, np.uint64)
+    open_stream(stream, seed, number)
+    return int(stream[0])
+
+
+def call(player: object, method: str, *arguments: Any) -> Any:
+    """Call a player's method, if it has it."""
+    try:
+        return getattr(player, method)(*arguments) if hasattr(player, method) else None
+    except PlyforgeError:
+        raise
+    except Exception as error:
+        name = f"{type(player).__name__}.{method}"
+        raise AgentError(f"{name} raised {type(error).__name__}: {error}") from error
+
+
+def chosen_move(agent: Agent, board: Board, legal: list[Move]) -> Move:
+    answer = call(agent, "choose", board)
+    try:
+        if (move := Move.parse(answer)) in legal:
+            return move
+    except InputError:
+        pass
+    raise AgentError(
+        f"{type(agent).__name__}.choose returned {quote(answer)} on {board.rows}, "
+        f"where the legal moves are {', '.join(map(str, legal))}."
+    )
+
+
+def placed(spawner: Spawner, board: Board) -> Board:
+    answer = call(spawner, "place", board)
+    faces = [face for face, _ in board.game.spawn]
+    try:
+        cell, face = answer
+        if face in faces:
+            return board.place(cell, face)
+    except (TypeError, ValueError):
+        pass
+    raise AgentError(
+        f"{type(spawner).__name__}.place returned {quote(answer)} on {board.rows}. It must "
+        f"return (cell, face), with a cell from {board.empty_cells()} and a face from {faces}."
+    )
