@@ -27,6 +27,7 @@ from plyforge.core.units import parse_duration, real_number, whole_number
 _CHECKPOINT_SECONDS = 30.0  # at the most often
 _WORK_PER_CHECKPOINT = 30  # times what a save takes, which keeps saving well under 5% of a run
 _GUESSED_DISK_SPEED = 100e6  # bytes a second, until a save has been timed
+_DOUBLE_TAP_SECONDS = 2.0  # a second Ctrl-C this soon is taken for part of the first
 _SHORTEST_LOG_SECONDS = 0.25
 _LOG_GROWTH = 0.01  # rows grow further apart, so a run of days logs about a thousand
 
@@ -176,7 +177,7 @@ def train(trainer: Trainer, run: Run, progress: ProgressCallback) -> TrainingRes
             spent = run.seconds - start.seconds
             progress(Progress("Training", done, spent, {"games": run.games, **shown}))
             if last and interrupted.is_set():
-                notify("Stopped. Saving the run; another Ctrl-C would keep the last checkpoint.")
+                notify("Stopped. Saving the run.")
             wait = max(_CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * save_cost)
             if last or (run.seconds - saved_at >= wait and run.seconds_left > wait / 2):
                 began = time.perf_counter()
@@ -244,15 +245,18 @@ def _unused_name(label: str) -> RunFiles:
 @contextlib.contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
     """Let the first Ctrl-C only set an event, so that it never lands in the middle of a save."""
-    interrupted = threading.Event()
+    interrupted, first = threading.Event(), math.inf
     ours = (
         threading.current_thread() is threading.main_thread()
         and signal.getsignal(signal.SIGINT) is signal.default_int_handler
     )
 
     def note(*_: object) -> None:
+        nonlocal first
+        first = min(first, time.perf_counter())
         interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if time.perf_counter() - first > _DOUBLE_TAP_SECONDS:
+            raise KeyboardInterrupt
 
     if ours:
         signal.signal(signal.SIGINT, note)

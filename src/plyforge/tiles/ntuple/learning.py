@@ -168,8 +168,8 @@ def _update(
         for_features(_td_step, network.features, change, weights, indices, shares)
     else:
         sums = method.coherence[stage]
-        signed = np.float32(error)
-        for_features(_tc_step, network.features, change, weights, indices, shares, sums, signed)
+        single = np.float32(error)
+        for_features(_tc_step, network.features, change, weights, indices, shares, sums, single)
 
 
 @inline

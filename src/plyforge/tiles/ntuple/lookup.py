@@ -147,14 +147,13 @@ def _sum_promoted(weights: F32, stage: int, indices: U32, features: int) -> Any:
 @inline
 def value_at(network: Lookup, stage: int, indices: U32) -> float:
     """The value of the board that has these indices."""
-    total: float
     if stage > 0:
         total = _sum_promoted(network.weights, signed(stage), indices, network.features)
     else:
         zeros = (_ZERO, _ZERO, _ZERO, _ZERO)
         a, b, c, d = for_features(_add_weight, network.features, zeros, network.weights[0], indices)
         total = (a + b) + (c + d)
-    return network.bias + total
+    return network.bias + float(total)
 
 
 @kernel

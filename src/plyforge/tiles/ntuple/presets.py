@@ -23,14 +23,13 @@ class _Tier(NamedTuple):
     core_seconds: float  # the least work for which it is the best choice
     patterns: str
     table_size: int
-    learning: Mapping[str, Any]
 
 
-_TC = {"method": "tc", "alpha": 1.0, "lambda_": 0.5, "schedule": "cooldown"}
+_LEARNING = {"method": "tc", "alpha": 1.0, "lambda_": 0.5, "schedule": "cooldown", "restarts": 0.8}
 _TIERS = {
-    "small": _Tier(0, "4x5patt", 64 * _MIB, {**_TC, "restarts": 0.8}),
-    "medium": _Tier(80, "4x6patt", 256 * _MIB, {**_TC, "restarts": 0.9}),
-    "large": _Tier(1200, "4x6patt", 512 * _MIB, {**_TC, "restarts": 0.9}),
+    "small": _Tier(0, "4x5patt", 32 * _MIB),
+    "medium": _Tier(35, "4x6patt", 128 * _MIB),
+    "large": _Tier(400, "4x6patt", 512 * _MIB),
 }
 
 
@@ -45,7 +44,7 @@ def choose_settings(
     name = one_of("preset", preset or "auto", PRESETS)
     tier = _TIERS.get(name) or _tier_for(budget, threads)
     plain = name == "textbook" or (preset is None and bool(given.keys() & {"method", "alpha"}))
-    learning = {} if plain else dict(tier.learning)
+    learning = {} if plain else dict(_LEARNING)
     if given.get("method", learning.get("method")) != learning.get("method"):
         learning["alpha"] = 1.0 if given["method"] == "tc" else 0.1
     if game.size == "4x4":
@@ -66,7 +65,7 @@ def choose_settings(
 
     room = available_memory() // 2
     # An exact table loses nothing to overlaps, so it is worth somewhat more memory.
-    if 4 * settings.layout(game).size <= 1.25 * tier.table_size and settings.memory(game) <= room:
+    if 4 * settings.layout(game).size <= 2.5 * tier.table_size and settings.memory(game) <= room:
         return settings
     settings = Settings(**{"ranks": hashed_ranks, "table_size": tier.table_size, **chosen})
     while settings.memory(game) > room and settings.table_size > _SMALLEST_AUTO_TABLE:

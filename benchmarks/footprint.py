@@ -1,0 +1,48 @@
+"""Start-up times and peak memory. It needs Linux or macOS."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from statistics import median
+
+from programs import PLYFORGE
+
+POSITION = "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1024"
+TRAIN = ("train", "td", "2048", "--patterns", "4x6patt", "--method", "td", "--force", "--out", "m")
+
+
+def measure(*arguments: str) -> tuple[float, float]:
+    """A command's seconds, and its peak resident memory in MiB."""
+    began = time.perf_counter()
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen([*PLYFORGE, *arguments], stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"plyforge {' '.join(arguments)} failed")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - began, usage.ru_maxrss * unit / 2**20
+
+
+def report(title: str, runs: int, *arguments: str) -> None:
+    seconds, memory = zip(*(measure(*arguments) for _ in range(runs)), strict=True)
+    print(f"{title:<36}{median(seconds):6.2f} s{max(memory):7,.0f} MiB", flush=True)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ["NUMBA_CACHE_DIR"] = folder
+        report("--help", 9, "--help")
+        report("train, cold, 1 game", 1, *TRAIN, "--games", "1")
+        report("train, warm, 3,000 games", 1, *TRAIN, "--games", "3000")
+        report("train, warm, 30,000 games", 1, *TRAIN, "--games", "30000")
+        print(f"The model has {os.path.getsize('m') / 2**20:,.0f} MiB.")
+        report("eval, cold, 1 game", 1, "eval", "2048", "m", "--games", "1")
+        report("advise with it, cold", 1, "advise", "2048", POSITION, "--agent", "m")
+        report("advise with it, warm", 5, "advise", "2048", POSITION, "--agent", "m")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+import io
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from plyforge import tiles
+from plyforge.cli.main import main
+from plyforge.core.notices import LOGGER
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# A run started in the background inherits an ignored Ctrl-C, and would pass that on.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["tuned", "general"])
+def _either_path(request, monkeypatch):
+    monkeypatch.setenv("PLYFORGE_GENERAL", "1" if request.param == "general" else "0")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    if "PLYFORGE_SAMPLES" not in os.environ:
+        pytest.skip("PLYFORGE_SAMPLES is not set")
+    return Path(os.environ["PLYFORGE_SAMPLES"])
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    """A small 2048 model. Tests must not change it."""
+    path = tmp_path_factory.mktemp("model") / "small.safetensors"
+    tiles.train_td("2048", out=path, games=1500, patterns="5x4patt", method="tc", seed=1, threads=1)
+    return path
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run a command in this process."""
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(LOGGER, "handlers", [])
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        status = stopped.value.code
+        parsed = json.loads(out) if "--json" in arguments and status == 0 else None
+        return SimpleNamespace(status=status, out=out, err=err, json=parsed)
+
+    return run

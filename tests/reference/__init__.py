@@ -1,0 +1,1 @@
+"""Slow, obvious twins of the kernels. They share no code with them."""

@@ -1,0 +1,94 @@
+"""TD learning with dictionaries for tables. It rounds as the kernel does, to break ties alike."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from reference import tiles
+
+f32 = np.float32
+
+
+def images(game):
+    grid = np.arange(game.cells).reshape(game.rows, game.columns)
+    grids = [grid, grid[:, ::-1], grid[::-1], grid[::-1, ::-1]]
+    if game.rows == game.columns:
+        grids += [flipped for g in [grid.T] for flipped in (g, g[:, ::-1], g[::-1], g[::-1, ::-1])]
+    return [image.ravel().tolist() for image in grids]
+
+
+class Learner:
+    def __init__(self, game, patterns, settings):
+        self.game, self.settings = game, settings
+        self.features = [
+            (number, [image[cell] for cell in pattern])
+            for number, pattern in enumerate(patterns)
+            for image in images(game)
+        ]
+        self.weights = [{} for _ in range(len(settings.stages) + 1)]
+        self.net, self.gross = defaultdict(f32), defaultdict(f32)
+        self.seen = []
+
+    def keys(self, board):
+        faces = [0, *tiles.FACES[self.game.name]]
+        ranks = [min(faces.index(face), self.settings.ranks - 1) for face in board]
+        return [(number, *(ranks[cell] for cell in cells)) for number, cells in self.features]
+
+    def stage(self, board):
+        return sum(max(board) >= tile for tile in self.settings.stages)
+
+    def weight(self, stage, key):
+        for table in reversed(self.weights[: stage + 1]):
+            if table.get(key, 0) != 0:
+                return table[key]
+        return f32(0)
+
+    def value(self, board):
+        stage = self.stage(board)
+        weights = [self.weight(stage, key) for key in self.keys(board)]
+        if stage:
+            return self.settings.optimism + float(sum(weights, f32(0)))
+        a, b, c, d = (sum(weights[start::4], f32(0)) for start in range(4))
+        return self.settings.optimism + float((a + b) + (c + d))
+
+    def update(self, board, goal):
+        error, stage = goal - self.value(board), self.stage(board)
+        for feature, key in zip(self.features, self.keys(board), strict=True):
+            share = f32(1 / (len(self.features) * self.features.count(feature)))
+            change = f32(self.settings.alpha * error) * share
+            if self.settings.method == "tc":
+                net, gross, tiny = self.net[stage, key], self.gross[stage, key], f32(1e-20)
+                change = change * (abs(net) + tiny) / (gross + tiny)
+                self.net[stage, key] += f32(error)
+                self.gross[stage, key] += abs(f32(error))
+            self.weights[stage][key] = self.weight(stage, key) + change
+
+    def lambda_return(self, outcomes):
+        (reward, target), *later = outcomes
+        if not later:
+            return target
+        decay = self.settings.lambda_
+        return (1 - decay) * target + decay * (reward + self.lambda_return(later))
+
+    def train(self, seed, games):
+        bookmark, moves = None, 0
+        for number in range(games):
+            stream = tiles.Stream(seed, -1 - number)
+            restart = moves >= 16 and stream.fraction() <= self.settings.restarts
+            board = bookmark if restart else tiles.deal(self.game, stream)
+            waiting, outcomes, moves, next_bookmark = [], [], 0, 0
+            while options := tiles.afterstates(self.game, board):
+                after, reward = max(options.values(), key=lambda o: o[1] + self.value(o[0]))
+                if waiting:
+                    outcomes.append((reward, reward + self.value(after)))
+                if len(waiting) == self.settings.horizon:
+                    self.update(waiting.pop(0), self.lambda_return(outcomes))
+                    outcomes.pop(0)
+                waiting.append(after)
+                self.seen.append(after)
+                if self.settings.restarts and moves == next_bookmark:
+                    bookmark, next_bookmark = board, int((moves + 1) / stream.fraction())
+                board, moves = tiles.spawn(self.game, after, stream), moves + 1
+            outcomes.append((0, 0.0))
+            for step, after in enumerate(waiting):
+                self.update(after, self.lambda_return(outcomes[step:]))

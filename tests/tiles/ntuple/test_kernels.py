@@ -1,0 +1,135 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plyforge.core.runs import Budget, Run
+from plyforge.tiles import Game, evaluate
+from plyforge.tiles.mechanics import RANKS
+from plyforge.tiles.ntuple.layout import Layout
+from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.ntuple.settings import Settings
+from plyforge.tiles.ntuple.training import _blank_network, _Trainer
+
+from reference import ntuple as twin
+from reference import tiles as reference
+from support import board_of, boards, images
+
+pytestmark = pytest.mark.kernels
+
+NOISE = np.random.default_rng(1).normal(size=(1, 1 << 22)).astype(np.float32)
+
+
+@st.composite
+def networks_and_boards(draw):
+    board = draw(boards())
+    game, hashed = board.game, draw(st.booleans())
+    cells = st.lists(
+        st.integers(0, game.cells - 1), min_size=1, max_size=8 if hashed else 3, unique=True
+    )
+    patterns = tuple(map(tuple, draw(st.lists(cells, min_size=1, max_size=10))))
+    layout = Layout(game.rows, game.columns, patterns, 4 * draw(st.integers(1, 9)), 22 * hashed)
+    return Network(game, layout, NOISE[:, : layout.size].copy()), board
+
+
+@given(networks_and_boards())
+def test_a_value_is_the_sum_that_the_layout_describes(case):
+    network, board = case
+    layout, total = network._layout, 0.0
+    for pattern, (base, strides, shift) in zip(layout.patterns, layout.placements, strict=True):
+        for image in twin.images(board.game):
+            index = base
+            for place, cell in enumerate(pattern):
+                high, low = divmod(min(board.ranks[image[cell]], layout.ranks - 1), 4)
+                stride = strides[place // 2] * (layout.ranks // 4 if place % 2 else 1)
+                index += low * 4**place + high * stride * 2**shift
+            total += float(network._weights[0, index % layout.size])
+    assert network.value(board) == pytest.approx(total, abs=1e-4)
+
+
+@given(networks_and_boards())
+def test_symmetric_boards_have_one_value(case):
+    network, board = case
+    values = network.values([image for image in images(board) if image.game == board.game])
+    assert len(values) >= 4
+    assert values == pytest.approx([values[0]] * len(values), abs=1e-4)
+
+
+@pytest.mark.parametrize(("cells", "ranks"), [(1, 36), (3, 24), (4, 16), (5, 12), (6, 12), (8, 4)])
+def test_an_exact_layout_gives_every_weight_its_own_place(cells, ranks):
+    layout = Layout(4, 4, (tuple(range(cells)), (1, 2)), ranks)
+    indices = []
+    for number in range(2):
+        sums = np.zeros(1, np.int64)
+        for row in layout.pattern_terms(number)[:, :ranks]:
+            sums = np.add.outer(sums, row).ravel()
+        indices.append(sums)
+    uses = np.bincount(np.concatenate(indices))
+    assert (uses.max(), len(uses)) == (1, layout.size)
+
+
+def train_one_lane(game, settings, games):
+    network = _blank_network(game, settings)
+    trainer = _Trainer(network, settings, Run(None, Budget(games=games)), seed=3, threads=1)
+    trainer.learn(trainer.lanes[0, :1], trainer.trails[0, :1], 0.0, math.inf)
+    return network
+
+
+@pytest.mark.usefixtures("_either_path")
+@pytest.mark.parametrize(
+    ("game", "settings"),
+    [
+        (Game("2048"), Settings("0123,4567,0145,1256,569a", 16)),
+        (Game("2584"), Settings("0123,0145", 8, method="tc", alpha=1.0, lambda_=0.5)),
+        (Game("2048"), Settings("0123,05af", 16, stages=(32, 128), optimism=300.0, lambda_=0.7)),
+        (Game("2584", "2x3"), Settings("012,0134", 12, method="tc", alpha=0.5, restarts=0.7)),
+        (Game("2048", "3x3", "2:0.5,8:0.5"), Settings("0134,4", RANKS, lambda_=1.0)),
+    ],
+    ids=["td", "tc-lambda", "stages", "restarts", "monte-carlo"],
+)
+def test_learning_and_playing_agree_with_the_twin(game, settings):
+    network = train_one_lane(game, settings, games=6)
+    learner = twin.Learner(game, network.patterns, settings)
+    learner.train(seed=3, games=6)
+    expected = [learner.value(after) for after in learner.seen]
+    assert len(set(expected)) > 50
+    assert network.values([board_of(game, after) for after in learner.seen]) == expected
+    scores = [reference.play(game, 9, number, learner.value) for number in range(3)]
+    assert evaluate(game, network, 3, seed=9).scores.tolist() == scores
+
+
+@pytest.mark.parametrize("pattern", [(0, 5, 10, 15), (0,), (0, 1, 2, 3)])
+def test_a_pattern_that_maps_onto_itself_learns_at_the_stated_rate(pattern):
+    game = Game("2584")
+    layout = Layout(4, 4, (pattern,), ranks=20)
+    network = Network(game, layout, np.zeros((1, layout.size), np.float32))
+    board = board_of(game, list(game.rules.faces[:16]))
+    for (_, cells), share in zip(layout.features, layout.shares(), strict=True):
+        terms = layout.pattern_terms(0)
+        index = sum(terms[place, board.ranks[cell]] for place, cell in enumerate(cells))
+        network._weights[0, index] += 0.1 * 1000 * share
+    assert network.value(board) == pytest.approx(0.1 * 1000)
+
+
+@pytest.mark.usefixtures("_either_path")
+@pytest.mark.parametrize(
+    "game",
+    [Game("2048", spawn="32768:0.9,65536:0.1"), Game("2584", spawn="832040:0.5,1346269:0.5")],
+    ids=str,
+)
+def test_training_and_play_go_on_past_the_tables_top_rank(game):
+    network = train_one_lane(game, Settings("0123,4567", 16), games=20)
+    result = evaluate(game, network, 10, seed=1)
+    assert result.reach[131072 if game.name == "2048" else 3524578] == 1
+    assert result.scores[0] == reference.play(
+        game, 1, 0, lambda after: network.value(board_of(game, after))
+    )
+
+
+def test_a_network_whose_values_are_all_negative_plays_to_the_end():
+    game, layout = Game("2048"), Layout(4, 4, ((0,),), 16)
+    network = Network(game, layout, np.zeros((1, layout.size), np.float32), -1e9)
+    scores = [evaluate(game, agent, 20, seed=1).scores.tolist() for agent in (network, "greedy")]
+    assert scores[0] == scores[1]
