@@ -1,11 +1,12 @@
 """Plyforge beside TDL2048+ (github.com/moporgic/TDL2048), in alternating runs.
 
-python benchmarks/versus_tdl2048.py --peer PATH speed strength
+python benchmarks/versus_tdl2048.py --peer PATH speed search strength
 """
 
 import argparse
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -34,7 +35,9 @@ def our_games(agent: object, games: int, seed: int) -> Figures:
     return Figures(result["moves_per_second"], result["seconds"], result["mean_score"])
 
 
-def peer_games(program: str, weights: Path, games: int, seed: int, *more: object) -> Figures:
+def peer_games(
+    program: str, weights: Path, games: int, seed: int, more: tuple[str, ...] = ()
+) -> Figures:
     return peer(program, *NETWORK, "-i", weights, "-e", f"1x{games}", "-s", seed, *more)
 
 
@@ -69,6 +72,24 @@ def speed(options: argparse.Namespace, folder: Path) -> None:
     )
 
 
+def search(options: argparse.Namespace, folder: Path) -> None:
+    """Expectimax over one network, with no cut-off. The peer runs with and without its table."""
+    weights = folder / "search.w"
+    peer(options.peer, *NETWORK, "-t", 30, "info", "-p", 2, "-s", 1, "-o", weights)
+    for depth, games in ((2, 80), (3, 4)):
+        agent = f"expectimax:depth={depth},model={weights}"
+        searched = ("-d", f"{depth}p")
+        alternate(
+            f"Expectimax at depth {depth}, on 1 thread",
+            options.rounds,
+            plyforge=partial(our_games, agent, games),
+            peer=partial(peer_games, options.peer, weights, games, more=searched),
+            peer_table=partial(
+                peer_games, options.peer, weights, games, more=(*searched, "-c", "1M")
+            ),
+        )
+
+
 def strength(options: argparse.Namespace, folder: Path) -> None:
     """The mean score after the same time on 2 cores: our defaults, and the peer's TC(0.5)."""
     model, weights = folder / "strength.safetensors", folder / "strength.w"
@@ -93,7 +114,7 @@ def strength(options: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, strength)}
+    parts = {part.__name__: part for part in (speed, search, strength)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--peer", required=True, type=Path, help="the built TDL2048+ program")

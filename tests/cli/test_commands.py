@@ -59,19 +59,19 @@ def test_advise_reads_text_a_file_and_standard_input(cli):
 
 def test_advise_on_a_finished_game(cli):
     arguments = ("advise", "2048", "2 4/4 2", "--agent", "greedy")
-    assert cli(*arguments, "--json").json == {"best": None, "moves": []}
+    assert cli(*arguments, "--json").json == {"best": None, "moves": [], "depth": None}
     assert "Game over" in cli(*arguments).out
 
 
 def test_a_users_agent_is_found_here_and_cannot_spoil_the_json(cli):
-    Path("chatty_agent.py").write_text(
+    Path("greedy.py").write_text(
         "print('loading')\n"
         "class Agent:\n"
         "    def choose(self, board):\n"
         "        print('thinking')\n"
         "        return board.legal_moves()[0]\n"
     )
-    result = cli("eval", "2048", "chatty_agent:Agent", "--games", 2, "--json")
+    result = cli("eval", "2048", "greedy:Agent", "--games", 2, "--json")
     assert result.json["games"] == 2
     assert "thinking" in result.err
 
@@ -109,6 +109,22 @@ def test_names_stay_text(cli, model):
         ("train td 2048 --out junk/m", "its folder is a file"),
         ("train td 2048 --out junk", "exists"),
         ("train td 2048 --out m.w", "another kind of file"),
+        ("train td 2048 --out models/", "names a folder"),
+        ("train td 2048 --against math:pi", "Name random or evil"),
+        ("train td 2048 --against evil:depth=0", "depth must be"),
+        ("train heuristic 2048 --search mcts", "not a search"),
+        ("eval 2048 expectimax:depth=99", "time=1s"),
+        ("eval 2048 minimax:time=5", "not a duration"),
+        ("eval 2048 minimax:table=maybe", "on or off"),
+        ("eval 2048 expectimax:model=best --size 3x3", "on 4x4"),
+        ("eval 2048 expectimax:model=math:sqrt", "Numba can compile"),
+        ("eval 2048 perfect", "can solve: 2x2, 2x3"),
+        ("eval 2048 random --against evil:tile=worst", "not a tile"),
+        ("solve 2584 --size 3x4", "too large"),
+        ("advise 2048 2,2/0,0 --reach 100", "no tile"),
+        ("play 2048 --manual-spawns", "needs --from"),
+        ("play 2048 --agent clever", "not an agent"),
+        ("convert junk out --compress", "not a Plyforge model"),
         ("train td 2048 --nonsense", "No such option"),
         ("eval 2048 clever", "not an agent"),
         ("eval 2048 greedy:depth=2", "no option 'depth'"),
@@ -138,7 +154,8 @@ def test_bad_input_gets_one_message_and_status_2(cli, arguments, message):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_ctrl_c_saves_and_exits_with_130(cli):
+@pytest.mark.parametrize("pipe_closes", [False, True])
+def test_ctrl_c_saves_and_exits_with_130(cli, pipe_closes):
     command = [*PLYFORGE, *QUICK[:-2], "--time", "5m", "--out", "m", "--json"]
     with subprocess.Popen(
         command,
@@ -149,11 +166,13 @@ def test_ctrl_c_saves_and_exits_with_130(cli):
         log = Path("m.metrics.jsonl")
         while process.poll() is None and not (log.exists() and log.stat().st_size):
             time.sleep(0.05)
+        if pipe_closes:  # as when Ctrl-C also ends a `| tee`
+            process.stderr.close()
         process.send_signal(signal.SIGINT)
-        out, err = process.communicate()
+        out, err = process.stdout.read(), "" if pipe_closes else process.stderr.read()
     assert process.returncode == 130
     assert json.loads(out)["interrupted"]
-    assert "--resume" in err
+    assert pipe_closes or "--resume" in err
     assert cli("advise", "2048", POSITION, "--agent", "m").status == 0
 
 

@@ -83,6 +83,7 @@ def test_hooks_see_each_game_and_can_stop_it():
     agent = Learner()
     result = evaluate("2048", agent, 5, seed=1)
     assert len(set(agent.seeds)) == 5
+    assert max(agent.seeds) < 2**32
     assert agent.ends == [(32, score) for score in result.scores]
 
 
@@ -151,5 +152,5 @@ def test_advice_from_agents_without_values():
 def test_a_finished_game_has_no_advice():
     board = Board("2048", [[2, 4], [4, 2]])
     assert advise(board, "greedy").best is None
-    with pytest.raises(InputError, match="game is over"):
+    with pytest.raises(InputError, match="Game over"):
         make_agent("2048", "random").choose(board)

@@ -126,3 +126,7 @@ def test_2048_agrees_with_openspiel():
         assert board.is_over()
         assert state.returns() == [score]
     assert slides > 5000
+
+
+def test_every_move_is_true_so_that_only_game_over_is_not():
+    assert all(Move)

@@ -4,22 +4,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from plyforge.cli.options import AGENT_HELP, GameName, Json, Seed, Size, Spawn, Threads
+from plyforge.cli.options import AGENT_HELP, Against, GameName, Json, Seed, Size, Spawn, Threads
 
 if TYPE_CHECKING:
     from plyforge.tiles import Evaluation
 
 Games = Annotated[int, typer.Option(metavar="N", help="How many games to play.")]
-Against = Annotated[
-    str, typer.Option(metavar="SPAWNER", help="Who places tiles: random, or package.module:object.")
-]
+Until = Annotated[int | None, typer.Option(metavar="TILE", help="End each game on making this.")]
 
 
 def evaluate(
     game: GameName,
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)],
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)] = "best",
     games: Games = 1000,
     against: Against = "random",
+    until: Until = None,
     size: Size = None,
     spawn: Spawn = None,
     seed: Seed = None,
@@ -35,10 +34,17 @@ def evaluate(
     played = tiles.Game(game, size, spawn)
     with showing_progress() as progress:
         result = tiles.evaluate(
-            played, agent, games, against=against, seed=seed, threads=threads, progress=progress
+            played,
+            agent,
+            games,
+            against=against,
+            until=until,
+            seed=seed,
+            threads=threads,
+            progress=progress,
         )
     if as_json:
-        say_json(_as_json(result))
+        say_json(evaluation_json(result))
         return
     say(f"{result.agent}: {result.games:,} games of {played}, seed {result.seed}\n")
     interval = result.mean_score_ci95
@@ -70,6 +76,7 @@ def compare(
     agents: Annotated[list[str], typer.Argument(metavar="AGENT AGENT...", help=AGENT_HELP)],
     games: Games = 1000,
     against: Against = "random",
+    until: Until = None,
     size: Size = None,
     spawn: Spawn = None,
     seed: Seed = None,
@@ -84,10 +91,17 @@ def compare(
     played = tiles.Game(game, size, spawn)
     with showing_progress() as progress:
         results = tiles.compare(
-            played, agents, games, against=against, seed=seed, threads=threads, progress=progress
+            played,
+            agents,
+            games,
+            against=against,
+            until=until,
+            seed=seed,
+            threads=threads,
+            progress=progress,
         )
     if as_json:
-        say_json({"agents": [_as_json(result) for result in results]})
+        say_json({"agents": [evaluation_json(result) for result in results]})
         return
     goal = played.rules.goal
     say(f"{games:,} games each of {played}, seed {results[0].seed}, with 95% intervals\n")
@@ -96,8 +110,8 @@ def compare(
         (
             (
                 result.agent,
-                f"{result.mean_score:,.0f}{_margin(result.mean_score_ci95)}",
-                f"{result.difference:+,.0f}{_margin(result.difference_ci95)}" if number else "",
+                f"{result.mean_score:,.0f}{margin(result.mean_score_ci95)}",
+                f"{result.difference:+,.0f}{margin(result.difference_ci95)}" if number else "",
                 f"{result.reach[goal]:.1%}",
                 f"{result.moves_per_second:,.0f}",
             )
@@ -106,11 +120,11 @@ def compare(
     )
 
 
-def _margin(interval: tuple[float, float] | None) -> str:
+def margin(interval: tuple[float, float] | None) -> str:
     return f" ± {(interval[1] - interval[0]) / 2:,.0f}" if interval else ""
 
 
-def _as_json(result: "Evaluation") -> dict[str, Any]:
+def evaluation_json(result: "Evaluation") -> dict[str, Any]:
     paired = result.difference is not None
     hidden = ("scores",) if paired else ("scores", "difference", "difference_ci95")
     return {key: value for key, value in vars(result).items() if key not in hidden}

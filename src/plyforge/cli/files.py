@@ -10,7 +10,18 @@ import typer
 import plyforge
 from plyforge.cli.options import Json
 
-_STRUCTURED = ("format_version", "run", "settings", "stages", "rules", "ranks", "hash_bits", "bias")
+_STRUCTURED = (
+    "format_version",
+    "run",
+    "trained",
+    "weights",
+    "settings",
+    "stages",
+    "rules",
+    "ranks",
+    "hash_bits",
+    "bias",
+)
 
 
 def plot(
@@ -66,6 +77,7 @@ def _installation() -> dict[str, Any]:
     from plyforge.core.memory import available_memory
     from plyforge.core.workers import thread_count
     from plyforge.tiles.benchmark import code_path
+    from plyforge.tiles.models import BUNDLED
 
     return {
         "plyforge": plyforge.__version__,
@@ -75,7 +87,8 @@ def _installation() -> dict[str, Any]:
         "cpu_path": code_path(),
         "threads": thread_count(None),
         "free_memory": available_memory(),
-        "bundled_models": [],
+        "bundled_models": sorted(path.stem for path in BUNDLED.glob("*.safetensors")),
+        "bundled_folder": str(BUNDLED),
     }
 
 

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 import plyforge
-from plyforge.cli import advise, bench, evaluate, files, train
+from plyforge.cli import advise, bench, convert, evaluate, files, solve, train
+from plyforge.cli.play.command import play
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -24,6 +25,9 @@ app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.compare)
 # A position may start with a dash, for an empty cell.
 app.command(context_settings={"ignore_unknown_options": True})(advise.advise)
+app.command()(play)
+app.command()(solve.solve)
+app.command()(convert.convert)
 app.command()(files.plot)
 app.command()(files.info)
 app.command()(bench.bench)
@@ -41,7 +45,7 @@ def _program(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Train, compare and consult agents for 2048 and 2584.
+    """Train, search, compare and play agents for 2048 and 2584.
 
     Start with: plyforge train td 2584 --time 1m
     """

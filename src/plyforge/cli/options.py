@@ -20,4 +20,15 @@ Threads = Annotated[int | None, typer.Option(metavar="N", help="[default: all co
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 
-AGENT_HELP = "random, greedy, a model's path, or package.module:object."
+Against = Annotated[
+    str,
+    typer.Option(
+        metavar="SPAWNER",
+        help="Who places tiles: random, evil, evil:tile=choose, or module:object.",
+    ),
+]
+
+AGENT_HELP = (
+    "best, expectimax:depth=3, minimax:time=10ms, perfect, greedy, random, a model's path, "
+    "or package.module:object."
+)

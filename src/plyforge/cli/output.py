@@ -1,7 +1,6 @@
 """Results go to standard output, and everything else to standard error."""
 
 import contextlib
-import functools
 import json
 import logging
 import os
@@ -17,13 +16,21 @@ from rich.table import Table
 from plyforge.core.notices import LOGGER
 from plyforge.core.textio import printable
 
+
+class _Messages(Console):
+    def on_broken_pipe(self) -> None:
+        """Carry on unheard. Ctrl-C ends a `| tee` too, and the run has yet to be saved."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
 # Markup is off everywhere, so that a user's text stays text.
-console = functools.partial(Console, markup=False, emoji=False, highlight=False)
-messages = console(stderr=True)
+_PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
+messages = _Messages(stderr=True, **_PLAIN)
 
 
 def say(text: str = "") -> None:
-    print(printable(text))
+    _write(printable(text))
 
 
 def tell(text: str) -> None:
@@ -31,7 +38,14 @@ def tell(text: str) -> None:
 
 
 def say_json(result: Mapping[str, Any]) -> None:
-    print(json.dumps(result, allow_nan=False))
+    _write(json.dumps(result, allow_nan=False))
+
+
+def _write(line: str) -> None:
+    try:
+        print(line, flush=True)
+    except BrokenPipeError:  # the reader has seen enough, which is no failure of the command
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
@@ -43,11 +57,11 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: in
         table.add_row(*map(printable, row))
     # In a file or a pipe, nothing is folded.
     for line in _rendered(table, None if sys.stdout.isatty() else 10_000):
-        print(line.rstrip())
+        _write(line.rstrip())
 
 
 def _rendered(table: Table, width: int | None) -> list[str]:
-    screen = console(width=width)
+    screen = Console(width=width, **_PLAIN)
     with screen.capture() as capture:
         screen.print(table)
     return capture.get().splitlines()

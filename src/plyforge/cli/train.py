@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,15 +10,21 @@ from plyforge.cli.options import Force, GameName, Json, Seed, Size, Spawn, Threa
 from plyforge.core.progress import ProgressCallback
 from plyforge.core.results import TrainingInterrupted, TrainingResult
 
+if TYPE_CHECKING:
+    from plyforge.tiles import Game
+
 app = typer.Typer(no_args_is_help=True, help="Train an agent.", rich_markup_mode=None)
 
 Out = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The model.  [default: a new name in runs/]")
+    str | None, typer.Option(metavar="FILE", help="The model.  [default: a new name in runs/]")
 ]
 Time = Annotated[
     str | None, typer.Option(metavar="T", help="How long, such as 45s, 10m or 2h.  [default: 1m]")
 ]
-Games = Annotated[int | None, typer.Option(metavar="N", help="How many games, instead of a time.")]
+Games = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="How many games, instead of a time. A restart counts as one."),
+]
 Resume = Annotated[
     bool,
     typer.Option(
@@ -36,7 +42,11 @@ def td(
     games: Games = None,
     preset: Annotated[
         str | None,
-        typer.Option(metavar="P", help="auto, small, medium, large or textbook.  [default: auto]"),
+        typer.Option(
+            metavar="P",
+            help="auto, small, medium, large or textbook.  [default: auto, but "
+            "--method or --alpha alone gives that method plain]",
+        ),
     ] = None,
     patterns: Annotated[
         str | None,
@@ -80,7 +90,13 @@ def td(
     ] = None,
     table_size: Annotated[
         str | None,
-        typer.Option(metavar="SIZE", help="Hash the weights into this much, such as 256MiB."),
+        typer.Option(
+            metavar="SIZE",
+            help="Hash the weights into this much, such as 256MiB. TC needs 3 times it.",
+        ),
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="SPAWNER", help="random, or evil with its options.")
     ] = None,
     size: Size = None,
     spawn: Spawn = None,
@@ -96,10 +112,9 @@ def td(
     """
     from plyforge import tiles
 
-    played = game if size is None and spawn is None else tiles.Game(game, size, spawn)
     run_training(
         lambda progress: tiles.train_td(
-            played,
+            _game(game, size, spawn, out if resume else None),
             out=out,
             time=time,
             games=games,
@@ -114,6 +129,7 @@ def td(
             lambda_=lambda_,
             schedule=schedule,
             restarts=restarts,
+            against=against,
             seed=seed,
             threads=threads,
             resume=resume,
@@ -125,14 +141,70 @@ def td(
     )
 
 
+@app.command()
+def heuristic(
+    game: GameName,
+    out: Out = None,
+    time: Time = None,
+    games: Games = None,
+    search: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="expectimax or minimax.  [default: expectimax]"),
+    ] = None,
+    depth: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the search.  [default: 2, or 3 for minimax]")
+    ] = None,
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="Games for each candidate.  [default: 24]")
+    ] = None,
+    size: Size = None,
+    spawn: Spawn = None,
+    seed: Seed = None,
+    threads: Threads = None,
+    resume: Resume = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Tune the heuristic's weights with CMA-ES."""
+    from plyforge import tiles
+
+    run_training(
+        lambda progress: tiles.train_heuristic(
+            _game(game, size, spawn, out if resume else None),
+            out=out,
+            time=time,
+            games=games,
+            search=search,
+            depth=depth,
+            trials=trials,
+            seed=seed,
+            threads=threads,
+            resume=resume,
+            force=force,
+            progress=progress,
+        ),
+        "heuristic",
+        as_json,
+    )
+
+
+def _game(name: str, size: str | None, spawn: str | None, resumed: str | None) -> "Game":
+    """A resumed run keeps its own board and odds, unless they are given."""
+    from plyforge import tiles
+    from plyforge.tiles.formats.metadata import stored_game
+
+    if resumed is not None and (own := stored_game(Path(resumed))).name == name:
+        return tiles.Game(name, size or own.size, spawn or own.spawn)
+    return tiles.Game(name, size, spawn)
+
+
 def run_training(
     train: Callable[[ProgressCallback], TrainingResult], trainer: str, as_json: bool
 ) -> None:
     from plyforge.cli.output import say, say_json, shell_word, tell
     from plyforge.cli.progress import showing_progress
-    from plyforge.core.modelfile import read_file
     from plyforge.core.units import format_duration
-    from plyforge.tiles.formats.metadata import described_game, game_flags
+    from plyforge.tiles.formats.metadata import game_flags, stored_game
 
     interruption = None
     try:
@@ -141,7 +213,7 @@ def run_training(
     except TrainingInterrupted as error:
         result, interruption = error.result, error
     model = shell_word(result.model)
-    game = described_game(read_file(result.model).metadata)
+    game = stored_game(result.model)
     if as_json:
         figures = {"moves_per_second": result.moves_per_second, "interrupted": bool(interruption)}
         say_json({**vars(result), "model": str(result.model), **figures})

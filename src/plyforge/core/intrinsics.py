@@ -14,11 +14,17 @@ from numba.extending import intrinsic
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
-def element_address(context: Any, builder: Any, signature: Any, args: Any, size: int) -> Any:
-    """Point `args[1]` elements into the array `args[0]`, for an access of `size` bytes."""
-    array_type = signature.args[0]
-    array = context.make_array(array_type)(context, builder, args[0])
+def _address(context: Any, builder: Any, signature: Any, args: Any, size: int) -> Any:
+    """The place that an intrinsic's first two arguments, an array and an offset, name."""
     offset = context.cast(builder, args[1], signature.args[1], types.int64)
+    return checked_address(context, builder, signature.args[0], args[0], offset, size)
+
+
+def checked_address(
+    context: Any, builder: Any, array_type: Any, value: Any, offset: Any, size: int
+) -> Any:
+    """Point `offset` elements into an array, for an access of `size` bytes."""
+    array = context.make_array(array_type)(context, builder, value)
     if context.enable_boundscheck:
         span = size * 8 // array_type.dtype.bitwidth
         for element in (offset, builder.add(offset, _I64(span - 1))):
@@ -30,7 +36,7 @@ def accessors(value_type: Any, llvm_type: Any, size: int) -> tuple[Any, Any]:
     """Make an unaligned load and store of one type, for arrays of any element type."""
 
     def pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = element_address(context, builder, signature, args, size)
+        address = _address(context, builder, signature, args, size)
         return builder.bitcast(address, llvm_type.as_pointer())
 
     def load(_typing: Any, array: Any, offset: Any) -> Any:
@@ -58,7 +64,7 @@ def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         size = signature.args[0].dtype.bitwidth // 8
-        address = element_address(context, builder, signature, args, size)
+        address = _address(context, builder, signature, args, size)
         function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
         hint = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
         for_reading, keep_close, data = _I32(0), _I32(3), _I32(1)
@@ -74,7 +80,7 @@ def fetch_add(_typing: Any, array: Any, offset: Any, amount: Any) -> Any:
     """Add to an int64 atomically, and return what it was before."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = element_address(context, builder, signature, args, 8)
+        address = _address(context, builder, signature, args, 8)
         return builder.atomic_rmw("add", address, args[2], "monotonic")
 
     return types.int64(array, offset, types.int64), generate
@@ -91,7 +97,7 @@ def store_words(_typing: Any, array: Any, offset: Any, first: Any, second: Any) 
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pair = _word_pair(builder, args[2], args[3])
-        address = element_address(context, builder, signature, args, 16)
+        address = _address(context, builder, signature, args, 16)
         builder.store(pair, builder.bitcast(address, pair.type.as_pointer()), align=1)
         return context.get_dummy_value()
 
@@ -111,3 +117,20 @@ def transpose_bytes(_typing: Any, first: Any, second: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, words)
 
     return types.UniTuple(types.uint64, 2)(types.uint64, types.uint64), generate
+
+
+@intrinsic
+def call_pointer(_typing: Any, address: Any, array: Any) -> Any:
+    """Call the C function `double f(uint8_t *)` at an address, on an array's bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[1])(context, builder, args[1]).data
+        kind = ir.FunctionType(ir.DoubleType(), [data.type])
+        return builder.call(builder.inttoptr(args[0], kind.as_pointer()), [data])
+
+    return types.float64(types.int64, array), generate
+
+
+@intrinsic
+def trailing_zeros(_typing: Any, word: Any) -> Any:
+    return types.uint64(types.uint64), lambda _c, b, _s, args: b.cttz(args[0], ir.IntType(1)(0))

@@ -11,8 +11,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Flags, compile_extra
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
 from plyforge.core.notices import notify
 
@@ -34,12 +39,56 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Mark a small helper of kernels, which is always inlined into its caller."""
-    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+    return _helper(function, forceinline=True)
 
 
 def routine(function: Function) -> Function:
-    """Mark a helper of kernels that is large or rarely run, and so is left as a call."""
-    return cast(Function, register_jitable(**OPTIONS)(function))
+    """Mark a helper of kernels that is large or rarely run, and so may be left as a call."""
+    return _helper(function, forceinline=False)
+
+
+def _helper(function: Function, forceinline: bool) -> Function:
+    """Let kernels call a function, which stays plain Python for everyone else.
+
+    `register_jitable` does this too, but compiles again for each kind of caller.
+    """
+
+    @functools.cache
+    def compiled(argument_types: tuple[Any, ...]) -> Any:
+        flags = Flags()
+        cpu_target.options.parse_as_flags(flags, {"forceinline": forceinline, **OPTIONS})
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        contexts = cpu_target.typing_context, cpu_target.target_context
+        library = _HelperLibrary(cpu_target.target_context.codegen(), function.__name__)
+        return compile_extra(*contexts, function, argument_types, None, flags, {}, library)
+
+    class Typing(AbstractTemplate):
+        key = function
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            return compiled(tuple(map(types.unliteral, args))).signature
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = compiled(signature.args)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, args)
+
+    infer_global(function, types.Function(Typing))
+    return function
+
+
+class _HelperLibrary(JITCodeLibrary):
+    """Keeps a helper as IR, for the kernel that links it to optimise and assemble.
+
+    Numba would do both at every level of nesting, which more than doubles the first start.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,18 @@ class RunFiles:
         return self.model.parent / f"{self.stem}.resume{MODEL_SUFFIX}"
 
 
+def model_path(name: PathLike) -> Path:
+    """Check the name for a model that is about to be written."""
+    path = Path(name)
+    if os.fspath(name).endswith(("/", os.sep)):
+        raise InputError(
+            f"{name} names a folder. Give a file, such as {path / 'NAME'}.safetensors."
+        )
+    if path.suffix == ".w" or RunFiles(path).stem.endswith((".resume", _LOG_SUFFIX)):
+        raise InputError(f"{path} is the name of another kind of file. Use NAME.safetensors.")
+    return path
+
+
 def run_files(run: PathLike) -> RunFiles:
     """The files of a run, from its model's path or its log's."""
     return RunFiles(Path(str(run).removesuffix(_LOG_SUFFIX)))
@@ -70,14 +83,27 @@ def read_metrics(run: PathLike) -> list[dict[str, Any]]:
     return rows
 
 
-def append_metrics(files: RunFiles, row: Mapping[str, Any]) -> None:
-    with writing(files.log), files.log.open("a", encoding="utf-8") as file:
-        file.write(json.dumps(row) + "\n")
+class MetricsLog:
+    """The log of a run that has made `moves` moves so far."""
 
+    def __init__(self, files: RunFiles, moves: int) -> None:
+        self._path = files.log
+        # Rows logged after the checkpoint go, since their work is about to be done again.
+        rows = read_metrics(files.log) if moves and files.log.exists() else []
+        self._held: list[Mapping[str, Any]] | None = [r for r in rows if r["moves"] <= moves]
+        # A model that is about to be replaced keeps its own log until it has been.
+        if moves or not files.model.exists():
+            self.note_checkpoint()
 
-def rewind_metrics(files: RunFiles, moves: int) -> None:
-    """Drop the rows logged after a checkpoint, whose work is about to be done again."""
-    rows = read_metrics(files.log) if moves and files.log.exists() else []
-    kept = "".join(json.dumps(row) + "\n" for row in rows if row["moves"] <= moves)
-    with replacing(files.log) as (draft,):
-        draft.write_text(kept, encoding="utf-8")
+    def append(self, row: Mapping[str, Any]) -> None:
+        if self._held is not None:
+            self._held.append(row)
+            return
+        with writing(self._path), self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(row) + "\n")
+
+    def note_checkpoint(self) -> None:
+        if self._held is not None:
+            with replacing(self._path) as (draft,):
+                draft.write_text("".join(json.dumps(row) + "\n" for row in self._held), "utf-8")
+            self._held = None

@@ -14,6 +14,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from plyforge.core.errors import InputError, ModelError, quote
+from plyforge.core.storage import replacing
 
 FORMAT = "plyforge"
 FORMAT_VERSION = 1
@@ -37,6 +38,11 @@ def write_file(path: Path, contents: Contents) -> None:
         safetensors.numpy.save_file(dict(contents.tensors), path, metadata)
     except safetensors.SafetensorError as error:
         raise OSError(str(error).rpartition("I/O error: ")[2].partition(" (os")[0]) from error
+
+
+def save_file(path: Path, contents: Contents) -> None:
+    with replacing(path) as (draft,):
+        write_file(draft, contents)
 
 
 def map_bytes(path: Path) -> NDArray[np.uint8]:

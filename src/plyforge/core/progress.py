@@ -1,7 +1,7 @@
 """How a long job reports on itself."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -23,3 +23,8 @@ ProgressCallback = Callable[[Progress], None]
 
 def ignore_progress(progress: Progress) -> None:
     """The default callback."""
+
+
+def renamed(callback: ProgressCallback, task: str) -> ProgressCallback:
+    """A callback that passes reports on under another task's name."""
+    return lambda state: callback(replace(state, task=task))

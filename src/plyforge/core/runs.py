@@ -12,15 +12,20 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from plyforge.core.errors import InputError, ModelError, TrainingError
-from plyforge.core.metrics import MODEL_SUFFIX, RunFiles, append_metrics, rewind_metrics
+from plyforge.core.metrics import (
+    MODEL_SUFFIX,
+    MetricsLog,
+    RunFiles,
+    model_path,
+)
 from plyforge.core.modelfile import Contents, parsing, read_file, write_file
 from plyforge.core.notices import notify
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.results import TrainingInterrupted, TrainingResult
-from plyforge.core.storage import prepare_output, refuse_to_overwrite, replacing, writing
+from plyforge.core.storage import locked, prepare_output, refuse_to_overwrite, replacing, writing
 from plyforge.core.textio import PathLike
 from plyforge.core.units import parse_duration, real_number, whole_number
 
@@ -65,6 +70,8 @@ class Run:
     games: int = 0
     moves: int = 0
     seconds: float = 0.0
+    # Set by Ctrl-C. A trainer whose chunks can be long watches it.
+    interrupted: threading.Event = field(default_factory=threading.Event)
 
     @property
     def fraction(self) -> float:
@@ -92,13 +99,9 @@ class Trainer(Protocol):
 
 def new_run(out: PathLike | None, label: str, budget: Budget, force: bool) -> Run:
     """Check that a run can be written to `out`, or find it a new name in `runs/`."""
-    files = _unused_name(label) if out is None else RunFiles(Path(out))
-    if files.model.suffix == ".w" or files.stem.endswith((".resume", ".metrics.jsonl")):
-        raise InputError(
-            f"{files.model} is the name of another kind of file. Use NAME.safetensors."
-        )
-    prepare_output(files.model)
-    prepare_output(files.log)
+    files = _unused_name(label) if out is None else RunFiles(model_path(out))
+    for path in (files.model, files.log, files.state):
+        prepare_output(path)
     refuse_to_overwrite(files.model, force, "add --resume to go on training it, ")
     for twin in (files.stem, files.stem + MODEL_SUFFIX):
         if (
@@ -136,8 +139,8 @@ def resumed_run(
         run.command += f"; then --resume {more}"
     elif run.fraction >= 1:
         raise InputError(f"{files.model} has used its budget. Add --time or --games to train more.")
-    prepare_output(files.model)
-    prepare_output(files.log)
+    for path in (files.model, files.log, files.state):
+        prepare_output(path)
     return run, model
 
 
@@ -147,76 +150,100 @@ def resume_state(run: Run) -> Contents | None:
         return None
     state = read_file(run.files.state)
     if state.metadata.get("identity") != run.identity:
-        raise ModelError(f"{run.files.state} belongs to another run. Restore the right one.")
+        raise ModelError(
+            f"{run.files.state} belongs to another run. Restore the right one, or delete it."
+        )
     return state
 
 
 def train(trainer: Trainer, run: Run, progress: ProgressCallback) -> TrainingResult:
     """Train until the budget is used or Ctrl-C is pressed, then save."""
-    parts = [part for part in trainer.checkpoint() if part is not None]
-    size = sum(tensor.nbytes for part in parts for tensor in part.tensors.values())
-    prepare_output(run.files.model, size)
-    rewind_metrics(run.files, run.moves)
-    start = dataclasses.replace(run)
-    saved_at, save_cost = run.seconds, size / _GUESSED_DISK_SPEED
-    logged = dataclasses.replace(run)
-    shown: dict[str, float] = {}
-    with _deferred_interrupt() as interrupted:
-        while True:
-            began = time.perf_counter()
-            _advance(trainer, run, has_checkpoint=saved_at > 0)
-            run.seconds += time.perf_counter() - began
-            last = run.fraction >= 1 or interrupted.is_set()
-            interval = max(_SHORTEST_LOG_SECONDS, _LOG_GROWTH * run.seconds)
-            if last or run.seconds - logged.seconds >= interval:
-                row = _log(trainer, run, logged)
-                logged = dataclasses.replace(run)
-                keys = ("mean_score", "moves_per_second")
-                shown |= {key: row[key] for key in keys if row.get(key) is not None}
-            done = (run.fraction - start.fraction) / (1 - start.fraction)
-            spent = run.seconds - start.seconds
-            progress(Progress("Training", done, spent, {"games": run.games, **shown}))
-            if last and interrupted.is_set():
-                notify("Stopped. Saving the run.")
-            wait = max(_CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * save_cost)
-            if last or (run.seconds - saved_at >= wait and run.seconds_left > wait / 2):
-                began = time.perf_counter()
-                _save(trainer, run)
-                saved_at, save_cost = run.seconds, time.perf_counter() - began
-            if last:
-                break
+    with locked(run.files.model), _deferred_interrupt(run.interrupted):
+        _Loop(trainer, run).finish(progress)
     result = TrainingResult(run.files.model, run.games, run.moves, run.seconds)
-    if interrupted.is_set():
+    if run.interrupted.is_set():
         raise TrainingInterrupted(result)
     return result
 
 
-def _advance(trainer: Trainer, run: Run, has_checkpoint: bool) -> None:
-    try:
-        trainer.advance(run)
-    except TrainingError as error:
-        kept = f"{run.files.model} holds the last good checkpoint."
-        raise TrainingError(
-            f"{error} {kept if has_checkpoint else 'Nothing was saved.'}"
-        ) from error
+class _Loop:
+    def __init__(self, trainer: Trainer, run: Run) -> None:
+        self.trainer, self.run = trainer, run
+        self.start, self.logged = dataclasses.replace(run), dataclasses.replace(run)
+        parts = [part for part in trainer.checkpoint() if part is not None]
+        size = sum(tensor.nbytes for part in parts for tensor in part.tensors.values())
+        self.saved_at, self.save_cost = run.seconds, size / _GUESSED_DISK_SPEED
+        # While a checkpoint is replaced, the disk holds the old one and the new.
+        saves_twice = run.moves == 0 and run.seconds_left > 1.5 * self._checkpoint_interval()
+        prepare_output(run.files.model, 2 * size if saves_twice else size)
+        self.log = MetricsLog(run.files, run.moves)
+        self.shown: dict[str, float] = {}
 
+    def finish(self, progress: ProgressCallback) -> None:
+        run = self.run
+        while run.fraction < 1 and not (run.interrupted.is_set() and run.seconds):
+            self._advance()
+            try:
+                self._report(progress)
+            except BaseException:
+                self._save()  # a fault in reporting is no reason to lose the training
+                raise
+            wait = self._checkpoint_interval()
+            if run.seconds - self.saved_at >= wait and run.seconds_left > wait / 2:
+                self._save()
+        if run.interrupted.is_set():
+            notify("Stopped. Saving the run.")
+        if run.seconds > self.saved_at:
+            self._save()
+        self._log()
 
-def _log(trainer: Trainer, run: Run, previous: Run) -> dict[str, Any]:
-    row = {
-        "seconds": round(run.seconds, 3),
-        "games": run.games,
-        "moves": run.moves,
-        "moves_per_second": round((run.moves - previous.moves) / (run.seconds - previous.seconds)),
-        **trainer.take_metrics(),
-    }
-    append_metrics(run.files, row)
-    return row
+    def _checkpoint_interval(self) -> float:
+        return max(_CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * self.save_cost)
+
+    def _advance(self) -> None:
+        began = time.perf_counter()
+        try:
+            self.trainer.advance(self.run)
+        except TrainingError as error:
+            kept = f"{self.run.files.model} holds the last good checkpoint."
+            raise TrainingError(
+                f"{error} {kept if self.saved_at else 'Nothing was saved.'}"
+            ) from error
+        self.run.seconds += time.perf_counter() - began
+
+    def _report(self, progress: ProgressCallback) -> None:
+        run, start = self.run, self.start
+        if run.seconds - self.logged.seconds >= max(
+            _SHORTEST_LOG_SECONDS, _LOG_GROWTH * run.seconds
+        ):
+            self._log()
+        done = (run.fraction - start.fraction) / (1 - start.fraction)
+        figures = {"games": run.games, **self.shown}
+        progress(Progress("Training", done, run.seconds - start.seconds, figures))
+
+    def _log(self) -> None:
+        run, previous = self.run, self.logged
+        if run.seconds > previous.seconds:
+            speed = (run.moves - previous.moves) / (run.seconds - previous.seconds)
+            figures = {"moves_per_second": round(speed), **self.trainer.take_metrics()}
+            self.logged = dataclasses.replace(run)
+            for key in ("mean_score", "moves_per_second"):
+                if (figure := figures.get(key)) is not None:
+                    self.shown[key] = figure
+            totals = {"seconds": round(run.seconds, 3), "games": run.games, "moves": run.moves}
+            self.log.append(totals | figures)
+
+    def _save(self) -> None:
+        began = time.perf_counter()
+        _save(self.trainer, self.run)
+        self.saved_at, self.save_cost = self.run.seconds, time.perf_counter() - began
+        self.log.note_checkpoint()
 
 
 def _save(trainer: Trainer, run: Run) -> None:
     model, state = trainer.checkpoint()
-    record = dataclasses.asdict(run)
-    del record["files"], record["command"]
+    record = {key: getattr(run, key) for key in ("identity", "games", "moves", "seconds")}
+    record["budget"] = dataclasses.asdict(run.budget)
     metadata = {**model.metadata, "command": run.command, "run": json.dumps(record)}
     files = {run.files.model: Contents(metadata, model.tensors)}
     if state is not None:
@@ -243,9 +270,9 @@ def _unused_name(label: str) -> RunFiles:
 
 
 @contextlib.contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
+def _deferred_interrupt(interrupted: threading.Event) -> Iterator[None]:
     """Let the first Ctrl-C only set an event, so that it never lands in the middle of a save."""
-    interrupted, first = threading.Event(), math.inf
+    first = math.inf
     ours = (
         threading.current_thread() is threading.main_thread()
         and signal.getsignal(signal.SIGINT) is signal.default_int_handler
@@ -261,7 +288,7 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
     if ours:
         signal.signal(signal.SIGINT, note)
     try:
-        yield interrupted
+        yield
     finally:
         if ours:
             signal.signal(signal.SIGINT, signal.default_int_handler)

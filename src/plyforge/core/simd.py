@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-from plyforge.core.intrinsics import accessors, element_address
+from plyforge.core.intrinsics import accessors, checked_address
 from plyforge.core.jit import OPTIONS
 
 VECTOR_WIDTH = 32
@@ -21,7 +21,7 @@ VECTOR_WIDTH = 32
 _CHOSEN_FEATURES = config.CPU_FEATURES
 HAS_AVX2 = "+avx2" in (get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES)
 
-_I8, _I16, _I32 = ir.IntType(8), ir.IntType(16), ir.IntType(32)
+_I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _VECTOR = ir.VectorType(_I32, VECTOR_WIDTH)
 
 
@@ -79,16 +79,45 @@ def repeat_bytes(_typing: Any, array: Any, ceiling: Any) -> Any:
     """An array's first 16 bytes, each capped at `ceiling`, repeated to fill a vector."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = element_address(context, builder, signature, (args[0], _I8(0)), 16)
-        loaded = builder.load(
-            builder.bitcast(address, ir.VectorType(_I8, 16).as_pointer()), align=1
-        )
+        loaded = _sixteen_bytes(context, builder, signature, args[0], 0)
         cap = _repeat(builder, args[1], 16)
         capped = builder.select(builder.icmp_unsigned("<", loaded, cap), loaded, cap)
         repeated = _select(builder, capped, capped, list(range(16)) * (VECTOR_WIDTH // 4))
         return builder.bitcast(repeated, _VECTOR)
 
     return _vector(array, types.uint8), generate
+
+
+def _sixteen_bytes(context: Any, builder: Any, signature: Any, array: Any, offset: int) -> Any:
+    address = checked_address(context, builder, signature.args[0], array, _I64(offset), 16)
+    return builder.load(builder.bitcast(address, ir.VectorType(_I8, 16).as_pointer()), align=1)
+
+
+@intrinsic
+def largest_byte(_typing: Any, array: Any) -> Any:
+    """The largest of an array's first 32 bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        low, high = (_sixteen_bytes(context, builder, signature, args[0], at) for at in (0, 16))
+        larger = builder.select(builder.icmp_unsigned(">", low, high), low, high)
+        kind = ir.FunctionType(_I8, [larger.type])
+        name = "llvm.vector.reduce.umax.v16i8"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [larger])
+
+    return types.uint8(array), generate
+
+
+@intrinsic
+def bytes_equal_to(_typing: Any, array: Any, value: Any) -> Any:
+    """A bit for each of an array's first 32 bytes, set where it has this value."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        low, high = (_sixteen_bytes(context, builder, signature, args[0], at) for at in (0, 16))
+        both = _select(builder, low, high, range(32))
+        equal = builder.icmp_unsigned("==", both, _repeat(builder, args[1], 32))
+        return builder.bitcast(equal, _I32)
+
+    return types.uint32(array, types.uint8), generate
 
 
 @intrinsic

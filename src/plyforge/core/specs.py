@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import importlib.util
 import inspect
 import re
 from collections.abc import Collection
@@ -31,8 +32,20 @@ def spec_options(spec: str, allowed: Collection[str]) -> dict[str, str]:
     return options
 
 
+def switch(name: str, value: str) -> bool:
+    if value.lower() not in ("on", "off", "true", "false", "1", "0"):
+        raise InputError(f"{name} is on or off, not {quote(value)}.")
+    return value.lower() in ("on", "true", "1")
+
+
 def names_object(spec: str) -> bool:
     return _OBJECT.fullmatch(spec) is not None
+
+
+def is_users_object(spec: str) -> bool:
+    """Whether `greedy:Mine` names a user's `greedy.py`, and not our agent with a bad option."""
+    name = spec_name(spec)
+    return names_object(spec) and name != "random" and importlib.util.find_spec(name) is not None
 
 
 def import_object(spec: str) -> Any:

@@ -72,3 +72,23 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
     finally:
         for folder in folders:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other processes from training into one file. The lock ends with its process."""
+    import filelock  # here, since it loads asyncio
+
+    target = Path(os.path.realpath(path))
+    lock = filelock.FileLock(target.with_name(f".{target.name}.lock"), blocking=False)
+    with writing(path):
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise InputError(f"Another run is writing {path}. Choose another name.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        with contextlib.suppress(OSError):
+            os.unlink(lock.lock_file)

@@ -3,13 +3,14 @@
 import math
 import numbers
 import re
+from collections.abc import Collection
 from typing import Any
 
 from plyforge.core.errors import InputError, quote
 
 _QUANTITY = r"(\d+\.?\d*|\.\d+)\s*([a-z]+)\s*"
 _SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-_BYTES = {"kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+_BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 _LARGEST_COUNT = 2**62
 
 
@@ -65,6 +66,12 @@ def real_number(name: str, value: Any, low: float, high: float) -> float:
     if not low <= number <= high:
         raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {quote(value)}.")
     return number
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if str(value).lower() not in choices:
+        raise InputError(f"{quote(value)} is not a {name}. Choose {', '.join(choices)}.")
+    return str(value).lower()
 
 
 def format_bytes(size: float) -> str:

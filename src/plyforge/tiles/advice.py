@@ -1,15 +1,27 @@
 """What an agent makes of one position."""
 
+import dataclasses
 import math
 from dataclasses import dataclass
 
 from plyforge.core.errors import AgentError, InputError, quote
-from plyforge.core.workers import choose_seed
-from plyforge.tiles.agents import AgentLike, RandomAgent, make_agent
-from plyforge.tiles.board import Board
+from plyforge.core.memory import require_memory
+from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
+from plyforge.core.statistics import Interval, rate_interval
+from plyforge.core.units import whole_number
+from plyforge.core.workers import choose_seed, thread_count
+from plyforge.tiles.agents.names import AgentLike, make_agent
+from plyforge.tiles.agents.simple import Analysis, BuiltInAgent, RandomAgent
+from plyforge.tiles.batches import is_built_in, play_batch
+from plyforge.tiles.board import Board, to_bytes
+from plyforge.tiles.models import default_heuristic, has_champion
 from plyforge.tiles.protocols import Agent
-from plyforge.tiles.referee import call, chosen_move, game_seed
+from plyforge.tiles.referee import call, chosen_move, start_game
 from plyforge.tiles.rules import Move
+from plyforge.tiles.scoreboard import BYTES_PER_GAME, new_scoreboard
+from plyforge.tiles.search.heuristic import Heuristic
+from plyforge.tiles.search.state import EXPECTIMAX
+from plyforge.tiles.spawners import RandomSpawner
 
 
 @dataclass(frozen=True)
@@ -18,11 +30,15 @@ class MoveAdvice:
     value: float | None  # with the reward; None if the agent only chooses
     reward: int
     after: Board  # before the next tile appears
+    terms: dict[str, float] | None = None  # with `explain`: the heuristic's view of `after`
+    chance: float | None = None  # with `reach`: the share of playouts that made the tile
+    chance_ci95: Interval | None = None
 
 
 @dataclass(frozen=True)
 class Advice:
     moves: tuple[MoveAdvice, ...]  # the legal ones, best first
+    depth: int | None = None  # how many slides deep a search got
 
     @property
     def best(self) -> Move | None:
@@ -30,37 +46,78 @@ class Advice:
         return self.moves[0].move if self.moves else None
 
 
-def advise(board: Board, agent: AgentLike, *, seed: int | None = None) -> Advice:
-    """Rank a position's legal moves."""
+def advise(
+    board: Board,
+    agent: AgentLike = "best",
+    *,
+    explain: bool = False,
+    reach: int | None = None,
+    games: int = 200,
+    playout_agent: AgentLike | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: ProgressCallback = ignore_progress,
+) -> Advice:
+    """Rank a position's legal moves.
+
+    `explain` adds the terms of the agent's heuristic, or of the bundled one if it has none.
+    `reach` adds each move's chance of making that tile, from `games` games played out on shared
+    seeds by `playout_agent`: by default the bundled network, or `agent` on other boards.
+    """
     if not isinstance(board, Board):
         raise InputError("advise takes a Board. Board.parse(game, text) reads one from text.")
     if not any(board.ranks):
         raise InputError("The board is empty. A game starts with two tiles on it.")
-    player = make_agent(board.game, agent)
-    call(player, "start_game", game_seed(choose_seed(seed), 0))
+    game, seed, threads = board.game, choose_seed(seed), thread_count(threads)
+    games = whole_number("games", games, 1)
+    rank = None if reach is None else game.rules.rank(whole_number("reach", reach, 1))
+    player = finisher = make_agent(game, agent)
+    if rank is not None and (playout_agent is not None or has_champion(game)):
+        finisher = make_agent(game, "best:depth=1" if playout_agent is None else playout_agent)
+    start_game(player, seed, 0)
     outcomes = board.afterstates()
     if not outcomes:
         return Advice(())
     legal = list(outcomes)
-    values = _move_values(player, board, legal)
+    values, depth = _analyse(player, board, legal, threads)
     ranked = sorted(legal, key=lambda move: -values.get(move, 0))
     if not values or isinstance(player, RandomAgent):
         choice = chosen_move(player, board, legal)
         ranked.sort(key=lambda move: move != choice)
-    return Advice(
-        tuple(MoveAdvice(m, values.get(m), outcomes[m][1], outcomes[m][0]) for m in ranked)
-    )
+    entries = []
+    for move in ranked:
+        after, reward = outcomes[move]
+        entry = MoveAdvice(move, values.get(move), reward, after)
+        if explain:
+            entry = dataclasses.replace(entry, terms=_heuristic_of(player, board).terms(after))
+        if rank is not None:
+            require_memory(BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
+            scoreboard = new_scoreboard(games, seed, to_bytes(after), rank)
+            report = renamed(progress, f"Playing out {move}")
+            play_batch(game, finisher, RandomSpawner(), scoreboard, threads, report)
+            made = int((scoreboard.top_ranks >= rank).sum())
+            interval = rate_interval(made, games)
+            entry = dataclasses.replace(entry, chance=made / games, chance_ci95=interval)
+        entries.append(entry)
+    return Advice(tuple(entries), depth)
 
 
-def _move_values(agent: Agent, board: Board, legal: list[Move]) -> dict[Move, float]:
-    answer = call(agent, "move_values", board)
-    if answer is None:
-        return {}
+def _heuristic_of(agent: Agent, board: Board) -> Heuristic:
+    model = getattr(agent, "_model", None)
+    return model if isinstance(model, Heuristic) else default_heuristic(board.game, EXPECTIMAX)
+
+
+def _analyse(agent: Agent, board: Board, legal: list[Move], threads: int) -> Analysis:
+    depth = None
+    if isinstance(agent, BuiltInAgent) and is_built_in(agent):
+        answer, depth = agent._analyse(board, threads)
+    elif (answer := call(agent, "move_values", board)) is None:
+        return Analysis({})
     try:
         given = {Move.parse(move): value for move, value in answer.items()}
         values = {move: float(given[move]) for move in legal}
         if all(map(math.isfinite, values.values())):
-            return values
+            return Analysis(values, depth)
     except (AttributeError, KeyError, TypeError, ValueError):
         pass
     raise AgentError(

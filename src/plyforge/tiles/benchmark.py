@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from plyforge.core.simd import HAS_AVX2
-from plyforge.tiles.agents import AgentLike
+from plyforge.tiles.agents.names import AgentLike
 from plyforge.tiles.evaluation import evaluate
-from plyforge.tiles.ntuple.training import train_td
 from plyforge.tiles.rules import Game
 from plyforge.tiles.tables import is_tuned
+from plyforge.tiles.training.td import train_td
 
 _SEED = 1
 

@@ -1,9 +1,7 @@
 """Testing agents on fresh games, alone or side by side."""
 
 import dataclasses
-import functools
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,21 +9,20 @@ import numpy as np
 from plyforge.core.arrays import I64
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
-from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
+from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.statistics import Interval, mean_interval, rate_interval
 from plyforge.core.units import whole_number
-from plyforge.core.workers import CHUNK_SECONDS, choose_seed, run_together, thread_count
-from plyforge.tiles.agents import AgentLike, BuiltInAgent, Player, agent_name, make_agent
-from plyforge.tiles.referee import play_refereed
+from plyforge.core.workers import choose_seed, thread_count
+from plyforge.tiles.agents.names import AgentLike, agent_name, make_agent
+from plyforge.tiles.batches import play_batch
+from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.scoreboard import (
     BYTES_PER_GAME,
-    CANCELLED,
-    FINISHED,
     Scoreboard,
     new_scoreboard,
 )
-from plyforge.tiles.spawners import RandomSpawner, SpawnerLike, make_spawner
+from plyforge.tiles.spawners import SpawnerLike, make_spawner
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,41 +47,27 @@ class Evaluation:
 
 def evaluate(
     game: GameLike,
-    agent: AgentLike,
+    agent: AgentLike = "best",
     games: int = 1000,
     *,
     against: SpawnerLike = "random",
+    until: int | None = None,
     seed: int | None = None,
     threads: int | None = None,
     progress: ProgressCallback = ignore_progress,
 ) -> Evaluation:
     """Let an agent play fresh games. The same seed gives the same games on any number of threads.
 
-    A user's own agent or spawner plays its games in order, on the calling thread.
+    A game ends early on making the tile `until`. A user's own agent or spawner plays its games in
+    order, on the calling thread.
     """
     game = as_game(game)
     games, seed, threads = whole_number("games", games, 1), choose_seed(seed), thread_count(threads)
     require_memory(2 * BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
+    stop_rank = RANKS if until is None else game.rules.rank(whole_number("until", until, 1))
     name, player, spawner = agent_name(agent), make_agent(game, agent), make_spawner(game, against)
-    scoreboard = new_scoreboard(games, seed)
-    play: Callable[[Callable[[], None]], None]
-    if isinstance(player, BuiltInAgent) and isinstance(spawner, RandomSpawner):
-        jobs = [player._player(game) for _ in range(min(threads, games))]
-        jobs[0](new_scoreboard(0, seed))  # compiles, off the clock
-        play = functools.partial(_play_on_threads, jobs, scoreboard)
-    else:
-        play = functools.partial(play_refereed, game, player, spawner, scoreboard)
-    began = reported = time.perf_counter()
-
-    def report(every: float = CHUNK_SECONDS / 2) -> None:
-        nonlocal reported
-        if (now := time.perf_counter()) - reported >= every:
-            reported, done = now, int(scoreboard.counts[FINISHED])
-            progress(Progress("Playing", done / games, now - began, {"games": done}))
-
-    play(report)
-    seconds = time.perf_counter() - began
-    report(every=0)
+    scoreboard = new_scoreboard(games, seed, stop_rank=stop_rank)
+    seconds = play_batch(game, player, spawner, scoreboard, threads, progress)
     return _summarise(game, name, scoreboard, seconds)
 
 
@@ -94,6 +77,7 @@ def compare(
     games: int = 1000,
     *,
     against: SpawnerLike = "random",
+    until: int | None = None,
     seed: int | None = None,
     threads: int | None = None,
     progress: ProgressCallback = ignore_progress,
@@ -102,6 +86,7 @@ def compare(
     if isinstance(agents, str) or len(agents) < 2:
         raise InputError("Give at least two agents to compare.")
     seed = choose_seed(seed)
+    spawner = make_spawner(game, against)
     players = [make_agent(game, agent) for agent in agents]  # so that a bad one is refused at once
     results: list[Evaluation] = []
     for agent in agents:
@@ -109,12 +94,11 @@ def compare(
             game,
             players.pop(0),
             games,
-            against=against,
+            against=spawner,
+            until=until,
             seed=seed,
             threads=threads,
-            progress=lambda state: progress(
-                dataclasses.replace(state, task=f"Agent {len(results) + 1} of {len(agents)}")
-            ),
+            progress=renamed(progress, f"Agent {len(results) + 1} of {len(agents)}"),
         )
         gains = result.scores - (results[0] if results else result).scores
         results.append(
@@ -126,13 +110,6 @@ def compare(
             )
         )
     return results
-
-
-def _play_on_threads(jobs: list[Player], scoreboard: Scoreboard, tick: Callable[[], None]) -> None:
-    def cancel() -> None:
-        scoreboard.counts[CANCELLED] = 1
-
-    run_together([functools.partial(job, scoreboard) for job in jobs], tick, cancel)
 
 
 def _summarise(game: Game, name: str, scoreboard: Scoreboard, seconds: float) -> Evaluation:

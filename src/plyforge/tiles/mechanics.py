@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import I64, U8, U64, signed
+from plyforge.core.arrays import F64, I64, U8, U64, signed
 from plyforge.core.intrinsics import load_word, store_word, store_words, transpose_bytes
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.rng import below, next_bits, stream_start
+from plyforge.core.simd import largest_byte
 
 BOARD_BYTES = 32
 RANKS = 36  # an empty cell, and as many tiles as one base-36 digit can name
@@ -36,6 +37,7 @@ class Mechanics(NamedTuple):
     merges: U8  # [front rank, back rank]: the rank that they make, or 0
     spawn_ranks: U8  # [choice]
     spawn_limits: U64  # [choice]: the cumulative odds, out of 2**32
+    spawn_odds: F64  # [choice]
     row_table: U64  # [packed row, left or right]: the new row, with its reward in the high half
     table_ranks: int  # the row table holds the ranks below this; 0 turns the tuned path off
 
@@ -48,10 +50,18 @@ def copy_board(source: U8, target: U8) -> None:
 
 @inline
 def top_rank(board: U8) -> int:
-    top = 0
-    for cell in range(BOARD_BYTES):
-        top = max(top, signed(board[cell]))
-    return top
+    return signed(largest_byte(board))
+
+
+@inline
+def with_tile(board: U8, cell: int, rank: int, target: U8) -> None:
+    """Copy a board with a tile added, in whole words: a word load stalls behind a byte store."""
+    tile = np.uint64(rank) << np.uint64(8 * (signed(cell) & 7))
+    word = signed(cell) >> 3
+    for pair in range(0, BOARD_BYTES // 8, 2):
+        first = load_word(board, 8 * pair) | tile * np.uint64(word == pair)
+        second = load_word(board, 8 * pair + 8) | tile * np.uint64(word == pair + 1)
+        store_words(target, 8 * pair, first, second)
 
 
 # The general path.
@@ -125,7 +135,7 @@ def _empty_cell_of_any_board(game: Mechanics, board: U8, bits: np.uint64) -> int
 
 
 @inline
-def _fits_table(game: Mechanics, top: np.uint64, bottom: np.uint64) -> bool:
+def fits_table(game: Mechanics, top: np.uint64, bottom: np.uint64) -> bool:
     headroom = np.uint64(128 - game.table_ranks) * _EACH_BYTE
     return bool(((top + headroom) | (bottom + headroom)) & _HIGH_BITS == 0)
 
@@ -191,7 +201,7 @@ def _empty_cell_of_bitboard(top: np.uint64, bottom: np.uint64, bits: np.uint64) 
 def slide_all(game: Mechanics, board: U8, afters: U8, rewards: I64) -> None:
     """Fill `afters[move]` and `rewards[move]` for all four moves."""
     top, bottom = load_word(board, 0), load_word(board, 8)
-    if _fits_table(game, top, bottom):
+    if fits_table(game, top, bottom):
         # Spelled out, so that each call is compiled for its own direction.
         _slide_bitboard(game.row_table, top, bottom, UP, afters, rewards)
         _slide_bitboard(game.row_table, top, bottom, RIGHT, afters, rewards)
@@ -202,18 +212,18 @@ def slide_all(game: Mechanics, board: U8, afters: U8, rewards: I64) -> None:
 
 
 @inline
-def draw_rank(game: Mechanics, bits: np.uint64) -> int:
-    """The rank of a new tile, from the low half of some random bits."""
+def draw_tile(game: Mechanics, bits: np.uint64) -> int:
+    """A new tile's place in the spawn table, from the low half of some random bits."""
     choice = np.uint64(0)
     for limit in game.spawn_limits:
         choice += np.uint64((bits & _LOW_HALF) >= limit)
-    return signed(game.spawn_ranks[choice])
+    return signed(choice)
 
 
 @inline
 def spawn(game: Mechanics, board: U8, bits: np.uint64) -> None:
     """Put a random tile on a random empty cell, of which there must be one."""
-    rank = draw_rank(game, bits)
+    rank = game.spawn_ranks[np.uint64(draw_tile(game, bits))]
     if game.table_ranks:
         top, bottom = load_word(board, 0), load_word(board, 8)
         cell = _empty_cell_of_bitboard(top, bottom, bits)
@@ -257,6 +267,11 @@ def slide_board(game: Mechanics, board: U8, afters: U8, rewards: I64) -> None:
 @kernel
 def open_stream(stream: U64, seed: int, index: int) -> None:
     stream[0] = stream_start(seed, index)
+
+
+@kernel
+def draw_bits(stream: U64) -> np.uint64:
+    return next_bits(stream)
 
 
 @kernel

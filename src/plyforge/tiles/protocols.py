@@ -10,8 +10,8 @@ from plyforge.tiles.rules import Move
 class Agent(Protocol):
     """Any object with a `choose` method. It may also have these:
 
-    - `start_game(seed)`: a game begins. The seed depends only on the run's seed and the game's
-      number, so randomness drawn from it can be repeated.
+    - `start_game(seed)`: a game begins. The 32-bit seed depends only on the run's seed and the
+      game's number, so randomness drawn from it can be repeated.
     - `end_game(board, score)`: the game is over.
     - `has_won(board) -> bool`: asked before each move; True ends the game there.
     - `move_values(board) -> {move: value}`: for `advise`, each legal move's worth with its reward.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.errors import AgentError, InputError, PlyforgeError, quote
-from plyforge.tiles.board import Board
+from plyforge.tiles.board import Board, from_bytes
 from plyforge.tiles.mechanics import open_stream
 from plyforge.tiles.protocols import Agent, Spawner
 from plyforge.tiles.rules import Game, Move
@@ -17,13 +17,17 @@ def play_refereed(
     game: Game, agent: Agent, spawner: Spawner, scoreboard: Scoreboard, tick: Callable[[], None]
 ) -> None:
     """Play a scoreboard's games in order, calling `tick` after each move."""
+    start = from_bytes(game, scoreboard.start)
     for number in range(len(scoreboard.scores)):
-        seed = game_seed(scoreboard.seed, number)
         for player in (agent, spawner):
-            call(player, "start_game", seed)
-        board = placed(spawner, placed(spawner, Board(game)))
+            start_game(player, scoreboard.seed, number)
+        board = placed(spawner, start if any(start.ranks) else placed(spawner, start))
         score = moves = 0
-        while (outcomes := board.afterstates()) and not call(agent, "has_won", board):
+        while (
+            (outcomes := board.afterstates())
+            and max(board.ranks) < scoreboard.stop_rank
+            and not call(agent, "has_won", board)
+        ):
             after, reward = outcomes[chosen_move(agent, board, list(outcomes))]
             board = placed(spawner, after)
             score += reward
@@ -36,7 +40,17 @@ def play_refereed(
         scoreboard.counts[FINISHED] += 1
 
 
-def game_seed(seed: int, number: int) -> int:
+def start_game(player: object, seed: int, number: int) -> None:
+    call(player, "start_game", derived_seed(seed, number))
+    call(player, "_follow", _stream_state(seed, number))  # as the compiled games draw their spawns
+
+
+def derived_seed(seed: int, number: int) -> int:
+    """A seed of 32 bits, which every random generator takes."""
+    return _stream_state(seed, number) >> 32
+
+
+def _stream_state(seed: int, number: int) -> int:
     stream = np.zeros(1, np.uint64)
     open_stream(stream, seed, number)
     return int(stream[0])

@@ -23,6 +23,9 @@ class Move(IntEnum):
     DOWN = 2
     LEFT = 3
 
+    def __bool__(self) -> bool:
+        return True  # so that `if advice.best:` does not take UP for the end of the game
+
     def __str__(self) -> str:
         return self.name.lower()
 
@@ -163,8 +166,20 @@ def as_game(game: GameLike) -> Game:
     return game if isinstance(game, Game) else Game(game)
 
 
+def require_same_board(what: str, made_for: Game, used_for: Game) -> None:
+    if (made_for.rules, made_for.size) != (used_for.rules, used_for.size):
+        raise InputError(f"{what} was made for {made_for}, not {used_for}.")
+
+
 def format_spawn(game: Game) -> str:
     return ",".join(f"{face}:{odds!r}" for face, odds in game.spawn)
+
+
+def highest_rank(game: Game) -> int:
+    """A bound on the tiles that fit: each cell allows one rank more in 2048, and two in 2584."""
+    rules = game.rules
+    per_cell = max((made - min(front, back) for front, back, made in rules._merges), default=0)
+    return min(rules.rank(game.spawn[-1][0]) + per_cell * (game.cells - 1), len(rules.faces))
 
 
 def symmetries(rows: int, columns: int) -> list[list[int]]:

@@ -8,8 +8,16 @@ from plyforge.core.arrays import I64, U8, U64
 from plyforge.core.intrinsics import fetch_add
 from plyforge.core.jit import routine
 from plyforge.core.memory import zeros
-from plyforge.core.rng import stream_start
-from plyforge.tiles.mechanics import Mechanics, deal, top_rank
+from plyforge.core.rng import next_bits, stream_start
+from plyforge.tiles.mechanics import (
+    BOARD_BYTES,
+    RANKS,
+    Mechanics,
+    copy_board,
+    deal,
+    spawn,
+    top_rank,
+)
 
 IDLE = -1
 BYTES_PER_GAME = 17
@@ -18,15 +26,20 @@ TAKEN, FINISHED, CANCELLED = range(3)
 
 class Scoreboard(NamedTuple):
     seed: int
+    start: U8  # the afterstate that every game goes on from; an empty board for the opening
+    stop_rank: int  # a game ends as won on making this tile
     counts: I64  # TAKEN and FINISHED games; CANCELLED is set to make the threads return
     scores: I64  # [game]
     moves: I64  # [game]
     top_ranks: U8  # [game]
 
 
-def new_scoreboard(games: int, seed: int) -> Scoreboard:
+def new_scoreboard(
+    games: int, seed: int, start: U8 | None = None, stop_rank: int = RANKS
+) -> Scoreboard:
     totals = np.zeros(games, np.int64), np.zeros(games, np.int64), np.zeros(games, np.uint8)
-    return Scoreboard(seed, zeros(3, np.int64), *totals)
+    start = np.zeros(BOARD_BYTES, np.uint8) if start is None else start
+    return Scoreboard(seed, start, stop_rank, zeros(3, np.int64), *totals)
 
 
 @routine
@@ -36,7 +49,11 @@ def take_game(game: Mechanics, scoreboard: Scoreboard, board: U8, stream: U64) -
     if number >= len(scoreboard.scores):
         return IDLE
     stream[0] = stream_start(scoreboard.seed, number)
-    deal(game, board, stream)
+    if top_rank(scoreboard.start):
+        copy_board(scoreboard.start, board)
+        spawn(game, board, next_bits(stream))
+    else:
+        deal(game, board, stream)
     return number
 
 

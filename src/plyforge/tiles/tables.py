@@ -35,10 +35,20 @@ def general_mechanics(game: Game) -> Mechanics:
     for front, back, made in rules._merges:
         merges[front, back] = made
     ranks = np.array([rules.rank(face) for face, _ in game.spawn], np.uint8)
-    cumulative = np.cumsum([odds for _, odds in game.spawn])
-    limits = np.round(cumulative / cumulative[-1] * 2**32).astype(np.uint64)
-    no_table = np.zeros((0, 2), np.uint64)
-    return Mechanics(game.rows, game.columns, game.cells, faces, merges, ranks, limits, no_table, 0)
+    odds = np.array([odds for _, odds in game.spawn])
+    cumulative = np.cumsum(odds)
+    return Mechanics(
+        rows=game.rows,
+        columns=game.columns,
+        cells=game.cells,
+        faces=faces,
+        merges=merges,
+        spawn_ranks=ranks,
+        spawn_limits=np.round(cumulative / cumulative[-1] * 2**32).astype(np.uint64),
+        spawn_odds=odds / cumulative[-1],
+        row_table=np.zeros((0, 2), np.uint64),
+        table_ranks=0,
+    )
 
 
 def blank_boards(*shape: int) -> U8:

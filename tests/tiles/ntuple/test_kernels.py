@@ -11,7 +11,7 @@ from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple.layout import Layout
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.settings import Settings
-from plyforge.tiles.ntuple.training import _blank_network, _Trainer
+from plyforge.tiles.training.td import _blank_network, _Trainer
 
 from reference import ntuple as twin
 from reference import tiles as reference
@@ -72,8 +72,8 @@ def test_an_exact_layout_gives_every_weight_its_own_place(cells, ranks):
 
 def train_one_lane(game, settings, games):
     network = _blank_network(game, settings)
-    trainer = _Trainer(network, settings, Run(None, Budget(games=games)), seed=3, threads=1)
-    trainer.learn(trainer.lanes[0, :1], trainer.trails[0, :1], 0.0, math.inf)
+    trainer = _Trainer(network, settings, None, Run(None, Budget(games=games)), seed=3, threads=1)
+    trainer.learn(trainer.lanes[0, :1], trainer.trails[0, :1], None, 0.0, math.inf)
     return network
 
 

@@ -96,7 +96,7 @@ def test_the_default_grows_with_the_budget_and_shrinks_with_the_memory(monkeypat
 
 
 def test_memory_is_announced_before_it_is_taken(caplog, monkeypatch):
-    monkeypatch.setattr("plyforge.tiles.ntuple.training.zeros", lambda *_: pytest.fail("taken"))
+    monkeypatch.setattr("plyforge.tiles.training.td.zeros", lambda *_: pytest.fail("taken"))
     with caplog.at_level(logging.INFO, "plyforge"), pytest.raises(pytest.fail.Exception):
         train(table_size="4MiB", method="tc")
     assert "12 MiB of memory" in caplog.text
@@ -173,9 +173,47 @@ def test_checkpoints_are_written_while_training(monkeypatch):
     monkeypatch.setattr(runs, "_CHECKPOINT_SECONDS", 0)
 
     def crash_once_saved(_):
-        if OUT.exists():
+        if OUT.exists():  # before the save that this crash causes
             raise ZeroDivisionError
 
     with pytest.raises(ZeroDivisionError):
         train(games=10**6, method="td", progress=crash_once_saved)
     assert evaluate("2048", OUT, 50, seed=1).mean_score > 3000
+
+
+def test_changing_the_method_on_resume_takes_that_methods_rate():
+    train(method="tc")
+    resume(games=1, method="td")
+    assert '"alpha": 0.1,' in load_model(OUT).metadata["settings"]
+
+
+def test_resuming_keeps_the_board_and_odds_that_are_not_given(cli):
+    game = Game("2584", "3x3", "1:0.75,3:0.25")
+    train_td(game, out=OUT, games=5)
+    for option in (("--size", "3x3"), ("--spawn", "1:0.75,3:0.25"), ()):
+        assert cli("train", "td", 2584, "--resume", "--out", OUT, "--games", 1, *option).status == 0
+        assert load_model(OUT).game == game
+
+
+def test_a_second_run_cannot_write_to_the_same_file():
+    def start_another(_):
+        with pytest.raises(InputError, match="Another run"):
+            train()
+
+    assert train(progress=start_another).games == 200
+
+
+def test_a_forced_run_that_fails_leaves_the_old_log():
+    train()
+    rows = plyforge.read_metrics(OUT)
+    with pytest.raises(TrainingError, match="Nothing was saved"):
+        train(force=True, alpha=100)
+    assert plyforge.read_metrics(OUT) == rows
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux")
+def test_a_resumed_run_lets_go_of_its_files():
+    train(method="tc")
+    maps = []
+    resume(games=1, progress=lambda _: maps.append(Path("/proc/self/maps").read_text()))
+    assert str(Path.cwd()) not in maps[0]

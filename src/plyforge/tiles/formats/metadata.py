@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 
 from plyforge.core.errors import ModelError
+from plyforge.core.modelfile import parsing, read_file
 from plyforge.core.notices import notify
-from plyforge.tiles.rules import BUILT_IN, Game, Rules, format_spawn
+from plyforge.core.runs import Run
+from plyforge.tiles.rules import BUILT_IN, Game, GameLike, Rules, as_game, format_spawn
 
 
 def describe_game(game: Game) -> dict[str, str]:
@@ -24,6 +27,12 @@ def described_game(metadata: Mapping[str, str]) -> Game:
         made = {(front, back): face for front, back, face in stored["merges"]}
         rules = Rules(metadata["game"], stored["faces"], stored["goal"], lambda *two: made.get(two))
     return Game(rules, metadata["size"], metadata["spawn"])
+
+
+def stored_game(path: Path) -> Game:
+    metadata = read_file(path).metadata
+    with parsing(path):
+        return described_game(metadata)
 
 
 def check_same_game(model: str, trained_for: Game, used_for: Game) -> None:
@@ -45,3 +54,14 @@ def game_flags(game: Game) -> str:
     size = f" --size {game.size}" if game.size != usual.size else ""
     spawn = f" --spawn {format_spawn(game)}" if game.spawn != usual.spawn else ""
     return game.name + size + spawn
+
+
+def resumed_game(given: GameLike, run: Run, trained_for: Game) -> Game:
+    """The game that a run goes on with. A bare name stands for its own board and odds."""
+    game = as_game(given)
+    if not isinstance(given, Game) and game.rules == trained_for.rules:
+        return trained_for
+    check_same_game(str(run.files.model), trained_for, game)
+    if game.spawn != trained_for.spawn:
+        run.command += f"; then --spawn {format_spawn(game)}"
+    return game

@@ -21,7 +21,14 @@ def parse_rows(text: str, rows: int, columns: int) -> list[list[int]]:
     is_sheet = sum(";" in line.strip().rstrip(";") or ";;" in line for line in lines) > 1
     text = "\n".join(lines).replace(";", "," if is_sheet else "/")
     text = re.sub(r"[\])]\s*,?|[\[(]", "/", text)
-    parsed = [_parse_row(row) for row in re.split(r"[/\n]", text) if row.strip(" ")]
+    texts = [row.strip(" ") for row in re.split(r"[/\n]", text) if row.strip(" ")]
+    parsed = [_parse_row(row) for row in texts]
+    # A comma may end each row, or stand before an empty last cell: the board's size decides.
+    if len(texts) == rows and all(row.endswith(",") for row in texts[:-1]):
+        pairs = zip(parsed, texts, strict=True)
+        parsed = [
+            row[:-1] if len(row) == columns + 1 and t.endswith(",") else row for row, t in pairs
+        ]
     if not parsed:
         raise InputError(f"The position is empty. {_EXAMPLE}")
     if len(parsed) > 1:

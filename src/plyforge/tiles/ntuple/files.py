@@ -15,6 +15,7 @@ from plyforge.core.units import whole_number
 from plyforge.tiles.formats.metadata import describe_game, described_game
 from plyforge.tiles.formats.tdl import Table
 from plyforge.tiles.mechanics import RANKS
+from plyforge.tiles.ntuple import sparse
 from plyforge.tiles.ntuple.layout import DENSE, HASHED, MAX_WEIGHTS, Layout
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.patterns import format_patterns, parse_patterns
@@ -41,10 +42,9 @@ def network_contents(network: Network) -> Contents:
 def stored_network(path: Path, contents: Contents) -> Network:
     metadata = contents.metadata
     with parsing(path):
-        if metadata["layout"] not in (DENSE, HASHED):
-            raise ModelError(
-                f"{path} has the layout {quote(metadata['layout'])}. Upgrade Plyforge."
-            )
+        for key, known in (("layout", (DENSE, HASHED)), ("encoding", (sparse.ENCODING,))):
+            if metadata.get(key, known[0]) not in known:
+                raise ModelError(f"{path} has the {key} {quote(metadata[key])}. Upgrade Plyforge.")
         game = described_game(metadata)
         layout = Layout(
             game.rows,
@@ -54,14 +54,20 @@ def stored_network(path: Path, contents: Contents) -> Network:
             whole_number("hash_bits", metadata["hash_bits"], 0, 32),
         )
         stages = tuple(game.rules.face(game.rules.rank(t)) for t in json.loads(metadata["stages"]))
-        weights, bias = contents.tensors["weights"], float(metadata["bias"])
+        bias, shape = float(metadata["bias"]), (len(stages) + 1, layout.size)
         # Kernels check no index, so everything that bounds one is checked here.
         if layout.ranks % 4 or layout.name != metadata["layout"] or layout.size > MAX_WEIGHTS:
             raise ValueError("its layout is impossible")
-        if weights.shape != (len(stages) + 1, layout.size) or weights.dtype != np.float32:
-            raise ValueError("its weights do not fit its patterns")
         if not math.isfinite(bias):
             raise ValueError("its bias is not a number")
+        if "encoding" in metadata:
+            require_memory(4 * math.prod(shape), str(path), "Close other programs.")
+            weights = zeros(shape, np.float32)
+            sparse.decode(contents.tensors["frames"], contents.tensors["bounds"], weights.ravel())
+        else:
+            weights = contents.tensors["weights"]
+        if weights.shape != shape or weights.dtype != np.float32:
+            raise ValueError("its weights do not fit its patterns")
     return Network(game, layout, weights, bias, stages, str(path), dict(metadata))
 
 

@@ -10,9 +10,8 @@ import numpy as np
 from plyforge.core.arrays import Record, Records, signed, unsigned
 from plyforge.core.jit import inline
 from plyforge.core.memory import zeros
-from plyforge.core.rng import next_bits
 from plyforge.core.simd import VECTOR_WIDTH
-from plyforge.tiles.mechanics import BOARD_BYTES, ILLEGAL, Mechanics, copy_board, slide_all, spawn
+from plyforge.tiles.mechanics import BOARD_BYTES, ILLEGAL, Mechanics, copy_board, slide_all
 from plyforge.tiles.ntuple.lookup import (
     MAX_FEATURES,
     Lookup,
@@ -65,6 +64,8 @@ def look_ahead(game: Mechanics, network: Lookup, lane: Record) -> None:
         move = lane.legal[choice]
         find_indices(network, lane.afters[move], lane.indices[move])
         lane.stages[move] = find_stage(network, lane.afters[move])
+    for choice in range(lane.choices):
+        move = lane.legal[choice]
         weights = network.weights[lane.stages[move]]
         prefetch_features(weights, lane.indices[move], network.features, 1)
 
@@ -84,9 +85,7 @@ def best_move(network: Lookup, lane: Record) -> tuple[int, float]:
 
 
 @inline
-def make_move(game: Mechanics, lane: Record, move: int) -> None:
-    """Slide, then spawn at random."""
+def make_slide(lane: Record, move: int) -> None:
     lane.score += lane.rewards[move]
     lane.moves += 1
     copy_board(lane.afters[move], lane.board)
-    spawn(game, lane.board, next_bits(lane.stream))

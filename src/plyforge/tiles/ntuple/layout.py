@@ -101,7 +101,7 @@ class Layout:
             strides: list[int] = []
             blocks = 1
             for first in range(0, len(pattern), 2):
-                strides.append((blocks + 2) | 1 if first else 1)
+                strides.append((blocks + 1) | 1 if first else 1)
                 blocks += strides[-1] * ((self.ranks // 4) ** len(pattern[first : first + 2]) - 1)
             placements.append(Placement(end, tuple(strides), 2 * len(pattern)))
             end += blocks * 4 ** len(pattern)

@@ -22,6 +22,7 @@ from plyforge.tiles.mechanics import (
     Mechanics,
     copy_board,
     deal,
+    spawn,
     top_rank,
 )
 from plyforge.tiles.ntuple.lanes import (
@@ -29,7 +30,7 @@ from plyforge.tiles.ntuple.lanes import (
     ROUNDS_BETWEEN_CHECKS,
     best_move,
     look_ahead,
-    make_move,
+    make_slide,
 )
 from plyforge.tiles.ntuple.lookup import (
     Lookup,
@@ -39,6 +40,8 @@ from plyforge.tiles.ntuple.lookup import (
     value_at,
 )
 from plyforge.tiles.scoreboard import IDLE
+from plyforge.tiles.search.root import evil_spawn
+from plyforge.tiles.search.state import Side
 
 MAX_HORIZON = 31
 
@@ -90,6 +93,7 @@ def learn(
     method: Method,
     lanes: Records,
     trails: Records,
+    adversary: Side | None,
     time_used: float,
     deadline: float,
 ) -> None:
@@ -101,12 +105,12 @@ def learn(
     while busy and now() < deadline:
         used = min(max(time_used, method.next_game[0] / method.game_limit), 1.0)
         alpha = method.alphas[int(used * (len(method.alphas) - 1))]
-        for _ in range(ROUNDS_BETWEEN_CHECKS):
+        for _ in range(ROUNDS_BETWEEN_CHECKS if adversary is None else 1):
             busy = False
             for turn in range(len(lanes)):
                 lane, trail = lanes[turn], trails[turn]
                 if lane.number != IDLE:
-                    _step(game, network, method, alpha, lane, trail)
+                    _step(game, network, method, alpha, lane, trail, adversary)
                 elif not _start_episode(game, network, method, lane, trail):
                     continue
                 busy = True
@@ -114,7 +118,13 @@ def learn(
 
 @inline
 def _step(
-    game: Mechanics, network: Lookup, method: Method, alpha: float, lane: Record, trail: Record
+    game: Mechanics,
+    network: Lookup,
+    method: Method,
+    alpha: float,
+    lane: Record,
+    trail: Record,
+    adversary: Side | None,
 ) -> None:
     """Make the best move, and update the afterstate that has waited `horizon` slides."""
     latest = lane.moves - 1
@@ -125,7 +135,12 @@ def _step(
         _end_episode(lane, trail)
     else:
         _remember(network, method, lane, trail, unsigned(move))
-        make_move(game, lane, unsigned(move))
+        make_slide(lane, unsigned(move))
+        if adversary is None:  # decided at compile time, so plain training compiles no search
+            spawn(game, lane.board, next_bits(lane.stream))
+        else:
+            evaluator, search, space = adversary
+            evil_spawn(game, evaluator, search, space, lane.board, next_bits(lane.stream))
         look_ahead(game, network, lane)
     # The update comes last, so that it runs while the next weights are on their way.
     due = latest + 1 - method.horizon
@@ -165,11 +180,11 @@ def _update(
     weights, shares = network.weights[stage], method.shares
     change = np.float32(alpha * error)
     if len(method.coherence) == 0:
-        for_features(_td_step, network.features, change, weights, indices, shares)
+        for_features(_td_step, network.features, change, (weights, indices, shares))
     else:
         sums = method.coherence[stage]
         single = np.float32(error)
-        for_features(_tc_step, network.features, change, weights, indices, shares, sums, single)
+        for_features(_tc_step, network.features, change, (weights, indices, shares, sums, single))
 
 
 @inline

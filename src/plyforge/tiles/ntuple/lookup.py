@@ -97,7 +97,7 @@ def find_stage(network: Lookup, board: U8) -> int:
 
 
 @inline
-def for_features(action: Any, features: int, state: Any, *arguments: Any) -> Any:
+def for_features(action: Any, features: int, state: Any, arguments: Any) -> Any:
     """Run `state = action(feature, state, *arguments)` for every feature.
 
     The inner loops have fixed lengths so that they unroll completely; a plain loop over
@@ -119,7 +119,7 @@ def _prefetch_entry(feature: int, state: None, table: F32, indices: U32, width: 
 @inline
 def prefetch_features(table: F32, indices: U32, features: int, width: int) -> None:
     """Ask for the entries, `width` floats each, that a board is about to read."""
-    for_features(_prefetch_entry, features, None, table, indices, width)
+    for_features(_prefetch_entry, features, None, (table, indices, width))
 
 
 @inline
@@ -151,7 +151,9 @@ def value_at(network: Lookup, stage: int, indices: U32) -> float:
         total = _sum_promoted(network.weights, signed(stage), indices, network.features)
     else:
         zeros = (_ZERO, _ZERO, _ZERO, _ZERO)
-        a, b, c, d = for_features(_add_weight, network.features, zeros, network.weights[0], indices)
+        a, b, c, d = for_features(
+            _add_weight, network.features, zeros, (network.weights[0], indices)
+        )
         total = (a + b) + (c + d)
     return network.bias + float(total)
 

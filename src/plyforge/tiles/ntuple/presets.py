@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from plyforge.core.memory import available_memory
 from plyforge.core.runs import Budget
-from plyforge.tiles.mechanics import RANKS
+from plyforge.core.units import one_of
 from plyforge.tiles.ntuple.patterns import covering_patterns, format_patterns, parse_patterns
-from plyforge.tiles.ntuple.settings import Settings, one_of, round_ranks
-from plyforge.tiles.rules import Game
+from plyforge.tiles.ntuple.settings import USUAL_ALPHA, Settings, round_ranks
+from plyforge.tiles.rules import Game, highest_rank
 
 PRESETS = ("auto", "small", "medium", "large", "textbook")
 
@@ -46,13 +46,13 @@ def choose_settings(
     plain = name == "textbook" or (preset is None and bool(given.keys() & {"method", "alpha"}))
     learning = {} if plain else dict(_LEARNING)
     if given.get("method", learning.get("method")) != learning.get("method"):
-        learning["alpha"] = 1.0 if given["method"] == "tc" else 0.1
+        learning["alpha"] = USUAL_ALPHA[given["method"]]
     if game.size == "4x4":
         patterns = parse_patterns("4x6patt" if name == "textbook" else tier.patterns, game)
     else:
         patterns = covering_patterns(game)
     chosen = {"patterns": format_patterns(patterns), **learning, **given}
-    hashed_ranks = _reachable_ranks(game)
+    hashed_ranks = round_ranks(highest_rank(game) + 1)
     exact_ranks = hashed_ranks
     if game.size == "4x4":
         tiles = sum(face <= _LARGEST_EXACT_TILE for face in game.rules.faces)
@@ -78,10 +78,3 @@ def _tier_for(budget: Budget, threads: int) -> _Tier:
         budget.games / _GAMES_PER_CORE_SECOND if budget.games else (budget.seconds or 0) * threads
     )
     return [tier for tier in _TIERS.values() if tier.core_seconds <= work][-1]
-
-
-def _reachable_ranks(game: Game) -> int:
-    """Enough ranks for every tile that fits: each cell allows one more, or two in 2584."""
-    per_cell = 1 if (2, 2, 3) in game.rules._merges else 2
-    top = game.rules.rank(game.spawn[-1][0]) + per_cell * (game.cells - 1)
-    return min(round_ranks(min(top, len(game.rules.faces)) + 1), RANKS)

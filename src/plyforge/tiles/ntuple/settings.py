@@ -3,7 +3,8 @@
 import dataclasses
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+import shlex
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,8 @@ import numpy as np
 
 from plyforge.core.arrays import F64
 from plyforge.core.errors import InputError, quote
-from plyforge.core.units import format_bytes, parse_bytes, real_number, whole_number
+from plyforge.core.specs import spec_name
+from plyforge.core.units import format_bytes, one_of, parse_bytes, real_number, whole_number
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple.layout import Layout
 from plyforge.tiles.ntuple.learning import MAX_HORIZON
@@ -26,6 +28,7 @@ SCHEDULES: dict[str, Callable[[F64], F64]] = {
     "step": lambda used: np.select([used < 0.5, used < 0.75], [1.0, 0.1], 0.01),
     "cooldown": lambda used: np.minimum(1, 3 * (1 - used)),
 }
+USUAL_ALPHA = {"td": 0.1, "tc": 1.0}
 # These decide what the weights mean, so a resumed run cannot change them.
 STRUCTURE = ("patterns", "ranks", "table_size", "stages", "optimism")
 
@@ -47,6 +50,7 @@ class Settings:
     lambda_: float = 0.0
     schedule: str = "constant"
     restarts: float = 0.0
+    against: str = "random"
 
     def layout(self, game: Game) -> Layout:
         hash_bits = (self.table_size // 4).bit_length() - 1 if self.table_size else 0
@@ -75,23 +79,18 @@ def checked(game: Game, options: Mapping[str, Any]) -> dict[str, Any]:
         "table_size": _table_size,
         "stages": lambda value: _stages(game, value),
         "optimism": lambda value: real_number("optimism", value, 0, 1e12),
-        "method": lambda value: one_of("method", value, ("td", "tc")),
+        "method": lambda value: one_of("method", value, USUAL_ALPHA),
         "alpha": lambda value: real_number("alpha", value, 1e-9, 1e9),
         "lambda_": lambda value: real_number("lambda", value, 0, 1),
         "schedule": lambda value: one_of("schedule", value, SCHEDULES),
         "restarts": lambda value: real_number("restarts", value, 0, 0.99),
+        "against": _spawner_name,
     }
     return {name: checks[name](value) for name, value in options.items() if value is not None}
 
 
 def round_ranks(ranks: int) -> int:
     return -(-ranks // 4) * 4
-
-
-def one_of(name: str, value: Any, choices: Collection[str]) -> str:
-    if str(value).lower() not in choices:
-        raise InputError(f"{quote(value)} is not a {name}. Choose {', '.join(choices)}.")
-    return str(value).lower()
 
 
 def as_flags(options: Mapping[str, Any] | Settings) -> str:
@@ -105,8 +104,16 @@ def as_flags(options: Mapping[str, Any] | Settings) -> str:
             value = format_bytes(value).replace(" ", "") if value else "exact"
         elif isinstance(value, float):
             value = f"{value:.10g}"
-        flags.append(f"--{name.rstrip('_').replace('_', '-')} {value}")
+        flags.append(f"--{name.rstrip('_').replace('_', '-')} {shlex.quote(str(value))}")
     return " ".join(flags)
+
+
+def _spawner_name(against: object) -> str:
+    if not isinstance(against, str) or spec_name(against) not in ("random", "evil"):
+        raise InputError(
+            f"Training runs compiled, so it cannot play {quote(against)}. Name random or evil."
+        )
+    return against
 
 
 def _table_size(size: int | str) -> int:
@@ -115,7 +122,7 @@ def _table_size(size: int | str) -> int:
     wanted = parse_bytes(size)
     if not _SMALLEST_TABLE <= wanted <= _LARGEST_TABLE:
         raise InputError(f"A table's size is from 64KiB to 16GiB, or exact, not {quote(size)}.")
-    return 1 << round(math.log2(wanted))
+    return 1 << int(math.log2(1.1 * wanted))  # down to a power of two, but 256MB means 256MiB
 
 
 def _stages(game: Game, stages: str | Iterable[int]) -> tuple[int, ...]:

@@ -19,7 +19,7 @@ from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
 from plyforge.core.units import format_bytes, whole_number
 from plyforge.core.workers import CHUNK_SECONDS, choose_seed, run_together, thread_count
-from plyforge.tiles.formats.metadata import check_same_game, game_flags
+from plyforge.tiles.formats.metadata import game_flags, resumed_game
 from plyforge.tiles.ntuple.files import KIND, network_contents, stored_network
 from plyforge.tiles.ntuple.lanes import LANES, new_lanes
 from plyforge.tiles.ntuple.layout import MAX_WEIGHTS
@@ -27,8 +27,10 @@ from plyforge.tiles.ntuple.learning import TRAIL, Method, learn
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.patterns import PatternsLike
 from plyforge.tiles.ntuple.presets import choose_settings
-from plyforge.tiles.ntuple.settings import STRUCTURE, Settings, as_flags, checked
+from plyforge.tiles.ntuple.settings import STRUCTURE, USUAL_ALPHA, Settings, as_flags, checked
+from plyforge.tiles.protocols import Spawner
 from plyforge.tiles.rules import Game, GameLike, as_game
+from plyforge.tiles.spawners import Evil, make_spawner
 from plyforge.tiles.tables import mechanics
 
 _NO_GAME_LIMIT = 2**62
@@ -52,6 +54,7 @@ def train_td(
     lambda_: float | None = None,
     schedule: str | None = None,
     restarts: float | None = None,
+    against: str | None = None,
     seed: int | None = None,
     threads: int | None = None,
     resume: bool = False,
@@ -76,6 +79,7 @@ def train_td(
         "lambda_": lambda_,
         "schedule": schedule,
         "restarts": restarts,
+        "against": against,
     }
     budget, threads = runs.Budget.parse(time, games), thread_count(threads)
     if resume:
@@ -83,22 +87,30 @@ def train_td(
             raise InputError("A resumed run keeps its settings, so leave out --preset.")
         run, model = runs.resumed_run(out, KIND, budget, force)
         trainer = _resumed_trainer(game, run, model, options, seed, threads)
+        del model  # Windows cannot replace a file while it is mapped
     else:
         game, seed, budget = as_game(game), choose_seed(seed), budget or runs.DEFAULT_BUDGET
         settings = choose_settings(game, preset, checked(game, options), budget, threads)
+        spawner = make_spawner(game, settings.against)
         _check_memory(game, settings)
         run = runs.new_run(out, f"td-{game.name}", budget, force)
         run.command = (
             f"plyforge train td {game_flags(game)} {budget} {as_flags(settings)} "
             f"--seed {seed} --threads {threads}"
         )
-        trainer = _Trainer(_blank_network(game, settings), settings, run, seed, threads)
+        trainer = _Trainer(_blank_network(game, settings), settings, spawner, run, seed, threads)
     return runs.train(trainer, run, progress)
 
 
 class _Trainer:
     def __init__(
-        self, network: Network, settings: Settings, run: runs.Run, seed: int, threads: int
+        self,
+        network: Network,
+        settings: Settings,
+        spawner: Spawner,
+        run: runs.Run,
+        seed: int,
+        threads: int,
     ) -> None:
         self.network, self.settings = network, settings
         stages, size = network._weights.shape
@@ -120,14 +132,21 @@ class _Trainer:
         self.learn = functools.partial(
             learn, mechanics(network.game), network._resident_lookup(), self.method
         )
-        self.learn(self.lanes[0], self.trails[0], 0.0, 0.0)  # compiles, off the clock
+        self.adversaries = [
+            spawner._side(network.game) if isinstance(spawner, Evil) else None
+            for _ in range(threads)
+        ]
+        self.spawner = spawner  # it owns any compiled function that the adversaries call
+        self.learn(
+            self.lanes[0], self.trails[0], self.adversaries[0], 0.0, 0.0
+        )  # compiles, off the clock
         self.scale = max(settings.optimism, float(network.game.rules.goal))
         self.figures: dict[str, float] = {}
 
     def advance(self, run: runs.Run) -> None:
         time_used = 0.0 if run.budget.games else run.fraction
         deadline = clock.perf_counter() + min(CHUNK_SECONDS, run.seconds_left)
-        work = zip(self.lanes, self.trails, strict=True)
+        work = zip(self.lanes, self.trails, self.adversaries, strict=True)
         run_together([functools.partial(self.learn, *own, time_used, deadline) for own in work])
         slides = int(self._take("slides"))
         error = float(self._take("errors")) / max(slides, 1)
@@ -178,11 +197,7 @@ def _resumed_trainer(
     threads: int,
 ) -> _Trainer:
     network = stored_network(run.files.model, model)
-    if not isinstance(game, Game) and as_game(game).rules == network.game.rules:
-        game = network.game  # a bare name stands for the run's own board and odds
-    game = as_game(game)
-    check_same_game(network._name, network.game, game)
-    network.game = game
+    game = network.game = resumed_game(game, run, network.game)
     with parsing(run.files.model):
         stored = json.loads(model.metadata["settings"])
         stored_seed = whole_number("seed", stored.pop("seed"), 0, 2**63 - 1)
@@ -190,6 +205,8 @@ def _resumed_trainer(
     changes = {k: v for k, v in checked(game, options).items() if v != getattr(settings, k)}
     if fixed := {name: getattr(settings, name) for name in changes if name in STRUCTURE}:
         raise InputError(f"{network._name} was built with {as_flags(fixed)}, which cannot change.")
+    if "method" in changes:  # one method's rate would wreck the weights under the other
+        changes["alpha"] = checked(game, options).get("alpha", USUAL_ALPHA[changes["method"]])
     if changes:
         run.command += f"; then {as_flags(changes)}"
     had_counters = settings.method == "tc"
@@ -197,7 +214,7 @@ def _resumed_trainer(
     _check_memory(game, settings)
     state = runs.resume_state(run) if had_counters and settings.method == "tc" else None
     seed = stored_seed if seed is None else choose_seed(seed)
-    trainer = _Trainer(network, settings, run, seed, threads)
+    trainer = _Trainer(network, settings, make_spawner(game, settings.against), run, seed, threads)
     # An error is at most of the size of a value, which a trained network already knows.
     trainer.scale = max(trainer.scale, float(network._weights.max()))
     if state is not None:

@@ -1,0 +1,1 @@
+"""`plyforge play`: a game in the terminal."""

@@ -1,0 +1,88 @@
+"""How a name, a path or an object becomes an agent."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.specs import (
+    import_object,
+    is_users_object,
+    names_object,
+    spec_name,
+    spec_options,
+    switch,
+)
+from plyforge.core.textio import PathLike
+from plyforge.tiles.agents.perfect import PerfectAgent
+from plyforge.tiles.agents.searching import Expectimax, Minimax
+from plyforge.tiles.agents.simple import GreedyAgent, NetworkAgent, RandomAgent
+from plyforge.tiles.formats.metadata import check_same_game
+from plyforge.tiles.models import has_champion, load_model
+from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.protocols import Agent
+from plyforge.tiles.rules import Game, GameLike, as_game
+from plyforge.tiles.search.heuristic import Heuristic
+from plyforge.tiles.search.solver import solves_at_once
+
+AgentLike = Agent | Network | Heuristic | PathLike
+
+_BEST_DEPTH = 3
+_DOWNGRADE_FROM = {"2048": 32768, "2584": 75025}  # where the champions' experience runs thin
+
+
+def _best(game: Game, **limits: Any) -> Agent:
+    if has_champion(game):
+        limits = limits or {"depth": _BEST_DEPTH}
+        return Expectimax(game, model="best", downgrade=_DOWNGRADE_FROM[game.name], **limits)
+    return PerfectAgent(game) if solves_at_once(game) and not limits else Expectimax(game, **limits)
+
+
+_SEARCH_OPTIONS = ("depth", "time", "model", "table")
+_BY_NAME: dict[str, tuple[Callable[..., Agent], tuple[str, ...]]] = {
+    "best": (_best, ("depth", "time")),
+    "expectimax": (Expectimax, (*_SEARCH_OPTIONS, "cutoff", "downgrade")),
+    "minimax": (Minimax, _SEARCH_OPTIONS),
+    "perfect": (PerfectAgent, ()),
+    "greedy": (lambda game: GreedyAgent(), ()),
+    "random": (lambda game: RandomAgent(), ()),
+}
+
+
+def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
+    """Build an agent from its name, a model or its path, or `package.module:object`.
+
+    An object that already is an agent is returned as it is.
+    """
+    game = as_game(game)
+    if isinstance(agent, str):
+        if spec_name(agent) in _BY_NAME and not is_users_object(agent):
+            build, allowed = _BY_NAME[spec_name(agent)]
+            options: dict[str, Any] = spec_options(agent, allowed)
+            if "table" in options:
+                options["table"] = switch("table", options["table"])
+            return build(game, **options)
+        if names_object(agent) and not os.path.exists(agent):
+            agent = import_object(agent)
+        elif not (os.path.exists(agent) or set(agent) & {".", "/", os.sep}):
+            raise InputError(
+                f"{quote(agent)} is not an agent. Give {', '.join(_BY_NAME)}, "
+                "a model file's path, or package.module:object."
+            )
+    if isinstance(agent, str | os.PathLike):
+        agent = load_model(agent)
+    if isinstance(agent, Network):
+        check_same_game(agent._name, agent.game, game)
+        return NetworkAgent(agent)
+    if isinstance(agent, Heuristic):  # it plays in the search that it was tuned for
+        kind = Minimax if agent.metadata.get("search") == "minimax" else Expectimax
+        return kind(game, model=agent, depth=agent.metadata.get("depth"))
+    if isinstance(agent, type) or not isinstance(agent, Agent):
+        raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
+    return agent
+
+
+def agent_name(agent: AgentLike) -> str:
+    if isinstance(agent, Network | Heuristic):
+        return agent._name
+    return os.fspath(agent) if isinstance(agent, str | os.PathLike) else type(agent).__name__

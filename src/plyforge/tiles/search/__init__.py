@@ -1,0 +1,1 @@
+"""Looking ahead: a heuristic, minimax, expectimax, an adversary and an exact solver."""

@@ -1,0 +1,1 @@
+"""The trainers, each on the shared run loop."""

@@ -1,0 +1,129 @@
+"""Making a network small, and measuring what that costs."""
+
+import functools
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from plyforge.core.arrays import F32
+from plyforge.core.errors import InputError, ModelError
+from plyforge.core.memory import require_memory, zeros
+from plyforge.core.modelfile import Contents, save_file
+from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
+from plyforge.core.storage import prepare_output
+from plyforge.core.textio import PathLike
+from plyforge.core.units import parse_bytes, whole_number
+from plyforge.core.workers import choose_seed, run_together, thread_count
+from plyforge.tiles.evaluation import Evaluation, compare
+from plyforge.tiles.models import check_model_output, load_model, saved_metadata
+from plyforge.tiles.ntuple import sparse
+from plyforge.tiles.ntuple.lanes import new_lanes
+from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.ntuple.playing import play_network
+from plyforge.tiles.referee import derived_seed
+from plyforge.tiles.scoreboard import CANCELLED, FINISHED, new_scoreboard
+from plyforge.tiles.tables import mechanics
+
+_HEADER_BYTES = 8 << 10
+_SMALLEST_FILE = 64 << 10
+_FINEST, _COARSEST = 1.0, 1e12  # at the finest, even an unseen weight is right to about a point
+_SAMPLE_PIECE = 1 << 12
+
+
+@dataclass(frozen=True)
+class Compression:
+    model: Path
+    bytes: int
+    weights_before: int  # that are not zero
+    weights_after: int
+    before: Evaluation
+    after: Evaluation  # on the same seeds; its `difference` is the cost in score
+
+
+def compress(
+    model: Network | PathLike,
+    out: PathLike,
+    *,
+    max_size: int | str = "20MB",
+    games: int = 1000,
+    seed: int | None = None,
+    threads: int | None = None,
+    force: bool = False,
+    progress: ProgressCallback = ignore_progress,
+) -> Compression:
+    """Prune and quantise a network until its file fits `max_size`.
+
+    `games` games show which weights matter, and as many others measure the cost.
+    """
+    limit, games = parse_bytes(max_size), whole_number("games", games, 1, 10**7)
+    seed, threads = choose_seed(seed), thread_count(threads)
+    if limit < _SMALLEST_FILE:
+        raise InputError("The size must be at least 64KiB.")
+    network = model if isinstance(model, Network) else load_model(model)
+    if not isinstance(network, Network):
+        raise ModelError(f"{model} is no n-tuple network, and is small already.")
+    path = check_model_output(out, force)
+    prepare_output(path, min(limit, network._weights.nbytes))
+    require_memory(3 * network._weights.nbytes, "Compressing", "Close other programs.")
+
+    reads = _count_reads(network, games, seed, threads, progress).reshape(-1)
+    weights = network._weights.reshape(-1)
+    room = limit - _HEADER_BYTES - 32 * math.ceil(len(weights) / sparse.SLAB)
+    progress(Progress("Compressing", 0, 0))
+    aim = float(room)
+    while True:
+        frames, bounds, kept = sparse.encode(weights, reads, _coarseness(weights, reads, aim))
+        if len(frames) <= room:
+            break
+        aim *= 0.99 * room / len(frames)
+        if aim < room / 100:
+            raise InputError(f"This network cannot fit in {limit:,} bytes. Allow more.")
+    del reads
+    step = f"plyforge convert --compress --max-size {limit}B --games {games} --seed {seed}"
+    metadata = {**saved_metadata(network, step), "encoding": sparse.ENCODING}
+    save_file(path, Contents(metadata, {"frames": frames, "bounds": bounds}))
+
+    before, after = compare(
+        network.game, [network, path], games, seed=seed, threads=threads, progress=progress
+    )
+    return Compression(
+        path, path.stat().st_size, int(np.count_nonzero(weights)), kept, before, after
+    )
+
+
+def _count_reads(
+    network: Network, games: int, seed: int, threads: int, progress: ProgressCallback
+) -> F32:
+    lookup = network._resident_lookup()
+    reads = zeros(lookup.weights.shape, np.float32)
+    scoreboard = new_scoreboard(games, derived_seed(seed, -1))  # not the games of the test
+    play = functools.partial(play_network, mechanics(network.game), lookup, scoreboard)
+    began = time.perf_counter()
+
+    def report() -> None:
+        done = int(scoreboard.counts[FINISHED])
+        progress(Progress("Sampling", done / games, time.perf_counter() - began, {"games": done}))
+
+    jobs = [functools.partial(play, new_lanes(), reads) for _ in range(threads)]
+    run_together(jobs, report, cancel=lambda: scoreboard.counts[CANCELLED:].fill(1))
+    return reads
+
+
+def _coarseness(weights: F32, reads: F32, room: float) -> float:
+    """The finest setting that should fit, by bisection on a slab's worth of scattered pieces."""
+    share = 1.0
+    if len(weights) > sparse.SLAB:
+        starts = np.linspace(0, len(weights) - _SAMPLE_PIECE, sparse.SLAB // _SAMPLE_PIECE)
+        places = (starts.astype(np.int64)[:, None] + np.arange(_SAMPLE_PIECE)).ravel()
+        share, weights, reads = len(places) / len(weights), weights[places], reads[places]
+    fine, coarse = _FINEST, _COARSEST
+    while coarse > 1.005 * fine:
+        middle = math.sqrt(fine * coarse)
+        if len(sparse.encode(weights, reads, middle)[0]) <= room * share:
+            coarse = middle
+        else:
+            fine = middle
+    return coarse

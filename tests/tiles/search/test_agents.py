@@ -1,0 +1,205 @@
+import itertools
+import signal
+import threading
+
+import numba
+import pytest
+
+from plyforge import AgentError, InputError
+from plyforge.tiles import (
+    Board,
+    Evil,
+    Expectimax,
+    Game,
+    Heuristic,
+    Minimax,
+    Move,
+    advise,
+    champion,
+    compare,
+    evaluate,
+    make_agent,
+    train_td,
+)
+
+from reference import search as twin
+from reference import tiles as reference
+from support import POSITION
+
+BOARD = Board.parse("2048", POSITION)
+# Sliding right loses at once, whatever appears; after sliding down, two 16s can still merge.
+TRAP = Board.parse("2048", "8 16 8 16/16 8 16 64/8 16 8 32/256 64 128 0")
+
+
+@numba.njit
+def gloomy(ranks):
+    return -1e7 + 1000.0 * ranks[3, 3]  # it would rather have the 128 in the corner
+
+
+@pytest.mark.parametrize("kind", [Expectimax, Minimax])
+def test_a_live_move_beats_a_dead_one_under_negative_values(kind):
+    after = TRAP.slide("right")[0]
+    assert all(after.place(12, face).is_over() for face in (2, 4))
+    assert kind("2048", depth=1, model=gloomy).choose(TRAP) == Move.RIGHT
+    negative = Heuristic("2048", {"clutter": 1e6, "clutter_power": 3, "loss": 0})
+    for model in (gloomy, negative):
+        values = kind("2048", depth=2, model=model).move_values(TRAP)
+        assert 0 > values[Move.DOWN] > values[Move.RIGHT]
+
+
+def test_a_compiled_evaluator_sees_rows_and_columns():
+    board = Board(Game("2048", "2x3"), [[0, 8, 0], [0, 0, 0]])
+    agent = Expectimax(board.game, depth=1, model=lambda ranks: ranks[0, 2] + 10 * ranks[1, 1])
+    assert agent.move_values(board) == {1: 3, 2: 30, 3: 0}
+    assert evaluate(board.game, agent, 5, threads=2).mean_moves > 5
+    with pytest.raises(AgentError, match="Numba can compile"):
+        Expectimax("2048", model=lambda ranks: object())
+
+
+def test_minimax_is_strong_and_the_swapped_roles_are_worse_than_random():
+    game = Game("2048", "3x3")
+
+    class Swapped:
+        def choose(self, board):
+            def worth(move):
+                after, reward = reference.afterstates(game, board.faces)[move]
+                return reward + twin.minimax(game, after, 1, lambda b: b.count(0), -99, spawner=max)
+
+            return min(board.legal_moves(), key=worth)
+
+    _, swapped, ours = compare(game, ["random", Swapped(), "minimax:depth=3"], 150, seed=1)
+    assert swapped.difference_ci95[1] < 0
+    assert ours.difference_ci95[0] > 500
+
+
+@pytest.mark.parametrize("name", ["2048", "2584"])
+@pytest.mark.parametrize("agent", ["expectimax:depth=3", "minimax:depth=4"])
+def test_the_bundled_heuristics_reach_the_goal(name, agent):
+    goal = int(name)
+    result = evaluate(name, agent, 20, until=goal, seed=1)
+    assert result.reach[goal] >= 0.6
+    assert max(result.reach) == goal
+
+
+@pytest.mark.parametrize(("name", "mean"), [("2048", 160_000), ("2584", 350_000)])
+def test_the_champions_are_strong_small_and_say_how_they_were_made(name, mean):
+    assert evaluate(name, champion(name), 200, seed=1).mean_score > mean
+    assert champion(name).metadata["command"].startswith(f"plyforge train td {name} --time")
+
+
+@pytest.mark.parametrize(
+    ("agent", "against"),
+    [
+        ("expectimax:depth=3,cutoff=0.01", "random"),
+        ("minimax:depth=3", "evil"),
+        ("greedy", "evil:tile=choose,depth=3"),
+    ],
+)
+def test_searched_games_do_not_depend_on_threads_or_the_referee(agent, against):
+    game = Game("2584", "3x3")
+    refereed = type("Wrapped", (), {"choose": staticmethod(make_agent(game, agent).choose)})()
+    scores = [
+        evaluate(game, player, 4, against=against, seed=1, threads=threads).scores.tolist()
+        for player, threads in ((agent, 1), (agent, 3), (refereed, 1))
+    ]
+    assert scores[0] == scores[1] == scores[2]
+
+
+def test_depth_one_over_a_network_is_the_network(model):
+    plain, searched = compare("2048", [model, f"expectimax:depth=1,model={model}"], 10, seed=1)
+    assert plain.scores.tolist() == searched.scores.tolist()
+
+
+def test_the_depth_adapts_to_the_board_and_to_the_clock():
+    roomy = Board.parse("2048", "2 0 0 0/0 0 0 0/0 0 0 0/0 0 0 2")
+    assert advise(roomy, "expectimax").depth < advise(TRAP, "expectimax").depth
+    for agent in ("expectimax", "minimax"):
+        assert advise(BOARD, f"{agent}:time=0.000001s").depth <= 2
+        assert advise(BOARD, f"{agent}:time=1h,depth=5", threads=2).depth == 5
+        assert advise(BOARD, f"{agent}:time=50ms", threads=2).best in BOARD.legal_moves()
+
+
+@pytest.mark.parametrize(
+    ("name", "position", "lowered", "tile"),
+    [
+        ("2048", "4096 1024 8/2 4 0/0 2 16", "2048 1024 8/2 4 0/0 2 16", 4096),
+        # Closing the gap at 1597 would let 2584 and 987 merge, so the next one down closes.
+        ("2584", "2584 987 8/2 5 0/0 1 13", "1597 610 8/2 5 0/0 1 13", 2584),
+    ],
+)
+def test_downgrading_closes_the_highest_safe_gap(name, position, lowered, tile):
+    board = Board.parse(name, position)
+    plain = Expectimax(board.game, depth=2)
+    expected = plain.move_values(Board.parse(name, lowered))
+    assert Expectimax(board.game, depth=2, downgrade=tile).move_values(board) == expected
+    assert plain.move_values(board) != expected
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("agent", ["expectimax:depth=30", "minimax:depth=40"])
+def test_a_search_of_hours_warns_and_can_be_interrupted(agent, threads, caplog):
+    caplog.set_level("INFO", "plyforge")
+    player = make_agent("2048", agent)
+    assert "time=1s" in caplog.text
+    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        advise(BOARD, player, threads=threads)
+    with pytest.raises(KeyboardInterrupt):
+        evaluate("2048", player, 2, progress=lambda _: signal.raise_signal(signal.SIGINT))
+
+
+@pytest.mark.parametrize("agent", ["best", "expectimax:time=5ms", "minimax", "perfect"])
+def test_a_finished_game_gets_no_move(agent):
+    board = Board("2048", [[2, 4], [4, 2]])
+    assert advise(board, agent).best is None
+    with pytest.raises(InputError, match="Game over"):
+        make_agent(board.game, agent).choose(board)
+
+
+def test_an_agent_refuses_another_board():
+    for use in (Expectimax("2584").choose, Evil("2584", model="heuristic").place):
+        with pytest.raises(InputError, match="made for 2584 on 4x4, not 2048 on 4x4"):
+            use(BOARD)
+
+
+def test_evil_hurts_and_training_against_it_helps():
+    game = Game("2048", "3x3")
+    options = {"games": 4000, "method": "tc", "seed": 1, "threads": 1}
+    naive, hardened = (train_td(game, against=a, **options).model for a in ("random", "evil"))
+    fair = evaluate(game, naive, 300, seed=1).mean_score
+    hurt, recovered = compare(game, [naive, hardened], 300, against="evil", seed=1)
+    assert hurt.mean_score < 0.5 * fair
+    assert recovered.difference_ci95[0] > 0
+
+
+def test_evil_that_picks_only_the_cell_keeps_the_odds():
+    evil = Evil("2048", model="heuristic")
+    evil.start_game(1)
+    faces = [evil.place(BOARD)[1] for _ in range(1000)]
+    assert 60 < faces.count(4) < 140
+
+
+def test_explained_terms_add_up_to_the_value_one_slide_deep():
+    for entry in advise(BOARD, "expectimax:depth=1", explain=True).moves:
+        assert entry.reward + sum(entry.terms.values()) == pytest.approx(entry.value, rel=1e-5)
+
+
+def test_chances_match_the_exact_ones():
+    board = Board("2048", [[4, 2], [0, 2]])
+
+    def chance(after):
+        total = 0
+        for cell, (face, odds) in itertools.product(after.empty_cells(), board.game.spawn):
+            state = after.place(cell, face)
+            if state.max_tile >= 16:
+                total += odds
+            elif not state.is_over():
+                total += odds * chance(
+                    state.slide(make_agent(board.game, "greedy").choose(state))[0]
+                )
+        return total / len(after.empty_cells())
+
+    for entry in advise(board, "greedy", reach=16, games=20_000, seed=1).moves:
+        assert entry.chance == pytest.approx(chance(entry.after), abs=0.012)
+        assert entry.chance_ci95[0] < entry.chance < entry.chance_ci95[1]
