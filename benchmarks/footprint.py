@@ -42,6 +42,13 @@ def main() -> None:
         report("eval, cold, 1 game", 1, "eval", "2048", "m", "--games", "1")
         report("advise with it, cold", 1, "advise", "2048", POSITION, "--agent", "m")
         report("advise with it, warm", 5, "advise", "2048", POSITION, "--agent", "m")
+        report("advise with best, cold", 1, "advise", "2048", POSITION)
+        report("advise with best, warm", 5, "advise", "2048", POSITION)
+        report(
+            "advise 2584 with best, warm", 5, "advise", "2584", "1 2 0 0/3 8 0 0/21 0 0 0/55 1 0 0"
+        )
+        report("solve 2584 on 2x3, cold", 1, "solve", "2584", "--size", "2x3")
+        report("solve 2584 on 2x3, warm", 3, "solve", "2584", "--size", "2x3")
 
 
 if __name__ == "__main__":

@@ -124,6 +124,8 @@ def test_names_stay_text(cli, model):
         ("advise 2048 2,2/0,0 --reach 100", "no tile"),
         ("play 2048 --manual-spawns", "needs --from"),
         ("play 2048 --agent clever", "not an agent"),
+        ("play 2048 --from -", "standard input"),
+        ("convert junk out.txt", "Use .safetensors"),
         ("convert junk out --compress", "not a Plyforge model"),
         ("train td 2048 --nonsense", "No such option"),
         ("eval 2048 clever", "not an agent"),

@@ -25,7 +25,7 @@ def test_arrows_and_letters_slide_alike_and_undo_goes_back(cli):
     result = play(cli, "a", *START).json
     assert (result["score"], result["moves"], result["board"][0][0]) == (4, 1, 4)
     assert play(cli, "\x1b[D", *START).json == play(cli, "Asu", *START).json == result
-    assert "Nothing to undo" in play(cli, "u\n", *START).err
+    assert "Nothing to undo" in play(cli, "u", *START).err
 
 
 def test_enter_plays_only_a_hint(cli):

@@ -25,7 +25,7 @@ def test_bad_boards_are_refused(rows, message):
         Board("2048", rows)
 
 
-@pytest.mark.parametrize("size", ["1x4", "6x6", "4x", "", "4x4x4", (4,), (2.5, 2), "-3x3"])
+@pytest.mark.parametrize("size", ["1x4", "6x6", "4x", "", "4x4x4", (2.5, 2), "-3x3"])
 def test_bad_sizes_are_refused(size):
     with pytest.raises(InputError, match="2x2 to 5x5"):
         Game("2048", size)
@@ -105,6 +105,10 @@ def test_rules_that_might_never_end_are_refused():
 
 def test_2048_agrees_with_openspiel():
     pyspiel = pytest.importorskip("pyspiel")
+
+    def faces(state):
+        return tuple(map(int, str(state).split()))
+
     rng, game, slides = random.Random(1), Game("2048"), 0
     for _ in range(100):
         state, board = pyspiel.load_game("2048").new_initial_state(), Board(game)
@@ -116,13 +120,17 @@ def test_2048_agrees_with_openspiel():
                 assert sorted({a // 2 for a in actions}) == board.empty_cells()
                 board = board.place(action // 2, 4 if action % 2 else 2)
             else:
-                names = {state.action_to_string(a).lower(): a for a in state.legal_actions()}
-                assert sorted(names) == sorted(map(str, board.legal_moves()))
-                name = rng.choice(sorted(names))
+                # Its `legal_actions` omits a merge with a tile that the last slide made, so each
+                # move is tried instead.
+                names = {state.action_to_string(action).lower(): action for action in range(4)}
+                slid = {name: faces(state.child(action)) for name, action in names.items()}
+                ours = {str(move): after.faces for move, (after, _) in board.afterstates().items()}
+                assert {name: after for name, after in slid.items() if after != board.faces} == ours
+                name = rng.choice(sorted(ours))
                 (board, reward), action = board.slide(name), names[name]
                 score, slides = score + reward, slides + 1
             state.apply_action(action)
-            assert tuple(map(int, str(state).split())) == board.faces
+            assert faces(state) == board.faces
         assert board.is_over()
         assert state.returns() == [score]
     assert slides > 5000

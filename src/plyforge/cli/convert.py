@@ -31,6 +31,8 @@ def convert(
     from plyforge.cli.output import say, say_json
     from plyforge.cli.progress import showing_progress
 
+    if out.suffix.lower() not in ("", ".safetensors"):
+        raise InputError(f"No format that can be written ends in {out.suffix}. Use .safetensors.")
     if not compress:
         if max_size is not None:
             raise InputError("--max-size goes with --compress.")

@@ -53,7 +53,7 @@ def evaluate(
     say(f"Best score  {result.max_score:,}")
     say(f"Mean moves  {result.mean_moves:,.0f}")
     say(f"Speed       {result.moves_per_second:,.0f} moves/s, {format_duration(result.seconds)}\n")
-    certain = max((tile for tile, share in result.reach.items() if share == 1), default=0)
+    certain = max((tile for tile, share in result.reach.items() if share > 0.9995), default=0)
     shares = [*result.reach.values(), 0]
     say_table(
         ("Tile", "Reached", "95% interval", "Ended on"),

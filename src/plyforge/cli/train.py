@@ -149,13 +149,18 @@ def heuristic(
     games: Games = None,
     search: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="expectimax or minimax.  [default: expectimax]"),
+        typer.Option(
+            "--search",
+            "--preset",
+            metavar="NAME",
+            help="expectimax or minimax.  [default: expectimax]",
+        ),
     ] = None,
     depth: Annotated[
-        int | None, typer.Option(metavar="N", help="Of the search.  [default: 2, or 3 for minimax]")
+        int | None, typer.Option(metavar="N", help="Of the search.  [default: 2]")
     ] = None,
     trials: Annotated[
-        int | None, typer.Option(metavar="N", help="Games for each candidate.  [default: 24]")
+        int | None, typer.Option(metavar="N", help="Games for each candidate.  [default: 12]")
     ] = None,
     size: Size = None,
     spawn: Spawn = None,

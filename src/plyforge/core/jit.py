@@ -43,7 +43,7 @@ def inline(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    """Mark a helper of kernels that is large or rarely run, and so may be left as a call."""
+    """Mark a helper of kernels that is large or rarely run, and so is left as a call."""
     return _helper(function, forceinline=False)
 
 
@@ -60,7 +60,10 @@ def _helper(function: Function, forceinline: bool) -> Function:
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         contexts = cpu_target.typing_context, cpu_target.target_context
         library = _HelperLibrary(cpu_target.target_context.codegen(), function.__name__)
-        return compile_extra(*contexts, function, argument_types, None, flags, {}, library)
+        result = compile_extra(*contexts, function, argument_types, None, flags, {}, library)
+        if not forceinline:  # inlined, rare code would take registers from the busy loop
+            library.get_function(result.fndesc.mangled_name).add_function_attribute("noinline")
+        return result
 
     class Typing(AbstractTemplate):
         key = function

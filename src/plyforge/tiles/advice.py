@@ -12,7 +12,7 @@ from plyforge.core.units import whole_number
 from plyforge.core.workers import choose_seed, thread_count
 from plyforge.tiles.agents.names import AgentLike, make_agent
 from plyforge.tiles.agents.simple import Analysis, BuiltInAgent, RandomAgent
-from plyforge.tiles.batches import is_built_in, play_batch
+from plyforge.tiles.batches import is_built_in, play_batch, prepare
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.models import default_heuristic, has_champion
 from plyforge.tiles.protocols import Agent
@@ -75,19 +75,12 @@ def advise(
     if rank is not None and (playout_agent is not None or has_champion(game)):
         finisher = make_agent(game, "best:depth=1" if playout_agent is None else playout_agent)
     start_game(player, seed, 0)
-    outcomes = board.afterstates()
-    if not outcomes:
+    if board.is_over():
         return Advice(())
-    legal = list(outcomes)
-    values, depth = _analyse(player, board, legal, threads)
-    ranked = sorted(legal, key=lambda move: -values.get(move, 0))
-    if not values or isinstance(player, RandomAgent):
-        choice = chosen_move(player, board, legal)
-        ranked.sort(key=lambda move: move != choice)
-    entries = []
-    for move in ranked:
-        after, reward = outcomes[move]
-        entry = MoveAdvice(move, values.get(move), reward, after)
+    prepare(player, threads, progress)
+    advice, entries = rank_moves(board, player, threads), []
+    for entry in advice.moves:
+        move, after = entry.move, entry.after
         if explain:
             entry = dataclasses.replace(entry, terms=_heuristic_of(player, board).terms(after))
         if rank is not None:
@@ -99,6 +92,19 @@ def advise(
             interval = rate_interval(made, games)
             entry = dataclasses.replace(entry, chance=made / games, chance_ci95=interval)
         entries.append(entry)
+    return Advice(tuple(entries), advice.depth)
+
+
+def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
+    """The bare ranking, for a live board and an agent that is in the middle of its game."""
+    outcomes = board.afterstates()
+    legal = list(outcomes)
+    values, depth = _analyse(agent, board, legal, threads)
+    ranked = sorted(legal, key=lambda move: -values.get(move, 0))
+    if not values or isinstance(agent, RandomAgent):
+        choice = chosen_move(agent, board, legal)
+        ranked.sort(key=lambda move: move != choice)
+    entries = (MoveAdvice(m, values.get(m), outcomes[m][1], outcomes[m][0]) for m in ranked)
     return Advice(tuple(entries), depth)
 
 

@@ -28,6 +28,7 @@ def play_batch(
 ) -> float:
     """Return the seconds that the games took, without compiling and loading."""
     games = len(scoreboard.scores)
+    prepare(agent, threads, progress)
     players = [_player(game, agent, spawner, scoreboard) for _ in range(min(threads, games))]
     jobs = [functools.partial(player, scoreboard) for player in players if player]
     if players[0]:
@@ -47,6 +48,11 @@ def play_batch(
     seconds = time.perf_counter() - began
     report(every=0)
     return seconds
+
+
+def prepare(agent: Agent, threads: int, progress: ProgressCallback) -> None:
+    if isinstance(agent, BuiltInAgent):
+        agent._prepare(threads, progress)
 
 
 def is_built_in(player: object) -> bool:

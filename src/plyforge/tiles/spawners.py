@@ -75,7 +75,7 @@ class Evil:
 
     def place(self, board: Board) -> tuple[int, int]:
         # The second opening tile follows the first; a lone tile after a slide is no opening.
-        opening = not any(board.ranks) or self._opened
+        opening = not any(board.ranks) or (self._opened and sum(map(bool, board.ranks)) == 1)
         self._opened = not any(board.ranks)
         if opening or not board.empty_cells():
             return self._random.place(board)

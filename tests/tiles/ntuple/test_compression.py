@@ -15,7 +15,7 @@ def test_each_weight_comes_back_within_its_step(size):
     rng = np.random.default_rng(size)
     weights = (rng.normal(size=size) * 10 ** rng.uniform(-1, 4, size)).astype(np.float32)
     reads = (10 ** rng.uniform(-1, 5, size)).astype(np.float32)
-    frames, bounds, kept = sparse.encode(weights, reads, 500.0)
+    frames, bounds, kept = sparse.encode(weights, 0 * weights, reads, 500.0)
     decoded = np.zeros(size, np.float32)
     sparse.decode(frames, bounds, decoded)
     assert (np.abs(decoded - weights) <= 1.001 * 500 / np.sqrt(reads + 0.5)).all()
@@ -32,6 +32,14 @@ def test_compressing_fits_the_size_and_reports_its_true_cost(model):
         compress(model, "small")
     with pytest.raises(ModelError, match="cannot resume"):
         train_td("2048", out="small", resume=True, games=1)
+
+
+def test_a_later_stage_keeps_small_weights_that_differ_from_the_inherited():
+    weights, inherited = np.float32([1, 900, 0, 5]), np.float32([900, 901, 900, 0])
+    frames, bounds, _ = sparse.encode(weights, inherited, np.full(4, 0.5, np.float32), 16.0)
+    decoded = np.zeros(4, np.float32)
+    sparse.decode(frames, bounds, decoded)
+    assert decoded.tolist() == [16, 0, 0, 0]
 
 
 def test_convert_compresses_and_expands(cli, model):

@@ -48,7 +48,7 @@ def test_a_model_is_plain_safetensors(model):
 def test_layouts_never_change():
     patterns = ((0, 1, 2, 3, 4, 5), (4, 5, 6), (0, 1, 2, 4, 5))
     terms = [Layout(4, 4, patterns, 24, bits).terms().tobytes() for bits in (0, 24)]
-    assert hashlib.sha256(b"".join(terms)).hexdigest()[:16] == "c1e0162b41257196"
+    assert hashlib.sha256(b"".join(terms)).hexdigest()[:16] == "b3d8c93eeacd9973"
 
 
 @pytest.mark.parametrize("length", [0, 3, 9, 100, 5000, -1])

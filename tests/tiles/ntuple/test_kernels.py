@@ -41,7 +41,7 @@ def test_a_value_is_the_sum_that_the_layout_describes(case):
     for pattern, (base, strides, shift) in zip(layout.patterns, layout.placements, strict=True):
         for image in twin.images(board.game):
             index = base
-            for place, cell in enumerate(pattern):
+            for place, cell in enumerate(pattern if layout.hash_bits else pattern[::-1]):
                 high, low = divmod(min(board.ranks[image[cell]], layout.ranks - 1), 4)
                 stride = strides[place // 2] * (layout.ranks // 4 if place % 2 else 1)
                 index += low * 4**place + high * stride * 2**shift

@@ -104,7 +104,7 @@ def test_memory_is_announced_before_it_is_taken(caplog, monkeypatch):
 
 def test_a_table_too_large_is_refused_with_its_size(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 2**30)
-    with pytest.raises(ResourceError, match=r"need 18.9 GiB.*--table-size"):
+    with pytest.raises(ResourceError, match=r"need 17.1 GiB.*--table-size"):
         train(patterns="01234567", method="td")
     assert not list(Path().iterdir())
 

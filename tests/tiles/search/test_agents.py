@@ -18,6 +18,7 @@ from plyforge.tiles import (
     champion,
     compare,
     evaluate,
+    load_model,
     make_agent,
     train_td,
 )
@@ -47,6 +48,27 @@ def test_a_live_move_beats_a_dead_one_under_negative_values(kind):
         assert 0 > values[Move.DOWN] > values[Move.RIGHT]
 
 
+@pytest.mark.parametrize("kind", [Expectimax, Minimax])
+def test_a_live_move_beats_a_dead_one_with_a_larger_reward(kind, model):
+    board = Board.parse("2048", "16 512 512 8/16 64 32 128/128 256 8 16/64 8 32 128")
+    assert all(board.slide("right")[0].place(0, face).is_over() for face in (2, 4))
+    network = load_model(model)
+    network._bias = -1e6
+    values = kind("2048", depth=2, model=network).move_values(board)
+    assert values[Move.UP] > values[Move.RIGHT]
+
+
+def test_an_evaluator_can_neither_write_nor_escape():
+    def scribble(ranks):
+        ranks[0, 0] = 255
+        return 0
+
+    with pytest.raises(AgentError, match="read-only"):
+        Expectimax("2048", model=scribble)
+    agent = Expectimax("2048", depth=1, model=lambda ranks: 1 / ranks[0, 0])
+    assert agent.move_values(BOARD) == {Move.DOWN: -1e100, Move.LEFT: 1}
+
+
 def test_a_compiled_evaluator_sees_rows_and_columns():
     board = Board(Game("2048", "2x3"), [[0, 8, 0], [0, 0, 0]])
     agent = Expectimax(board.game, depth=1, model=lambda ranks: ranks[0, 2] + 10 * ranks[1, 1])
@@ -73,7 +95,7 @@ def test_minimax_is_strong_and_the_swapped_roles_are_worse_than_random():
 
 
 @pytest.mark.parametrize("name", ["2048", "2584"])
-@pytest.mark.parametrize("agent", ["expectimax:depth=3", "minimax:depth=4"])
+@pytest.mark.parametrize("agent", ["expectimax:depth=3", "minimax:depth=3"])
 def test_the_bundled_heuristics_reach_the_goal(name, agent):
     goal = int(name)
     result = evaluate(name, agent, 20, until=goal, seed=1)

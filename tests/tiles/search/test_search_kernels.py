@@ -90,9 +90,11 @@ def test_minimax_agrees_with_the_twin(board, depth):
 def test_searches_over_a_network_agree_with_the_twin(model, board, depth):
     network = load_model(model)
     value = functools.cache(lambda after: network.value(board_of(board.game, after)))
+    present = [value(after.faces) for after, _ in board.afterstates().values()] or [0]
+    floor = 0 if max(present) >= 0 else 2 * min(present) - sum(board.faces)
     for kind, search in ((Expectimax, twin.expectimax), (Minimax, twin.minimax)):
         agent = kind("2048", depth=depth, model=network)
-        assert agent.move_values(board) == expected_values(board, search, depth, value, floor=0)
+        assert agent.move_values(board) == expected_values(board, search, depth, value, floor)
 
 
 @settings(max_examples=12)

@@ -2,6 +2,7 @@ import pytest
 
 from plyforge import InputError
 from plyforge.tiles import Game, compare, load_model, train_heuristic
+from plyforge.tiles.models import BUNDLED
 from plyforge.tiles.training import heuristic
 
 GAME = Game("2048", "3x3")
@@ -28,8 +29,20 @@ def test_a_resumed_run_ends_as_an_unbroken_one_on_any_threads():
 
 
 def test_a_tuned_heuristic_works_in_every_command(cli):
-    model = cli("train", "heuristic", 2584, "--games", 48, "--json").json["model"]
-    assert cli("info", model, "--json").json["weights"]["empty"] > 0
+    model = cli("train", "heuristic", 2584, "--games", 192, "--depth", 1, "--json").json["model"]
+    assert cli("info", model, "--json").json["weights"]["empty"] != heuristic._START["empty"][0]
     assert cli("compare", 2584, model, f"minimax:depth=2,model={model}", "--games", 2).status == 0
     assert cli("plot", model, "--out", "curve.svg").status == 0
     assert "for 2584 on 4x4, not 2048" in cli("eval", 2048, model).err
+
+
+def test_a_run_too_short_to_tune_says_so(cli):
+    assert "Only 0 generations" in cli("train", "heuristic", 2048, "--games", 2).err
+
+
+@pytest.mark.parametrize("search", ["expectimax", "minimax"])
+@pytest.mark.parametrize("name", ["2048", "2584"])
+def test_the_bundled_weights_were_tuned(name, search):
+    tuned = load_model(BUNDLED / f"{name}-{search}.safetensors")
+    assert tuned.metadata["command"].startswith(f"plyforge train heuristic {name} ")
+    assert all(tuned.weights[term] != start for term, (start, _) in heuristic._START.items())

@@ -39,7 +39,7 @@ def play(
 ) -> None:
     """Play in the terminal, with hints and undo, or watch an agent."""
     from plyforge import InputError, tiles
-    from plyforge.cli.output import result_only, say, say_json
+    from plyforge.cli.output import result_only, say, say_json, tell
     from plyforge.cli.play.session import Session, Turn
     from plyforge.cli.positions import read_position
     from plyforge.core.workers import choose_seed, thread_count
@@ -47,6 +47,8 @@ def play(
 
     if manual_spawns and (start is None or against != "random"):
         raise InputError("--manual-spawns needs --from with the game's position, and no --against.")
+    if start == "-":
+        raise InputError("play reads its keys from standard input. Give --from text or a file.")
     if start is None:
         board = tiles.Board(tiles.Game(game, size, spawn))
     elif not any((board := read_position(game, start, size, spawn)).ranks):
@@ -68,7 +70,11 @@ def play(
             session.agent()  # a bad one is refused before the screen changes
         if manual_spawns:
             session.show_hint()
-        _interact(session)
+        try:
+            _interact(session)
+        except BaseException:
+            tell(f"The board was:\n{session.turn.board}")  # so that --from can take it up again
+            raise
     board, score, moves, _ = session.turn
     if as_json:
         say_json({"score": score, "moves": moves, "over": session.is_over, "board": board.rows})

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from plyforge import InputError, tiles
+from plyforge.tiles.advice import rank_moves
 from plyforge.tiles.referee import call, chosen_move, placed, start_game
 
 COLUMNS = "abcde"
@@ -74,7 +75,7 @@ class Session:
 
     def show_hint(self) -> None:
         if not (self.turn.awaits_tile or self.is_over):
-            self.hint = tiles.advise(self.turn.board, self.agent(), threads=self.threads)
+            self.hint = rank_moves(self.turn.board, self.agent(), self.threads)
 
     def let_agent_move(self) -> None:
         board = self.turn.board

@@ -1,9 +1,8 @@
 """The agent that plays a solved board."""
 
-import functools
-
 from plyforge.core.errors import InputError
 from plyforge.core.notices import notify
+from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.tiles.agents.simple import BuiltInAgent, Player
 from plyforge.tiles.board import Board
 from plyforge.tiles.ntuple.lanes import new_lanes
@@ -17,8 +16,24 @@ _MOST_UNREACHED = 20_000  # boards; a few seconds' work
 
 class PerfectAgent(BuiltInAgent):
     def __init__(self, game: Game) -> None:
-        self._solution = _solution(game)
+        check_solvable(game)
+        self._game = game
+        self._solved: Solution | None = None
         self._unreached: dict[Board, float] = {}
+
+    @property
+    def _solution(self) -> Solution:
+        return self._solved or self._solve(None, ignore_progress)
+
+    def _prepare(self, threads: int | None, progress: ProgressCallback) -> None:
+        if self._solved is None:
+            self._solve(threads, progress)
+
+    def _solve(self, threads: int | None, progress: ProgressCallback) -> Solution:
+        if not solves_at_once(self._game):
+            notify(f"Solving {self._game} first, which can take minutes.")
+        self._solved = solve(self._game, threads=threads, progress=progress)
+        return self._solved
 
     def move_values(self, board: Board) -> dict[Move, float]:
         outcomes = board.afterstates().items()
@@ -39,7 +54,7 @@ class PerfectAgent(BuiltInAgent):
                 empty = board.empty_cells()
                 spawns = [
                     (odds / len(empty), board.place(cell, face).afterstates().values())
-                    for face, odds in self._solution.game.spawn
+                    for face, odds in self._game.spawn
                     for cell in empty
                 ]
                 missing = [b for _, slid in spawns for b, _ in slid if self._known(b) is None]
@@ -58,15 +73,7 @@ class PerfectAgent(BuiltInAgent):
         return self._unreached.get(after) if value is None else value
 
     def _player(self, game: Game) -> Player | None:
-        if game != self._solution.game:
+        if game != self._game:
             return None  # other spawns would lead the kernel off the table
         tables, table, lanes = general_mechanics(game), self._solution._table, new_lanes(1)
         return lambda scoreboard: play_perfectly(tables, table, scoreboard, lanes)
-
-
-@functools.lru_cache(maxsize=1)
-def _solution(game: Game) -> Solution:
-    check_solvable(game)
-    if not solves_at_once(game):
-        notify(f"Solving {game} first, which can take minutes.")
-    return solve(game)

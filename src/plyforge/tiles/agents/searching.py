@@ -29,8 +29,8 @@ from plyforge.tiles.search.state import (
 from plyforge.tiles.tables import mechanics
 
 _MINIMAX_DEPTH = 5
-_QUICK_DEPTH = 4  # no search this deep lasts long enough to need interrupting
-_SLOW_DEPTH = {EXPECTIMAX: 8, MINIMAX: 13}
+_QUICK_LEAVES = 2e7  # a search with fewer, even on an empty board, needs no interrupting
+_SLOW_DEPTH = {EXPECTIMAX: 8, MINIMAX: 13}  # on 4x4; a quarter less on larger boards
 _SHARED_FROM_DEPTH, _SHARED_FROM_SECONDS = 5, 0.03  # below these, more threads cost more than gain
 
 
@@ -41,7 +41,8 @@ class _SearchAgent(BuiltInAgent):
         self._table_bits = _table_bits(search) if table else 0
         self._evaluator = evaluator_for(self._model, game, resident=False)
         self._threads_own = threading.local()
-        if not search.seconds and search.depth >= _SLOW_DEPTH[search.algorithm]:
+        slow_depth = _SLOW_DEPTH[search.algorithm] * (0.75 if game.cells > 16 else 1)
+        if not search.seconds and search.depth >= slow_depth:
             notify(
                 f"Depth {search.depth} can take hours for one move; Ctrl-C stops it. "
                 "A clock, such as time=1s, searches as deep as it can."
@@ -102,7 +103,9 @@ class _SearchAgent(BuiltInAgent):
             space,
             to_bytes(board),
         )
-        if search.depth <= _QUICK_DEPTH or 0 < search.seconds <= CHUNK_SECONDS:
+        branches = 4.0 * board.game.cells * len(board.game.spawn)
+        leaves = 4 * branches ** ((4 if search.depth == ADAPTIVE else search.depth) - 1)
+        if leaves <= _QUICK_LEAVES or 0 < search.seconds <= CHUNK_SECONDS:
             return job()
         return run_together([job], cancel=lambda: space.stop.fill(1))[0]
 

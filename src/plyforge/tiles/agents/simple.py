@@ -9,6 +9,7 @@ import numpy as np
 
 from plyforge.core.errors import InputError
 from plyforge.core.memory import zeros
+from plyforge.core.progress import ProgressCallback
 from plyforge.tiles.baselines import play_baseline
 from plyforge.tiles.board import Board
 from plyforge.tiles.ntuple.lanes import new_lanes
@@ -41,6 +42,9 @@ class BuiltInAgent(ABC):
         if not values:
             raise InputError("Game over: no slide changes this board.")
         return max(values, key=values.__getitem__)
+
+    def _prepare(self, threads: int | None, progress: ProgressCallback) -> None:  # noqa: B027
+        """Do any long work that must come before its first move."""
 
     def _analyse(self, board: Board, threads: int) -> Analysis:
         return Analysis(self.move_values(board))

@@ -89,3 +89,11 @@ def make_slide(lane: Record, move: int) -> None:
     lane.score += lane.rewards[move]
     lane.moves += 1
     copy_board(lane.afters[move], lane.board)
+
+
+@inline
+def any_busy(lanes: Records) -> bool:
+    busy = False
+    for turn in range(len(lanes)):
+        busy |= lanes[turn].number != IDLE
+    return busy

@@ -5,7 +5,8 @@ pick a weight within a block, and its high digits pick the block. Small tiles co
 large ones stay, so a game keeps returning to a few blocks, and so to a few memory pages.
 
 `split4` gives every block its own place. Its strides are a little larger than needed and odd:
-with powers of two, the busy pages all fall into the same few sets of the TLB.
+with powers of two, the busy pages all fall into the same few sets of the TLB. It takes a
+pattern's cells last first: in the usual patterns those are the inner ones, which change most.
 
 `split4-hashed` takes pseudo-random strides and wraps them into one table of any power-of-two
 size. Most combinations of tiles never occur, so little is lost when blocks overlap.
@@ -116,7 +117,7 @@ class Layout:
             stride = strides[place // 2] * (self.ranks // 4) ** (place % 2)
             terms[place] = low * 4**place + (high * stride << shift)
         terms[0] += base
-        return terms.astype(np.uint32)
+        return terms[:: self._direction].astype(np.uint32)
 
     def terms(self) -> U32:
         """The table for `Lookup.terms`."""
@@ -138,13 +139,17 @@ class Layout:
             block, element = divmod(feature, VECTOR_WIDTH)
             column = recipes[block, :, element]
             for row, values, dtype in (
-                (lookup.PICKS, (cells + (_NO_CELL,) * 8)[:8], "u1"),
+                (lookup.PICKS, (cells[:: self._direction] + (_NO_CELL,) * 8)[:8], "u1"),
                 (lookup.LOW_STRIDES, (1, 4**2, 4**4, 4**6), "<u2"),
                 (lookup.HIGH_STRIDES, (*strides, 0, 0, 0)[:4], "<u2"),
             ):
                 column[row : row + 2] = np.array(values, dtype).view("<u4")
             column[lookup.BASES], column[lookup.SHIFTS] = base, shift
         return recipes
+
+    @property
+    def _direction(self) -> int:
+        return 1 if self.hash_bits else -1
 
     @property
     def _blocks(self) -> int:

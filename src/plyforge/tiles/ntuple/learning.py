@@ -28,6 +28,7 @@ from plyforge.tiles.mechanics import (
 from plyforge.tiles.ntuple.lanes import (
     INDEX_ROW,
     ROUNDS_BETWEEN_CHECKS,
+    any_busy,
     best_move,
     look_ahead,
     make_slide,
@@ -35,9 +36,11 @@ from plyforge.tiles.ntuple.lanes import (
 from plyforge.tiles.ntuple.lookup import (
     Lookup,
     for_features,
+    has_usual_shape,
     prefetch_features,
     promoted_weight,
     value_at,
+    with_usual_shape,
 )
 from plyforge.tiles.scoreboard import IDLE
 from plyforge.tiles.search.root import evil_spawn
@@ -105,15 +108,30 @@ def learn(
     while busy and now() < deadline:
         used = min(max(time_used, method.next_game[0] / method.game_limit), 1.0)
         alpha = method.alphas[int(used * (len(method.alphas) - 1))]
-        for _ in range(ROUNDS_BETWEEN_CHECKS if adversary is None else 1):
-            busy = False
-            for turn in range(len(lanes)):
-                lane, trail = lanes[turn], trails[turn]
-                if lane.number != IDLE:
-                    _step(game, network, method, alpha, lane, trail, adversary)
-                elif not _start_episode(game, network, method, lane, trail):
-                    continue
-                busy = True
+        if has_usual_shape(network):
+            _learn_rounds(game, with_usual_shape(network), method, alpha, lanes, trails, adversary)
+        else:
+            _learn_rounds(game, network, method, alpha, lanes, trails, adversary)
+        busy = any_busy(lanes) or method.next_game[0] < method.game_limit
+
+
+@inline
+def _learn_rounds(
+    game: Mechanics,
+    network: Lookup,
+    method: Method,
+    alpha: float,
+    lanes: Records,
+    trails: Records,
+    adversary: Side | None,
+) -> None:
+    for _ in range(ROUNDS_BETWEEN_CHECKS if adversary is None else 1):
+        for turn in range(len(lanes)):
+            lane, trail = lanes[turn], trails[turn]
+            if lane.number == IDLE:
+                _start_episode(game, network, method, lane, trail)
+            else:
+                _step(game, network, method, alpha, lane, trail, adversary)
 
 
 @inline
@@ -239,13 +257,13 @@ def _end_episode(lane: Record, trail: Record) -> None:
 @routine
 def _start_episode(
     game: Mechanics, network: Lookup, method: Method, lane: Record, trail: Record
-) -> bool:
+) -> None:
     """Take the run's next game, if any is left."""
     if method.next_game[0] >= method.game_limit:
-        return False
+        return
     number = fetch_add(method.next_game, 0, 1)
     if number >= method.game_limit:  # another thread took the last
-        return False
+        return
     lane.number = number
     # Negative stream numbers keep training games apart from test games of the same seed.
     lane.stream[0] = stream_start(method.seed, -1 - number)
@@ -259,4 +277,3 @@ def _start_episode(
     trail.next_bookmark = 0 if method.restarts > 0 else -1
     lane.score = lane.moves = 0
     look_ahead(game, network, lane)
-    return True

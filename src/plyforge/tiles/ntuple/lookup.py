@@ -46,6 +46,20 @@ class Lookup(NamedTuple):
 
 
 @inline
+def has_usual_shape(network: Lookup) -> bool:
+    """Four patterns in one stage, on the tuned path: what nearly every run trains."""
+    return (network.features == 32) & (len(network.weights) == 1) & (len(network.recipes) == 1)
+
+
+@inline
+def with_usual_shape(network: Lookup) -> Lookup:
+    """The same network with its sizes as constants. Code that is inlined for it loses its loops'
+    counters and its tests for stages."""
+    weights, _, bias, stage_of_rank, ranks, mask, terms, recipes = network
+    return Lookup(weights[:1], 32, bias, stage_of_rank, ranks, mask, terms[:1], recipes[:1])
+
+
+@inline
 def find_indices(network: Lookup, board: U8, indices: U32) -> None:
     """Fill `indices[feature]`, whose length is a multiple of `VECTOR_WIDTH`."""
     if HAS_AVX2:  # noqa: SIM102 (on its own, so that other CPUs never compile the branch)

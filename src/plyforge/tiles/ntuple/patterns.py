@@ -15,7 +15,7 @@ MAX_CELLS = 8
 
 _DIGITS = "0123456789abcdefghijklmno"
 
-# For a 4x4 board, under TDL2048+'s names. 4x6patt is from Yeh et al. (2016), and 8x6patt from
+# For a 4x4 board, under TDL2048+'s names. 4x6patt is from Yeh et al. (2017), and 8x6patt from
 # Matsuzaki (2016).
 NAMED = {
     "2x4patt": "0123 4567",

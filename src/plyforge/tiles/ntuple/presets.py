@@ -15,6 +15,7 @@ PRESETS = ("auto", "small", "medium", "large", "textbook")
 
 _MIB = 1 << 20
 _LARGEST_EXACT_TILE = 50_000  # exact tables stop here by default: each rank more costs dearly
+_OPTIMISM = 0.6  # of the largest tile times its rank: a little above a perfect score
 _SMALLEST_AUTO_TABLE = 4 * _MIB
 _GAMES_PER_CORE_SECOND = 700  # roughly, to turn a budget of games into one of time
 
@@ -51,6 +52,10 @@ def choose_settings(
         patterns = parse_patterns("4x6patt" if name == "textbook" else tier.patterns, game)
     else:
         patterns = covering_patterns(game)
+    if not plain and len(patterns[0]) == game.cells:
+        # One table for the whole board generalises nothing, so only optimism makes it explore.
+        top = highest_rank(game)
+        learning["optimism"] = float(round(_OPTIMISM * top * game.rules.face(top)))
     chosen = {"patterns": format_patterns(patterns), **learning, **given}
     hashed_ranks = round_ranks(highest_rank(game) + 1)
     exact_ranks = hashed_ranks

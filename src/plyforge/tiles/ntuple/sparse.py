@@ -30,26 +30,31 @@ _UNSEEN_READS = 0.5  # a weight that the sample never read may still be needed
 _LARGEST_MULTIPLE = 2**15 - 1
 
 
-def encode(weights: F32, reads: F32, coarseness: float) -> tuple[U8, I64, int]:
-    """The frames of flat weights end to end, the frames' bounds, and how many weights are kept."""
+def encode(weights: F32, inherited: F32, reads: F32, coarseness: float) -> tuple[U8, I64, int]:
+    """The frames of flat weights end to end, the frames' bounds, and how many weights are kept.
+
+    `inherited` is what each weight is read as once it is dropped: 0, or that of an earlier stage.
+    """
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
     frames, kept = [], 0
     for start in range(0, len(weights), SLAB):
-        streams = _streams(weights[start : start + SLAB], reads[start : start + SLAB], coarseness)
+        slab = slice(start, start + SLAB)
+        streams = _streams(weights[slab], inherited[slab], reads[slab], coarseness)
         frames += [compressor.compress(stream.tobytes()) for stream in streams]
         kept += len(streams[1])
     bounds = np.cumsum([0, *map(len, frames)], dtype=np.int64)
     return np.frombuffer(b"".join(frames), np.uint8), bounds, kept
 
 
-def _streams(weights: F32, reads: F32, coarseness: float) -> list[U8]:
+def _streams(weights: F32, inherited: F32, reads: F32, coarseness: float) -> list[U8]:
     steps = np.float32(coarseness) / np.sqrt(reads + np.float32(_UNSEEN_READS))
-    keep = np.abs(weights) > steps
+    keep = (np.abs(weights - inherited) > steps) & (weights != 0)
     values = weights[keep]
     finest = np.ceil(np.log2(np.abs(values) / _LARGEST_MULTIPLE) / 2)
     powers = np.maximum(np.round(np.log2(steps[keep]) / 2), finest)
     scales = np.clip(powers + _UNIT_SCALE, 0, _SCALES - 1).astype(np.uint8)
     multiples = np.round(values / 4.0 ** (scales - float(_UNIT_SCALE)))
+    multiples = np.where(multiples == 0, np.sign(values), multiples)  # 0 would mean dropped
     whole = np.clip(multiples, -_LARGEST_MULTIPLE, _LARGEST_MULTIPLE).astype(np.int32)
     zigzag = ((whole << 1) ^ (whole >> 31))[np.argsort(scales, kind="stable")]
     bitmap = np.packbits(keep, bitorder="little")

@@ -15,7 +15,8 @@ from plyforge.tiles.search.minimax import ANY_TILE, alpha_beta
 from plyforge.tiles.search.state import (
     ADAPTIVE,
     EXPECTIMAX,
-    NETWORK,
+    FUNCTION,
+    HEURISTIC,
     Evaluator,
     Search,
     Workspace,
@@ -54,21 +55,32 @@ def search_moves(
 @inline
 def _value_one_deep(game: Mechanics, evaluator: Evaluator, own: Record) -> int:
     """Value the moves with no search, set the floor, and return how many moves there are."""
-    choices, lowest = 0, math.inf
+    choices, lowest, highest = 0, math.inf, -math.inf
     for move in range(4):
         own.values[move] = -math.inf
         if own.rewards[move] != ILLEGAL:
             value = one_value(game, evaluator, own, own.afters[move])
             own.values[move] = own.true_rewards[move] + value
-            choices, lowest = choices + 1, min(lowest, value)
-    own.floor = _floor(evaluator, lowest)
+            choices, lowest, highest = choices + 1, min(lowest, value), max(highest, value)
+    own.floor = _floor(game, evaluator, own.root, lowest, highest)
     return choices
 
 
 @inline
-def _floor(evaluator: Evaluator, present: float) -> float:
-    """A network's values are scores to come, so a loss is 0. Other scales have no fixed bottom."""
-    return 0.0 if evaluator.kind == NETWORK else present - evaluator.loss
+def _floor(
+    game: Mechanics, evaluator: Evaluator, board: U8, lowest: float, highest: float
+) -> float:
+    """The value of a lost game, given the range of the present afterstates' values."""
+    if evaluator.kind == HEURISTIC:
+        return lowest - evaluator.loss
+    if evaluator.kind == FUNCTION:  # its scale is unknown, so survival comes first
+        return lowest - (1e9 + 1e3 * abs(lowest))
+    if highest >= 0:  # a network's values are scores to come
+        return 0.0
+    # Here they are not, so go below them by more than any one slide's reward.
+    for cell in range(game.cells):
+        lowest -= game.faces[board[cell]] / 2
+    return 2 * lowest
 
 
 @inline
@@ -185,7 +197,8 @@ def evil_spawn(
     """Put a tile where it hurts the slider most."""
     own = space.own[0]
     own.deadline = math.inf
-    own.floor = _floor(evaluator, one_value(game, evaluator, own, board))
+    present = one_value(game, evaluator, own, board)
+    own.floor = _floor(game, evaluator, board, present, present)
     forget(space)
     first = later = ANY_TILE
     if not search.any_tile:

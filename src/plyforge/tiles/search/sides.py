@@ -28,8 +28,7 @@ from plyforge.tiles.search.terms import Terms
 
 LeafFunction = Callable[[U8], float]
 
-_LARGEST_VALUE = 1e15
-_LOSS_FOR_FUNCTIONS = 1e9
+_LARGEST_VALUE = 1e100
 
 
 class CompiledFunction:
@@ -39,18 +38,23 @@ class CompiledFunction:
         shape = game.rows, game.columns
         try:
             compiled = function if numba.extending.is_jitted(function) else numba.njit(function)
+            # Read-only, since a changed rank would later be used as an unchecked index.
+            read_only = numba.types.Array(numba.uint8, 2, "C", readonly=True)
+            guarded = numba.njit(numba.float64(read_only))(lambda ranks: float(compiled(ranks)))
 
             def at_pointer(cells: Any) -> float:
-                value = float(compiled(numba.carray(cells, shape)))
+                try:
+                    value: float = guarded(numba.carray(cells, shape))
+                except Exception:  # it cannot leave a search
+                    value = math.nan
                 if math.isnan(value):
                     return -_LARGEST_VALUE
                 return min(max(value, -_LARGEST_VALUE), _LARGEST_VALUE)
 
             self._callback = numba.cfunc("float64(CPointer(uint8))")(at_pointer)
-            float(compiled(np.ones(shape, np.uint8)))  # an exception cannot leave a search
         except Exception as error:
             raise AgentError(
-                "An evaluator must be a function that Numba can compile, from a 2-D array of "
+                "An evaluator must be a function that Numba can compile, from a read-only array of "
                 f"ranks to a number. This one gave {type(error).__name__}: {error}"
             ) from error
         self.address: int = self._callback.address
@@ -66,7 +70,7 @@ def evaluator_for(model: Model, game: Game, resident: bool) -> Evaluator:
         return blank._replace(network=model._resident_lookup() if resident else model._lookup)
     if isinstance(model, Heuristic):
         return blank._replace(kind=HEURISTIC, terms=model._tables(game), loss=model.weights["loss"])
-    return blank._replace(kind=FUNCTION, function=model.address, loss=_LOSS_FOR_FUNCTIONS)
+    return blank._replace(kind=FUNCTION, function=model.address)
 
 
 def plain_search(algorithm: int, depth: int = 1) -> Search:

@@ -32,7 +32,7 @@ class Evaluator(NamedTuple):
     terms: Terms
     network: Lookup
     function: int  # its address
-    loss: float  # how far a lost game lies below the present position; a network says 0 itself
+    loss: float  # for a heuristic: how far a lost game lies below the present position
 
 
 class Search(NamedTuple):

@@ -71,17 +71,18 @@ def compress(
 
     reads = _count_reads(network, games, seed, threads, progress).reshape(-1)
     weights = network._weights.reshape(-1)
+    inherited = _inherited(network._weights).reshape(-1)
     room = limit - _HEADER_BYTES - 32 * math.ceil(len(weights) / sparse.SLAB)
     progress(Progress("Compressing", 0, 0))
-    aim = float(room)
+    arrays, aim = (weights, inherited, reads), float(room)
     while True:
-        frames, bounds, kept = sparse.encode(weights, reads, _coarseness(weights, reads, aim))
+        frames, bounds, kept = sparse.encode(*arrays, _coarseness(arrays, aim))
         if len(frames) <= room:
             break
         aim *= 0.99 * room / len(frames)
         if aim < room / 100:
             raise InputError(f"This network cannot fit in {limit:,} bytes. Allow more.")
-    del reads
+    del arrays, inherited, reads
     step = f"plyforge convert --compress --max-size {limit}B --games {games} --seed {seed}"
     metadata = {**saved_metadata(network, step), "encoding": sparse.ENCODING}
     save_file(path, Contents(metadata, {"frames": frames, "bounds": bounds}))
@@ -112,17 +113,27 @@ def _count_reads(
     return reads
 
 
-def _coarseness(weights: F32, reads: F32, room: float) -> float:
+def _inherited(weights: F32) -> F32:
+    """What each weight would be read as if it were 0."""
+    inherited = np.zeros(weights.shape, np.float32)
+    for stage in range(1, len(weights)):
+        earlier = weights[stage - 1]
+        inherited[stage] = np.where(earlier != 0, earlier, inherited[stage - 1])
+    return inherited
+
+
+def _coarseness(arrays: tuple[F32, F32, F32], room: float) -> float:
     """The finest setting that should fit, by bisection on a slab's worth of scattered pieces."""
-    share = 1.0
+    share, (weights, inherited, reads) = 1.0, arrays
     if len(weights) > sparse.SLAB:
         starts = np.linspace(0, len(weights) - _SAMPLE_PIECE, sparse.SLAB // _SAMPLE_PIECE)
         places = (starts.astype(np.int64)[:, None] + np.arange(_SAMPLE_PIECE)).ravel()
-        share, weights, reads = len(places) / len(weights), weights[places], reads[places]
+        share = len(places) / len(weights)
+        weights, inherited, reads = (array[places] for array in arrays)
     fine, coarse = _FINEST, _COARSEST
     while coarse > 1.005 * fine:
         middle = math.sqrt(fine * coarse)
-        if len(sparse.encode(weights, reads, middle)[0]) <= room * share:
+        if len(sparse.encode(weights, inherited, reads, middle)[0]) <= room * share:
             coarse = middle
         else:
             fine = middle

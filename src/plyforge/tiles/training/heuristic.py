@@ -13,6 +13,7 @@ from plyforge.core import runs
 from plyforge.core.arrays import F64
 from plyforge.core.errors import InputError, ModelError
 from plyforge.core.modelfile import Contents, parsing
+from plyforge.core.notices import notify
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
@@ -44,7 +45,9 @@ _START = {
 _FURTHEST = 6.0  # steps from the start, which keeps the exponents below 8
 _FIRST_STEP = 0.8
 _POPULATION = 16
-_SEARCHES = {"expectimax": (Expectimax, 2), "minimax": (Minimax, 3)}  # with their usual depths
+_FEW_GENERATIONS = 5
+_DEPTH, _TRIALS = 2, 12
+_SEARCHES = {"expectimax": Expectimax, "minimax": Minimax}
 
 
 class _Settings(NamedTuple):
@@ -71,8 +74,8 @@ def train_heuristic(
 ) -> TrainingResult:
     """Tune the heuristic's weights for `search`: "expectimax" (the default) or "minimax".
 
-    Each of a generation's candidates plays the same `trials` games (24) at `depth` (2, or 3 for
-    minimax). The model is the centre of the search distribution, which no lucky game can move far.
+    Each of a generation's candidates plays the same `trials` games (12) at `depth` (2). The model
+    is the centre of the search distribution, which no lucky game can move far.
     The other arguments are those of `train_td`.
     """
     budget, threads = runs.Budget.parse(time, games), thread_count(threads)
@@ -99,13 +102,19 @@ def train_heuristic(
         flags = " ".join(f"--{name} {value}" for name, value in settings._asdict().items())
         run.command = f"plyforge train heuristic {game_flags(played)} {budget} {flags}"
         trainer = _Trainer(played, settings, threads)
-    return runs.train(trainer, run, progress)
+    result = runs.train(trainer, run, progress)
+    if len(trainer.history) < _FEW_GENERATIONS:
+        notify(
+            f"Only {len(trainer.history)} generations of {_POPULATION * settings.trials} games "
+            "ended, so the weights are still near the first guess. Train longer, with --resume."
+        )
+    return result
 
 
 def _checked(search: Any, depth: Any, trials: Any, seed: Any) -> _Settings:
     search = one_of("search", search or "expectimax", _SEARCHES)
-    depth = whole_number("depth", _SEARCHES[search][1] if depth is None else depth, 1, 7)
-    trials = whole_number("trials", 24 if trials is None else trials, 1, 100_000)
+    depth = whole_number("depth", _DEPTH if depth is None else depth, 1, 7)
+    trials = whole_number("trials", _TRIALS if trials is None else trials, 1, 100_000)
     return _Settings(search, depth, trials, choose_seed(seed))
 
 
@@ -187,7 +196,7 @@ class _Trainer:
 
     def _play(self, point: F64, games: int, must_stop: Callable[[], bool]) -> tuple[Any, Any, Any]:
         """The scores, moves and top ranks of the games that ended before it had to stop."""
-        kind = _SEARCHES[self.settings.search][0]
+        kind = _SEARCHES[self.settings.search]
         agent = kind(self.game, depth=self.settings.depth, model=self._heuristic(point))
         seed = derived_seed(self.settings.seed, len(self.history))
         scoreboard = new_scoreboard(games, seed)

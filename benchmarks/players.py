@@ -1,0 +1,27 @@
+"""The strength of the bundled players and searches. Name the rows to run, or none for all."""
+
+import sys
+
+from programs import describe, plyforge
+
+DEPTH_1 = "expectimax:depth=1,model=best"
+# The game, the agent, how many games, the tile to report, and further options.
+ROWS = {
+    "2048-depth-1": (2048, DEPTH_1, 2000, 16384, ()),
+    "2048-depth-3": (2048, "best", 100, 16384, ()),
+    "2584-depth-1": (2584, DEPTH_1, 2000, 2584, ()),
+    "2584-depth-2": (2584, "best:depth=2", 100, 2584, ()),
+    "2048-evil": (2048, DEPTH_1, 500, 2048, ("--against", "evil")),
+    "2584-evil": (2584, DEPTH_1, 500, 2584, ("--against", "evil")),
+    "minimax": (2048, "minimax:time=10ms", 30, 2048, ("--until", 2048)),
+    "expectimax": (2048, "expectimax:time=10ms", 24, 8192, ("--until", 8192)),
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - ROWS.keys():
+        sys.exit(f"No row {unknown.pop()}. The rows are {', '.join(ROWS)}.")
+    for name in sys.argv[1:] or ROWS:
+        game, agent, games, tile, options = ROWS[name]
+        result = plyforge("eval", game, agent, "--games", games, "--seed", 2, *options)
+        speed = f"{result['moves_per_second']:,.0f} moves/s"
+        print(f"{name}: {describe(result, tile)}; {speed}", flush=True)
