@@ -4,17 +4,17 @@ import sys
 
 from programs import describe, plyforge
 
-DEPTH_1 = "expectimax:depth=1,model=best"
+DEPTH_1 = "expectimax:depth=1,model=best"  # the network alone, with no downgrading
 # The game, the agent, how many games, the tile to report, and further options.
 ROWS = {
     "2048-depth-1": (2048, DEPTH_1, 2000, 16384, ()),
-    "2048-depth-3": (2048, "best", 100, 16384, ()),
+    "2048-depth-3": (2048, "best", 60, 16384, ()),
     "2584-depth-1": (2584, DEPTH_1, 2000, 2584, ()),
-    "2584-depth-2": (2584, "best:depth=2", 100, 2584, ()),
-    "2048-evil": (2048, DEPTH_1, 500, 2048, ("--against", "evil")),
-    "2584-evil": (2584, DEPTH_1, 500, 2584, ("--against", "evil")),
+    "2584-depth-2": (2584, "best:depth=2", 60, 2584, ()),
+    "2048-evil": (2048, DEPTH_1, 200, 2048, ("--against", "evil")),
+    "2584-evil": (2584, DEPTH_1, 200, 2584, ("--against", "evil")),
     "minimax": (2048, "minimax:time=10ms", 30, 2048, ("--until", 2048)),
-    "expectimax": (2048, "expectimax:time=10ms", 24, 8192, ("--until", 8192)),
+    "expectimax": (2048, "expectimax:time=10ms", 16, 8192, ("--until", 8192)),
 }
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from plyforge.tiles.search.solver import solves_at_once
 AgentLike = Agent | Network | Heuristic | PathLike
 
 _BEST_DEPTH = 3
-_DOWNGRADE_FROM = {"2048": 32768, "2584": 75025}  # where the champions' experience runs thin
+_DOWNGRADE_FROM = {"2048": 16384, "2584": 75025}  # where the champions' experience runs thin
 
 
 def _best(game: Game, **limits: Any) -> Agent:
