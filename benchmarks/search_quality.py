@@ -26,7 +26,7 @@ def clocks() -> None:
             )
 
 
-def nearness(game: tiles.Game, games: int = 10_000) -> None:
+def nearness(game: tiles.Game, games: int = 4000) -> None:
     perfect = tiles.solve(game).value
     print(f"{game}: perfect play scores {perfect:,.1f}")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
