@@ -1,5 +1,6 @@
 """The `plyforge` program: its commands, and how errors become exit statuses."""
 
+import gc
 import io
 import os
 import sys
@@ -55,6 +56,8 @@ def _program(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Loading Numba makes many objects and little garbage, so collecting often only slows the start.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -47,7 +47,9 @@ class _SearchAgent(BuiltInAgent):
                 f"Depth {search.depth} can take hours for one move; Ctrl-C stops it. "
                 "A clock, such as time=1s, searches as deep as it can."
             )
-        self._run(Board(game), search)  # compiles, off any clock
+        # Both compile or load their kernels here, off any clock.
+        self._run(Board(game), search)
+        Board(game).afterstates()
 
     def choose(self, board: Board) -> Move:
         move = self._run(board, self._search)
