@@ -52,7 +52,7 @@ def test_perfect_play_scores_the_solved_value_and_others_come_close():
     assert perfect.mean_score == pytest.approx(480.258, rel=0.02)
     assert [380 < other.mean_score < 495 for other in others] == [True, True], others
     assert others[0].mean_score > 430
-    assert evaluate(game, "perfect", 5, against="evil", seed=1).mean_score < 300
+    assert evaluate(game, "perfect", 5, against="evil:tile=choose", seed=1).mean_score < 300
 
 
 def test_rules_that_do_not_keep_the_sum_are_refused():
