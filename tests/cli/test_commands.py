@@ -87,7 +87,7 @@ def test_names_stay_text(cli, model):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("train td 4096", "not a tile game"),
+        ("train td 4096", "Choose 2048, 2584 or amazons"),
         ("train td 2048 --time soon", "not a duration"),
         ("train td 2048 --time 1s --games 5", "not both"),
         ("train td 2048 --games 0", "at least 1"),

@@ -4,14 +4,44 @@ from typing import Annotated
 
 import typer
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help="2048 or 2584.")]
+from plyforge.cli.games import FOR_AMAZONS, FOR_TILES, amazons_game, any_game, tile_game
+
+GameName = Annotated[str, typer.Argument(metavar="GAME", help="2048 or 2584.", callback=tile_game)]
+AmazonsName = Annotated[str, typer.Argument(metavar="GAME", help="amazons.", callback=amazons_game)]
+AnyGameName = Annotated[
+    str, typer.Argument(metavar="GAME", help="2048, 2584 or amazons.", callback=any_game)
+]
 Size = Annotated[
     str | None,
     typer.Option(metavar="RxC", help="Rows by columns, from 2x2 to 5x5.  [default: 4x4]"),
 ]
+AmazonsSize = Annotated[
+    str | None, typer.Option(metavar="N", help="The board's side, from 4 to 10.  [default: 10]")
+]
+AnySize = Annotated[
+    str | None,
+    typer.Option(
+        metavar="S",
+        help="For tiles, rows by columns from 2x2 to 5x5; for Amazons, 4 to 10.  "
+        "[default: the position's own, or else 4x4 and 10]",
+    ),
+]
 Spawn = Annotated[
     str | None,
-    typer.Option(metavar="FACE:ODDS,...", help="The odds of new tiles, such as 1:0.75,3:0.25."),
+    typer.Option(
+        metavar="FACE:ODDS,...",
+        help="The odds of new tiles, such as 1:0.75,3:0.25.",
+        rich_help_panel=FOR_TILES,
+    ),
+]
+Moves = Annotated[
+    str | None,
+    typer.Option(
+        "--moves",
+        metavar="MOVES",
+        help='Play these first, such as "d1-d7/g7 g10-g8/i6".',
+        rich_help_panel=FOR_AMAZONS,
+    ),
 ]
 Seed = Annotated[
     int | None, typer.Option(metavar="N", help="Makes the games repeatable.  [default: a new one]")
@@ -25,10 +55,19 @@ Against = Annotated[
     typer.Option(
         metavar="SPAWNER",
         help="Who places tiles: random, evil, evil:tile=choose, or module:object.",
+        rich_help_panel=FOR_TILES,
     ),
 ]
 
 AGENT_HELP = (
     "best, expectimax:depth=3, minimax:time=10ms, perfect, greedy, random, a model's path, "
     "or package.module:object."
+)
+AMAZONS_AGENT_HELP = (
+    "best, mcts:time=1s, mcts:nodes=5000, zero:sims=200, greedy, random, a model's path, "
+    "exec:protocol=botzone,cmd=PATH, or package.module:object."
+)
+ANY_AGENT_HELP = (
+    "best, greedy, random, a model's path or package.module:object. For tiles also "
+    "expectimax:depth=3, minimax:time=10ms or perfect; for Amazons, mcts:time=1s or zero:sims=200."
 )

@@ -1,0 +1,86 @@
+"""The GAME argument: which family of games it names, and which options serve that family."""
+
+import re
+from typing import Any
+
+import typer
+from typer.core import TyperCommand
+
+from plyforge.core.errors import InputError, quote
+
+AMAZONS = "amazons"
+# An option with one of these as its `rich_help_panel` belongs to that family alone.
+FOR_TILES, FOR_AMAZONS = "2048 and 2584", "Amazons"
+
+_TILE_GAMES = ("2048", "2584")
+_IN_THE_ARENA = "To test Amazons agents: plyforge match amazons AGENT AGENT"
+_IN_TRAINING = "To train an Amazons player: plyforge train alphazero amazons"
+_INSTEAD = {
+    "eval": _IN_THE_ARENA,
+    "compare": _IN_THE_ARENA,
+    "solve": "To solve an Amazons ending: plyforge advise amazons POSITION",
+    "td": _IN_TRAINING,
+    "heuristic": _IN_TRAINING,
+    "match": "To test tile agents: plyforge compare GAME AGENT AGENT",
+    "alphazero": "To train a tile player: plyforge train td GAME",
+    "evaluator": "To train a tile player: plyforge train td GAME",
+}
+
+
+def any_game(game: str) -> str:
+    if (name := game.strip().lower()) not in (*_TILE_GAMES, AMAZONS):
+        raise InputError(f"{quote(game)} is not a game. Choose 2048, 2584 or amazons.")
+    return name
+
+
+def tile_game(context: typer.Context, game: str) -> str:
+    return _served(context, any_game(game), FOR_TILES)
+
+
+def amazons_game(context: typer.Context, game: str) -> str:
+    return _served(context, any_game(game), FOR_AMAZONS)
+
+
+def _served(context: typer.Context, game: str, family: str) -> str:
+    if _family(game) != family:
+        command = context.command_path.partition(" ")[2]
+        instead = _INSTEAD.get(str(context.info_name), "")
+        raise InputError(f"{command} is for {family}, not {game}. {instead}".rstrip())
+    return game
+
+
+def _family(game: str) -> str:
+    return FOR_AMAZONS if game == AMAZONS else FOR_TILES
+
+
+def amazons_size(size: str | None) -> int:
+    """The side of a board, from `8` or `8x8`. None means 10."""
+    match = re.fullmatch(r"\s*([4-9]|10)\s*(?:[x\u00d7*]\s*\1\s*)?", (size or "10").lower())
+    if not match:
+        raise InputError(f"{quote(size)} is not an Amazons board's size. Give one from 4 to 10.")
+    return int(match[1])
+
+
+class BothFamilies(TyperCommand):
+    """A command for every game. It lists each family's options apart, and refuses the other's."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            title = f"{parameter.param_type_name.capitalize()}s"
+            if family := getattr(parameter, "rich_help_panel", None):
+                title += f" for {family}"
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(title, []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+    def invoke(self, ctx: Any) -> Any:
+        game = ctx.params["game"]
+        for parameter in self.params:
+            family = getattr(parameter, "rich_help_panel", None)
+            given = ctx.get_parameter_source(parameter.name).name == "COMMANDLINE"
+            if given and family not in (None, _family(game)):
+                raise InputError(f"{parameter.opts[0]} is for {family}, not {game}. Leave it out.")
+        return super().invoke(ctx)
