@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from plyforge.cli.play.keys import parse_keys
+from plyforge.cli.play.tiles.keys import parse_keys
 from plyforge.tiles import evaluate
 
 from support import PLYFORGE

@@ -9,7 +9,9 @@ from typing import Annotated
 import typer
 
 import plyforge
-from plyforge.cli import advise, bench, convert, evaluate, files, solve, train
+from plyforge.cli import bench, convert, evaluate, files, perft, solve, train
+from plyforge.cli.advise.command import advise
+from plyforge.cli.games import BothFamilies
 from plyforge.cli.play.command import play
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -25,9 +27,10 @@ app.add_typer(train.app, name="train")
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.compare)
 # A position may start with a dash, for an empty cell.
-app.command(context_settings={"ignore_unknown_options": True})(advise.advise)
-app.command()(play)
+app.command(cls=BothFamilies, context_settings={"ignore_unknown_options": True})(advise)
+app.command(cls=BothFamilies)(play)
 app.command()(solve.solve)
+app.command()(perft.perft)
 app.command()(convert.convert)
 app.command()(files.plot)
 app.command()(files.info)

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from plyforge import tiles
-from plyforge.cli.play.session import COLUMNS, Session
+from plyforge.cli.play.tiles.session import COLUMNS, Session
 
 _ARROWS = "↑→↓←"
 _EMPTY = "#8a8178 on #4a453f"

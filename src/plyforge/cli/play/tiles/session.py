@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from plyforge import InputError, tiles
+from plyforge.core.hooks import call
 from plyforge.tiles.advice import rank_moves
-from plyforge.tiles.referee import call, chosen_move, placed, start_game
+from plyforge.tiles.referee import chosen_move, placed, start_game
 
 COLUMNS = "abcde"
 

@@ -1,0 +1,1 @@
+"""`plyforge advise`: an agent's view of one position."""

@@ -1,0 +1,101 @@
+"""The command's options, and which family of games answers."""
+
+from typing import Annotated
+
+import typer
+
+from plyforge.cli.games import AMAZONS, FOR_AMAZONS, FOR_TILES
+from plyforge.cli.options import (
+    ANY_AGENT_HELP,
+    AnyGameName,
+    AnySize,
+    Json,
+    Moves,
+    Seed,
+    Spawn,
+    Threads,
+)
+
+
+def advise(
+    game: AnyGameName,
+    position: Annotated[
+        str,
+        typer.Argument(
+            metavar="POSITION",
+            help='For tiles, rows of face values, such as "2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2"; for '
+            "Amazons, a FEN or the word start. Or a file that holds it, or - for standard input.",
+        ),
+    ],
+    agent: Annotated[str, typer.Option("--agent", metavar="AGENT", help=ANY_AGENT_HELP)] = "best",
+    explain: Annotated[
+        bool,
+        typer.Option(
+            "--explain",
+            help="Show each heuristic term's share, for each move.",
+            rich_help_panel=FOR_TILES,
+        ),
+    ] = False,
+    reach: Annotated[
+        int | None,
+        typer.Option(
+            metavar="TILE",
+            help="Play games out, for each move's chance of this tile.",
+            rich_help_panel=FOR_TILES,
+        ),
+    ] = None,
+    games: Annotated[
+        int,
+        typer.Option(metavar="N", help="With --reach: games per move.", rich_help_panel=FOR_TILES),
+    ] = 200,
+    playout_agent: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGENT",
+            help="With --reach: who plays.  [default: best:depth=1]",
+            rich_help_panel=FOR_TILES,
+        ),
+    ] = None,
+    moves: Moves = None,
+    count: Annotated[
+        int, typer.Option(metavar="N", help="How many moves to rank.", rich_help_panel=FOR_AMAZONS)
+    ] = 5,
+    size: AnySize = None,
+    spawn: Spawn = None,
+    seed: Seed = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Rank the moves of a position."""
+    from plyforge.cli.output import result_only
+    from plyforge.cli.progress import showing_progress
+
+    if game == AMAZONS:
+        from plyforge import amazons
+        from plyforge.cli.advise.amazons import report_advice
+        from plyforge.cli.positions.amazons import read_position
+
+        given = read_position(position, size, moves)
+        with result_only():
+            ranking = amazons.advise(given, agent, count=count, seed=seed, threads=threads)
+        report_advice(given, ranking, as_json)
+        return
+
+    from plyforge import tiles
+    from plyforge.cli.advise.tiles import report_slides
+    from plyforge.cli.positions.tiles import read_board
+
+    board = read_board(game, position, size, spawn)
+    with showing_progress() as progress:
+        advice = tiles.advise(
+            board,
+            agent,
+            explain=explain,
+            reach=reach,
+            games=games,
+            playout_agent=playout_agent,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+        )
+    report_slides(board, advice, reach, as_json)

@@ -1,0 +1,1 @@
+"""Amazons in the terminal, line by line."""
