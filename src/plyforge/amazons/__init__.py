@@ -1,0 +1,20 @@
+"""The Game of the Amazons: rules, territory, engines and an arena."""
+
+from plyforge.amazons.agents.names import make_agent
+from plyforge.amazons.analysis import Advice, MoveAdvice
+from plyforge.amazons.moves import Move, Side, Square
+from plyforge.amazons.perft import perft
+from plyforge.amazons.players import Agent
+from plyforge.amazons.position import Position
+
+__all__ = [
+    "Advice",
+    "Agent",
+    "Move",
+    "MoveAdvice",
+    "Position",
+    "Side",
+    "Square",
+    "make_agent",
+    "perft",
+]

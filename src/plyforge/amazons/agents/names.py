@@ -1,0 +1,69 @@
+"""How a name, a path or an object becomes an agent."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from plyforge.amazons.agents.simple import RandomAgent
+from plyforge.amazons.moves import board_size
+from plyforge.amazons.players import Agent
+from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.specs import (
+    import_object,
+    is_users_object,
+    names_object,
+    spec_name,
+    spec_options,
+)
+from plyforge.core.textio import PathLike
+from plyforge.core.workers import choose_seed, thread_count
+
+AgentLike = Agent | PathLike
+
+
+class Seat(NamedTuple):
+    """Where an agent is to play."""
+
+    size: int
+    threads: int  # unless its own options say otherwise
+    seed: int
+
+
+Builder = Callable[[Seat, dict[str, str]], Agent]
+
+# Each name's builder, and the options that it takes.
+_BY_NAME: dict[str, tuple[Builder, tuple[str, ...]]] = {
+    "random": (lambda seat, options: RandomAgent(seat.seed), ()),
+}
+
+
+def make_agent(
+    agent: AgentLike = "best",
+    size: int = 10,
+    *,
+    threads: int | None = None,
+    seed: int | None = None,
+) -> Agent:
+    """Build an agent from its name, a model's path, or `package.module:object`.
+
+    An object that already is an agent is returned as it is.
+    """
+    seat = Seat(board_size(size), thread_count(threads), choose_seed(seed))
+    if isinstance(agent, str):
+        if spec_name(agent) in _BY_NAME and not is_users_object(agent):
+            build, allowed = _BY_NAME[spec_name(agent)]
+            return build(seat, spec_options(agent, allowed))
+        if names_object(agent) and not os.path.exists(agent):
+            agent = import_object(agent)
+        elif not (os.path.exists(agent) or set(agent) & {".", "/", os.sep}):
+            raise InputError(
+                f"{quote(agent)} is not an Amazons agent. Give {', '.join(_BY_NAME)}, "
+                "a model file's path, or package.module:object."
+            )
+    if isinstance(agent, type) or not isinstance(agent, Agent):
+        raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
+    return agent
+
+
+def agent_name(agent: AgentLike) -> str:
+    return os.fspath(agent) if isinstance(agent, str | os.PathLike) else type(agent).__name__

@@ -1,0 +1,33 @@
+"""What an agent makes of a position."""
+
+from dataclasses import dataclass
+
+from plyforge.amazons.moves import Move
+
+
+@dataclass(frozen=True)
+class MoveAdvice:
+    """One move, seen from the mover's side."""
+
+    move: Move
+    value: float | None  # the chance to win; None from an agent that only chooses
+    line: tuple[Move, ...]  # the play expected, starting with this move
+    proven: bool = False
+    # The mover's moves to come, this one included, less the opponent's. Above 0, the mover wins.
+    # None unless it is known exactly; a search can prove who wins without it.
+    margin: int | None = None
+    visits: int = 0
+    probabilities: tuple[float, float, float] | None = None  # amazon, landing, arrow
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The best moves, best first. There are none when the game is over."""
+
+    moves: tuple[MoveAdvice, ...]
+    nodes: int = 0  # positions evaluated
+    seconds: float = 0.0
+
+    @property
+    def best(self) -> Move | None:
+        return self.moves[0].move if self.moves else None

@@ -1,0 +1,37 @@
+"""What an Amazons agent looks like."""
+
+import abc
+from typing import Protocol, runtime_checkable
+
+from plyforge.amazons.analysis import Advice
+from plyforge.amazons.moves import Move
+from plyforge.amazons.position import Position
+from plyforge.core.errors import InputError
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Any object with this method. It may also have `start_game(seed)`,
+    `end_game(position, winner)`, `close()` and `move_values(position)`."""
+
+    def choose(self, position: Position) -> Move | str:
+        """A legal move, in a position that has one."""
+
+
+class Analyst(abc.ABC):
+    """A built-in agent, which can also rank moves and keep to a clock."""
+
+    @abc.abstractmethod
+    def analyse(
+        self, position: Position, *, seconds: float | None = None, count: int = 1
+    ) -> Advice:
+        """Up to `count` of the best moves. `seconds` replaces the agent's own budget."""
+
+    def choose(self, position: Position) -> Move:
+        move = self.analyse(position).best
+        if move is None:
+            raise InputError(f"The game is over: {position.turn.title()} has no move.")
+        return move
+
+    def warm_up(self) -> None:  # noqa: B027 (not every agent has anything to load)
+        """Compile and load now, so that no clock pays for it."""
