@@ -205,7 +205,7 @@ class Position:
         return {square: kind for kind, squares in kinds.items() for square in squares}
 
     def _state(self) -> Records:
-        """The position for kernels, as an array of one `STATE`. Slots follow `white` and `black`."""
+        """The position for kernels: an array of one `STATE`, its slots in sorted order."""
         words = [0] * STRIDE
         for file, rank in self.empty:
             words[rank] |= 1 << file
