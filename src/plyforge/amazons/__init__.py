@@ -1,11 +1,13 @@
 """The Game of the Amazons: rules, territory, engines and an arena."""
 
+from plyforge.amazons.advice import advise
 from plyforge.amazons.agents.names import make_agent
 from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.moves import Move, Side, Square
 from plyforge.amazons.perft import perft
 from plyforge.amazons.players import Agent
 from plyforge.amazons.position import Position
+from plyforge.amazons.territory import Region, Territory, territory
 
 __all__ = [
     "Advice",
@@ -13,8 +15,12 @@ __all__ = [
     "Move",
     "MoveAdvice",
     "Position",
+    "Region",
     "Side",
     "Square",
+    "Territory",
+    "advise",
     "make_agent",
     "perft",
+    "territory",
 ]

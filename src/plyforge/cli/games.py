@@ -1,6 +1,5 @@
 """The GAME argument: which family of games it names, and which options serve that family."""
 
-import re
 from typing import Any
 
 import typer
@@ -51,14 +50,6 @@ def _served(context: typer.Context, game: str, family: str) -> str:
 
 def _family(game: str) -> str:
     return FOR_AMAZONS if game == AMAZONS else FOR_TILES
-
-
-def amazons_size(size: str | None) -> int:
-    """The side of a board, from `8` or `8x8`. None means 10."""
-    match = re.fullmatch(r"\s*([4-9]|10)\s*(?:[x\u00d7*]\s*\1\s*)?", (size or "10").lower())
-    if not match:
-        raise InputError(f"{quote(size)} is not an Amazons board's size. Give one from 4 to 10.")
-    return int(match[1])
 
 
 class BothFamilies(TyperCommand):

@@ -1,0 +1,73 @@
+"""Asking any agent for the best moves of one position."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from plyforge.amazons.agents.names import AgentLike, make_agent
+from plyforge.amazons.analysis import Advice, MoveAdvice
+from plyforge.amazons.answers import chosen_move, legal_answer
+from plyforge.amazons.moves import Move
+from plyforge.amazons.players import Agent, Analyst
+from plyforge.amazons.position import Position
+from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.hooks import call
+from plyforge.core.units import real_number, whole_number
+from plyforge.core.workers import choose_seed, thread_count
+
+
+def advise(
+    position: Position | str,
+    agent: AgentLike = "best",
+    *,
+    count: int = 5,
+    seed: int | None = None,
+    threads: int | None = None,
+) -> Advice:
+    """Up to `count` of the best moves in a position or FEN. There are none once the game is over.
+
+    A user's agent ranks moves through `move_values(position)`, a mapping from some legal moves to
+    the mover's chances to win. Without that, the advice is the one move that it chooses.
+    """
+    position, count = Position.parse(position), whole_number("count", count, 1)
+    seed, threads = choose_seed(seed), thread_count(threads)
+    player = make_agent(agent, position.size, threads=threads, seed=seed)
+    try:
+        if position.is_over:
+            return Advice(())
+        call(player, "start_game", seed % 2**32)
+        return _ranking(player, position, count)
+    finally:
+        if player is not agent:  # the caller's own object stays the caller's to close
+            call(player, "close")
+
+
+def _ranking(agent: Agent, position: Position, count: int) -> Advice:
+    if isinstance(agent, Analyst):
+        agent.warm_up()
+        return agent.analyse(position, count=count)
+    began = time.perf_counter()
+    if (answer := call(agent, "move_values", position)) is None:
+        move = chosen_move(agent, position)
+        entries = [MoveAdvice(move, None, (move,))]
+    else:
+        values = _checked_values(agent, position, answer)
+        best = sorted(values, key=lambda move: -values[move])[:count]
+        entries = [MoveAdvice(move, values[move], (move,)) for move in best]
+    return Advice(tuple(entries), seconds=time.perf_counter() - began)
+
+
+def _checked_values(agent: Agent, position: Position, answer: Any) -> dict[Move, float]:
+    name = f"{type(agent).__name__}.move_values"
+    if not isinstance(answer, Mapping) or not answer:
+        raise AgentError(
+            f"{name} returned {quote(answer)}. It must map legal moves to their chances to win."
+        )
+    values = {}
+    for given, value in answer.items():
+        move = legal_answer(agent, "move_values", position, given)
+        try:
+            values[move] = real_number(f"the chance of {move}", value, 0, 1)
+        except InputError as error:
+            raise AgentError(f"In {name}, {error}") from None
+    return values
