@@ -3,6 +3,10 @@
 from plyforge.amazons.advice import advise
 from plyforge.amazons.agents.names import make_agent
 from plyforge.amazons.analysis import Advice, MoveAdvice
+from plyforge.amazons.arena.matches import match
+from plyforge.amazons.arena.results import MatchInterrupted, MatchResult
+from plyforge.amazons.formats.record import Record
+from plyforge.amazons.formats.sgf import read_sgf, write_sgf
 from plyforge.amazons.moves import Move, Side, Square
 from plyforge.amazons.perft import perft
 from plyforge.amazons.players import Agent
@@ -12,15 +16,21 @@ from plyforge.amazons.territory import Region, Territory, territory
 __all__ = [
     "Advice",
     "Agent",
+    "MatchInterrupted",
+    "MatchResult",
     "Move",
     "MoveAdvice",
     "Position",
+    "Record",
     "Region",
     "Side",
     "Square",
     "Territory",
     "advise",
     "make_agent",
+    "match",
     "perft",
+    "read_sgf",
     "territory",
+    "write_sgf",
 ]

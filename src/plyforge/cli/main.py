@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import plyforge
-from plyforge.cli import bench, convert, evaluate, files, perft, solve, train
+from plyforge.cli import bench, convert, engine, evaluate, files, match, perft, solve, train
 from plyforge.cli.advise.command import advise
 from plyforge.cli.games import BothFamilies
 from plyforge.cli.play.command import play
@@ -29,6 +29,8 @@ app.command()(evaluate.compare)
 # A position may start with a dash, for an empty cell.
 app.command(cls=BothFamilies, context_settings={"ignore_unknown_options": True})(advise)
 app.command(cls=BothFamilies)(play)
+app.command()(match.match)
+app.command()(engine.engine)
 app.command()(solve.solve)
 app.command()(perft.perft)
 app.command()(convert.convert)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 Interval = tuple[float, float]
 
-_Z = NormalDist().inv_cdf(0.975)
+Z_95 = NormalDist().inv_cdf(0.975)
 _T_FOR_FEW = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}
 
 
@@ -24,9 +24,11 @@ def mean_interval(samples: ArrayLike) -> Interval | None:
 
 def rate_interval(successes: int, trials: int) -> Interval:
     """Wilson's interval for a proportion, which stays honest at 0% and 100%."""
-    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
+    centre = (successes + Z_95**2 / 2) / (trials + Z_95**2)
     margin = (
-        _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+        Z_95
+        * math.sqrt(successes * (trials - successes) / trials + Z_95**2 / 4)
+        / (trials + Z_95**2)
     )
     return (centre - margin if successes else 0.0, centre + margin if successes < trials else 1.0)
 
@@ -36,9 +38,9 @@ def _t_quantile(freedom: int) -> float:
     if freedom in _T_FOR_FEW:
         return _T_FOR_FEW[freedom]
     terms = (
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
+        (Z_95**3 + Z_95) / 4,
+        (5 * Z_95**5 + 16 * Z_95**3 + 3 * Z_95) / 96,
+        (3 * Z_95**7 + 19 * Z_95**5 + 17 * Z_95**3 - 15 * Z_95) / 384,
+        (79 * Z_95**9 + 776 * Z_95**7 + 1482 * Z_95**5 - 1920 * Z_95**3 - 945 * Z_95) / 92160,
     )
-    return _Z + sum(term / float(freedom) ** power for power, term in enumerate(terms, 1))
+    return Z_95 + sum(term / float(freedom) ** power for power, term in enumerate(terms, 1))

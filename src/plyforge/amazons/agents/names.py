@@ -7,6 +7,8 @@ from typing import NamedTuple
 from plyforge.amazons.agents.simple import RandomAgent
 from plyforge.amazons.moves import board_size
 from plyforge.amazons.players import Agent
+from plyforge.amazons.protocols.external import external_agent
+from plyforge.amazons.protocols.program import EXEC, SIZES, Program
 from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.specs import (
     import_object,
@@ -50,6 +52,8 @@ def make_agent(
     """
     seat = Seat(board_size(size), thread_count(threads), choose_seed(seed))
     if isinstance(agent, str):
+        if spec_name(agent) == EXEC:
+            return external_agent(agent, seat.size)
         if spec_name(agent) in _BY_NAME and not is_users_object(agent):
             build, allowed = _BY_NAME[spec_name(agent)]
             return build(seat, spec_options(agent, allowed))
@@ -57,12 +61,19 @@ def make_agent(
             agent = import_object(agent)
         elif not (os.path.exists(agent) or set(agent) & {".", "/", os.sep}):
             raise InputError(
-                f"{quote(agent)} is not an Amazons agent. Give {', '.join(_BY_NAME)}, "
+                f"{quote(agent)} is not an Amazons agent. Give {', '.join(_BY_NAME)}, {EXEC}, "
                 "a model file's path, or package.module:object."
             )
     if isinstance(agent, type) or not isinstance(agent, Agent):
         raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
     return agent
+
+
+def required_size(agent: AgentLike) -> int | None:
+    """The one board size on which an agent plays, if there is only one."""
+    if isinstance(agent, str) and spec_name(agent) == EXEC:
+        return SIZES[Program.parse(agent).protocol]
+    return None
 
 
 def agent_name(agent: AgentLike) -> str:

@@ -1,0 +1,137 @@
+"""A match: paired games, and what they say about two agents."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from plyforge.amazons.agents.names import AgentLike, required_size
+from plyforge.amazons.arena.entrants import seated
+from plyforge.amazons.arena.openings import openings
+from plyforge.amazons.arena.referee import Fixture, Referee, takes_openings
+from plyforge.amazons.arena.results import MatchInterrupted, MatchResult, Tally
+from plyforge.amazons.arena.schedule import play_all
+from plyforge.amazons.formats.sgf import write_sgf
+from plyforge.amazons.moves import LARGEST_SIZE, board_size
+from plyforge.amazons.position import Position
+from plyforge.core.elo import Sprt
+from plyforge.core.errors import InputError
+from plyforge.core.notices import notify
+from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
+from plyforge.core.storage import locked, prepare_output, refuse_to_overwrite
+from plyforge.core.textio import PathLike
+from plyforge.core.units import whole_number
+from plyforge.core.workers import choose_seed, thread_count
+
+_USUAL_OPENING = 2
+
+
+def match(
+    a: AgentLike,
+    b: AgentLike,
+    games: int = 100,
+    *,
+    size: int | None = None,
+    position: Position | str | None = None,
+    opening: int | None = None,
+    sprt: tuple[float, float] | str | None = None,
+    adjudicate: bool = False,
+    save: PathLike | None = None,
+    force: bool = False,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: ProgressCallback = ignore_progress,
+) -> MatchResult:
+    """Play `a` against `b`, twice from each opening of `opening` random moves, colours swapped.
+
+    With `sprt`, two Elo leads, the match ends early once the games favour one of them. Without a
+    clock, the same seed gives the same games on any number of threads. If either agent is an
+    object, the games are played in order, on the calling thread.
+    """
+    games, seed, cores = whole_number("games", games, 1), choose_seed(seed), thread_count(threads)
+    start = _start(position, size, (a, b))
+    if opening is not None:
+        opening = whole_number("opening", opening, 0, len(start.empty) // 2)
+    tally = Tally(None if sprt is None else Sprt.parse(sprt))
+    with _saving(tally, save, force), seated((a, b), start, games, cores, adjudicate) as referees:
+        opening, paired = _opening_for(referees[0], start, opening)
+        fixtures = itertools.islice(_fixtures(start, opening, paired, seed), games)
+        began = time.perf_counter()
+
+        def report() -> None:
+            winners = [outcome.winner for outcome in tally.outcomes]
+            figures = {"won": winners.count(0), "lost": winners.count(1)}
+            progress(
+                Progress("Playing", len(winners) / games, time.perf_counter() - began, figures)
+            )
+
+        def result() -> MatchResult:
+            return tally.result(referees[0].names, seed, opening, time.perf_counter() - began)
+
+        try:
+            play_all(referees, fixtures, tally.add, report)
+        except KeyboardInterrupt:
+            if not tally.outcomes:
+                raise
+            raise MatchInterrupted(result()) from None
+        report()
+        return result()
+
+
+def _start(
+    position: Position | str | None, size: int | None, agents: tuple[AgentLike, AgentLike]
+) -> Position:
+    if position is None:
+        sizes = [size] if size is not None else filter(None, map(required_size, agents))
+        return Position.start(next(iter(sizes), LARGEST_SIZE))
+    start = Position.parse(position)
+    if size is not None and board_size(size) != start.size:
+        raise InputError(f"The position's size is {start.size}, not {size}. Leave the size out.")
+    if start.is_over:
+        raise InputError(f"The game is already over: {start.turn.title()} has no move.")
+    return start
+
+
+def _opening_for(referee: Referee, start: Position, asked: int | None) -> tuple[int, bool]:
+    """The openings' length, and whether both agents can play them."""
+    unable = [
+        name
+        for name, agent in zip(referee.names, referee.agents, strict=True)
+        if not takes_openings(agent)
+    ]
+    if not unable:
+        return _USUAL_OPENING if asked is None else asked, True
+    cause = f"{unable[0]} cannot be told moves of its own side"
+    if start.moves:
+        raise InputError(f"{cause}. Play from the standard start.")
+    if asked and len(unable) == 2:
+        raise InputError(f"{cause}, and nor can its opponent. Leave the opening out.")
+    if asked:
+        notify(f"{cause}, so only its opponent's opening moves are random, which is a handicap.")
+    elif asked is None:
+        notify(f"{cause}, so the games have no random opening.")
+    return asked or 0, False
+
+
+def _fixtures(start: Position, length: int, paired: bool, seed: int) -> Iterator[Fixture]:
+    for pair, position in enumerate(openings(start, length if paired else 0, seed)):
+        for number in (2 * pair, 2 * pair + 1):
+            yield Fixture(number, seed, position, 0 if paired else length)
+
+
+@contextlib.contextmanager
+def _saving(tally: Tally, save: PathLike | None, force: bool) -> Iterator[None]:
+    """Check the file first, and write the finished games however the match ends."""
+    if save is None:
+        yield
+        return
+    path = Path(save)
+    refuse_to_overwrite(path, force)
+    prepare_output(path)
+    with locked(path):
+        try:
+            yield
+        finally:
+            if outcomes := tally.outcomes:
+                write_sgf((outcome.record for outcome in outcomes), path)

@@ -1,0 +1,102 @@
+"""One game between two agents."""
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from plyforge.amazons.arena.openings import random_move
+from plyforge.amazons.endgame.solving import Endgame
+from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, Record
+from plyforge.amazons.moves import Side
+from plyforge.amazons.players import Agent
+from plyforge.amazons.position import Position
+from plyforge.amazons.protocols.external import ExternalAgent
+from plyforge.amazons.protocols.process import Forfeit
+from plyforge.core.errors import InputError
+from plyforge.core.hooks import call
+
+_ADJUDICATION_NODES = 500
+
+
+class Fixture(NamedTuple):
+    """All that a game depends on, beside its agents."""
+
+    number: int  # from 0; the first agent is White in even games
+    seed: int  # the match's
+    position: Position
+    # For this many plies, an agent that takes openings has its moves drawn for it.
+    drawn_plies: int = 0
+
+
+class Outcome(NamedTuple):
+    """Agents are numbered 0 and 1, as they were given."""
+
+    number: int
+    record: Record
+    winner: int
+    move_seconds: tuple[list[float], list[float]]
+
+
+def takes_openings(agent: Agent) -> bool:
+    return not isinstance(agent, ExternalAgent) or agent.takes_openings()
+
+
+@dataclass(frozen=True)
+class Referee:
+    """Two agents, which play one game at a time."""
+
+    agents: tuple[Agent, Agent]
+    names: tuple[str, str]
+    judge: Endgame | None = None  # ends a game as soon as it can prove the winner
+
+    def play(self, fixture: Fixture, between_moves: Callable[[], None] = lambda: None) -> Outcome:
+        """A breakdown of another program, or an illegal move, forfeits the game."""
+        seats = {Side.WHITE: fixture.number % 2, Side.BLACK: 1 - fixture.number % 2}
+        rng = random.Random(f"game {fixture.seed} {fixture.number}")
+        position = fixture.position
+        seconds: tuple[list[float], list[float]] = ([], [])
+        last_drawn = len(position.moves) + fixture.drawn_plies
+        reason = comment = ""
+        if self.judge:
+            self.judge.clear()
+        try:
+            for side in Side:
+                call(self.agents[seats[side]], "start_game", rng.getrandbits(32))
+            while (winner := position.winner) is None:
+                between_moves()
+                if self.judge and (
+                    winner := self.judge.winner(position, nodes=_ADJUDICATION_NODES)
+                ):
+                    reason = ADJUDICATION
+                    break
+                side = position.turn
+                agent = self.agents[seats[side]]
+                if len(position.moves) < last_drawn and takes_openings(agent):
+                    position = position.play(random_move(position, rng))
+                else:
+                    position = _after_turn(agent, position, seconds[seats[side]])
+        except Forfeit as error:
+            winner, reason, comment = side.other, FORFEIT, str(error)
+        for agent in self.agents:
+            call(agent, "end_game", position, winner)
+        white, black = (self.names[seats[side]] for side in Side)
+        record = Record(position.origin, position.moves, white, black, winner, reason, comment)
+        return Outcome(fixture.number, record, seats[winner], seconds)
+
+    def stop_programs(self) -> None:
+        """From any thread: end other programs' processes, so that nobody waits for them."""
+        for agent in self.agents:
+            if isinstance(agent, ExternalAgent):
+                agent.close()
+
+
+def _after_turn(agent: Agent, position: Position, seconds: list[float]) -> Position:
+    began = time.perf_counter()
+    answer = call(agent, "choose", position)
+    seconds.append(time.perf_counter() - began)
+    try:
+        return position.play(answer)
+    except InputError as error:
+        raise Forfeit(str(error)) from None

@@ -1,0 +1,1 @@
+"""Records of games, and the files that hold them."""

@@ -1,0 +1,27 @@
+"""A game as a file holds it."""
+
+import functools
+from dataclasses import dataclass
+
+from plyforge.amazons.moves import Move, Side
+from plyforge.amazons.position import Position
+
+RESIGNATION, TIME, FORFEIT, ADJUDICATION = "resignation", "time", "forfeit", "adjudication"
+
+
+@dataclass(frozen=True)
+class Record:
+    """One game, finished or not."""
+
+    start: Position
+    moves: tuple[Move, ...] = ()
+    white: str = ""  # the players' names
+    black: str = ""
+    winner: Side | None = None
+    reason: str = ""  # "resignation", "time", "forfeit" or "adjudication"; empty if played out
+    comment: str = ""
+
+    @property
+    def final(self) -> Position:
+        """The position after the last move."""
+        return functools.reduce(Position.play, self.moves, self.start)

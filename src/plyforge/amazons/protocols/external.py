@@ -1,0 +1,228 @@
+"""Other programs as agents: the referee's side of each protocol."""
+
+import abc
+import contextlib
+import dataclasses
+import time
+from typing import Any, Self
+
+from plyforge.amazons.formats.points import read_move
+from plyforge.amazons.moves import Move, Side
+from plyforge.amazons.position import Position
+from plyforge.amazons.protocols import botzone, sau
+from plyforge.amazons.protocols.process import Forfeit, Process
+from plyforge.amazons.protocols.program import BOTZONE, SIZES, Program
+from plyforge.core.errors import InputError
+
+# Each of White's amazons leaves its square, so a bot that skips a history cannot answer legally.
+_TRIAL_MOVES = "a3-b3/a3 a6-b6/a6 c1-c2/c1 c8-c7/c8 f1-f2/f1 f8-f7/f8 h3-g3/h3 h6-g6/h6"
+_QUITTING_SECONDS = 0.5
+
+
+def external_agent(spec: str, size: int) -> "ExternalAgent":
+    program = Program.parse(spec)
+    if size != (needed := SIZES[program.protocol]):
+        raise InputError(
+            f"The {program.protocol} protocol is played on {needed}x{needed}, not {size}x{size}."
+        )
+    return BotzoneAgent(program) if program.protocol == BOTZONE else SauAgent(program)
+
+
+class ExternalAgent(abc.ABC):
+    """No process outlives its game. Any breakdown raises a `Forfeit`."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.threads = program, program.threads
+        self._process: Process | None = None
+        self._known: tuple[Move, ...] = ()  # the game, as the running process has it
+
+    @abc.abstractmethod
+    def takes_openings(self) -> bool:
+        """Whether the program can be told moves of its own side that it did not choose."""
+
+    @abc.abstractmethod
+    def _ask(self, position: Position) -> Move:
+        """Tell the program what it does not know yet, and read its answer."""
+
+    def twin(self) -> Self:
+        """The same program, for a game on another thread."""
+        return type(self)(self.program)
+
+    def choose(self, position: Position) -> Move:
+        self.check_start(position.origin)
+        try:
+            move = self._ask(position)
+            try:
+                self._known = position.play(move).moves
+            except InputError as error:
+                raise Forfeit(str(error)) from None
+        except BaseException:
+            self.close()
+            raise
+        return move
+
+    def check_start(self, start: Position) -> None:
+        if start != Position.start(SIZES[self.program.protocol]):
+            raise InputError(
+                f"The {self.program.protocol} protocol cannot set up a position. "
+                "Play from the standard start."
+            )
+
+    def end_game(self, position: Position, winner: Side) -> None:
+        self.close()
+
+    def close(self) -> None:
+        process, self._process, self._known = self._process, None, ()
+        if process is not None:
+            process.end()
+
+    def _launch(self) -> Process:
+        self.close()
+        process = self._process = Process(self.program.command)
+        return process
+
+    def _following(self, position: Position) -> Process | None:
+        """The running process, if it knows the whole game but for the last move."""
+        return self._process if self._known and self._known == position.moves[:-1] else None
+
+    def _check_can_join(self, position: Position) -> None:
+        if len(position.moves) > 1 and not self.takes_openings():
+            raise InputError(
+                f"{self.program.command[0]} cannot be told moves of its own side, so it can only "
+                "play a game from its first move."
+            )
+
+    def _deadline(self, seconds: float) -> float:
+        return time.perf_counter() + seconds + self.program.grace
+
+
+class BotzoneAgent(ExternalAgent):
+    """Drives a bot that is started anew for each move, or one that keeps running."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._exits: bool | None = None  # after each answer; None until it has been tried out
+        self._saved: dict[str, Any] = {}
+        self._has_moved = False
+
+    def takes_openings(self) -> bool:
+        self._try_out()
+        return bool(self.program.history)
+
+    def twin(self) -> Self:
+        self._try_out()
+        twin = super().twin()
+        twin._exits = self._exits
+        return twin
+
+    def start_game(self, seed: int) -> None:
+        self._saved, self._has_moved = {}, False
+
+    def _ask(self, position: Position) -> Move:
+        self._try_out()
+        form, limit = self.program.form or botzone.SIMPLE, self.program.time
+        deadline = self._deadline(limit if self._has_moved else 2 * limit + self.program.startup)
+        if process := self._following(position):
+            process.send([botzone.write_turn(position.moves[-1], form)])
+        elif self._has_moved and not self.takes_openings():
+            raise Forfeit("It did not ask to keep running, and cannot read a history.")
+        else:
+            self._check_can_join(position)
+            process = self._start(position, form, closing=bool(self._exits))
+        self._has_moved = True
+        move, keeps_running = self._answer(process, form, deadline)
+        if not keeps_running or self._exits:
+            self.close()
+        return move
+
+    def _start(self, position: Position, form: str, closing: bool) -> Process:
+        """A bot that exits may read to the end of its input, so it gets one, and its data."""
+        process = self._launch()
+        saved = {"data": "", "globaldata": "", **self._saved} if closing else {}
+        process.send(botzone.write_history(position.moves, form, saved))
+        if closing:
+            process.close_input()
+        return process
+
+    def _answer(self, process: Process, form: str, deadline: float) -> tuple[Move, bool]:
+        """The bot's move, and whether it asks to keep running."""
+        while not (line := process.receive(deadline)).strip():
+            pass
+        try:
+            move = botzone.read_answer(line, form)
+        except InputError as error:
+            raise Forfeit(str(error)) from None
+        if move is None:
+            raise Forfeit("It answered that it has no move, and it has one.")
+        output = [line]
+        with contextlib.suppress(Forfeit):  # the answer stands, whatever follows it
+            while (line := process.receive(deadline)).strip() != botzone.KEEP_RUNNING:
+                output.append(line)
+        self._saved = botzone.read_saved(output, form)
+        return move, line.strip() == botzone.KEEP_RUNNING
+
+    def _try_out(self) -> None:
+        """Learn the bot's form, whether it exits, and whether it reads a history."""
+        if self._exits is not None:
+            return
+        program, trial = self.program, Position.start(botzone.SIZE)
+        if program.history is not False:
+            for played in _TRIAL_MOVES.split():
+                trial = trial.play(played)
+        exits = history = False
+        for form in [program.form] if program.form else [botzone.SIMPLE, botzone.JSON]:
+            deadline = self._deadline(2 * program.time + program.startup)
+            try:
+                move, keeps_running = self._answer(self._start(trial, form, True), form, deadline)
+            except Forfeit:
+                continue
+            finally:
+                self._saved = {}
+                self.close()
+            exits = not keeps_running
+            history = exits or move in trial.legal_moves()  # one that exits has no other way
+            program = dataclasses.replace(program, form=form)
+            break
+        if program.history is None:
+            program = dataclasses.replace(program, history=history)
+        self.program, self._exits = program, exits
+
+
+class SauAgent(ExternalAgent):
+    def takes_openings(self) -> bool:
+        return False
+
+    def start_game(self, seed: int) -> None:
+        """Its name shows that it is ready, so that starting up is off the clock."""
+        process, deadline = self._launch(), self._deadline(self.program.startup)
+        process.send(["name?"])
+        while sau.split_command(process.receive(deadline))[0] != "name":
+            pass
+
+    def end_game(self, position: Position, winner: Side) -> None:
+        if process := self._process:
+            process.send([f"end {sau.COLOURS[winner]}", "quit"])
+            process.close_input()
+            deadline = time.perf_counter() + _QUITTING_SECONDS
+            with contextlib.suppress(Forfeit):
+                while True:
+                    process.receive(deadline)
+        self.close()
+
+    def _ask(self, position: Position) -> Move:
+        lines = [sau.write_move(move) for move in position.moves[-1:]]
+        if not self._following(position):
+            self._check_can_join(position)
+            if self._known or self._process is None:
+                self.start_game(0)
+            lines.insert(0, f"new {sau.COLOURS[position.turn]}")
+        process, deadline = self._process, self._deadline(self.program.time)
+        if process is None:
+            raise Forfeit("It was stopped.")
+        process.send(lines)
+        while (answer := sau.split_command(process.receive(deadline)))[0] != "move":
+            pass
+        try:
+            return read_move(answer[1], sau.SIZE)
+        except InputError as error:
+            raise Forfeit(str(error)) from None

@@ -1,0 +1,119 @@
+"""Another program on pipes. Whatever it does, it cannot block us or fill our memory."""
+
+import contextlib
+import io
+import os
+import queue
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Sequence
+from typing import IO, cast
+
+import psutil
+
+from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.units import format_bytes
+
+_MOST_OUTPUT = 1 << 20  # in reply to one message
+_KEPT_ERRORS = 2048
+_CLOSING_SECONDS = 0.2
+
+
+class Forfeit(AgentError):
+    """A program lost its game by breaking down. The message says how."""
+
+
+class Process:
+    """Threads serve the pipes, as Windows cannot poll them."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        pipe = subprocess.PIPE
+        try:
+            # In a group of its own it hears no Ctrl-C, and can be ended with all that it started.
+            self._child = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
+        except OSError as error:
+            raise InputError(
+                f"Cannot run {command[0]}: {error.strerror}. If it is a script, put its "
+                "interpreter first, as in cmd=python bot.py."
+            ) from error
+        self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._output: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._output_bytes = 0
+        self._errors = b""
+        self._ending = threading.Lock()
+        self._threads = [
+            threading.Thread(target=job, daemon=True)
+            for job in (self._write, self._read, self._read_errors)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def send(self, lines: Sequence[str]) -> None:
+        if self._output_bytes <= _MOST_OUTPUT:
+            self._output_bytes = 0
+        self._input.put("".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
+
+    def close_input(self) -> None:
+        self._input.put(None)
+
+    def receive(self, deadline: float) -> str:
+        """The next line of output, if it comes by `deadline` on `time.perf_counter`."""
+        try:
+            wait = min(max(deadline - time.perf_counter(), 0), threading.TIMEOUT_MAX)
+            line = self._output.get(timeout=wait)
+        except queue.Empty:
+            raise Forfeit("It ran out of time.") from None
+        if line is not None:
+            return line
+        self._output.put(None)
+        self.end()
+        if self._output_bytes > _MOST_OUTPUT:
+            raise Forfeit(f"It printed over {format_bytes(_MOST_OUTPUT)} in one turn.")
+        last_words = self._errors.decode(errors="replace").strip().rpartition("\n")[2]
+        said = f" Its last message was {quote(last_words, 200)}." if last_words else ""
+        raise Forfeit(f"It ended without an answer, with status {self._child.returncode}.{said}")
+
+    def end(self) -> None:
+        """Kill the program and its descendants. Any thread may call this, and more than once."""
+        with self._ending:
+            # Only this method reaps it, so until then its number cannot pass to another process.
+            if self._child.returncode is not None:
+                return
+            family: list[psutil.Process] = []
+            with contextlib.suppress(psutil.Error):
+                family.append(psutil.Process(self._child.pid))
+                family += family[0].children(recursive=True)
+            if hasattr(os, "killpg"):
+                with contextlib.suppress(OSError):
+                    os.killpg(self._child.pid, signal.SIGKILL)
+            for member in family:
+                with contextlib.suppress(psutil.Error):
+                    member.kill()
+            self._child.wait()
+            self.close_input()
+            for thread in self._threads:
+                thread.join(_CLOSING_SECONDS)
+
+    def _write(self) -> None:
+        with contextlib.suppress(OSError), cast(IO[bytes], self._child.stdin) as pipe:
+            while (data := self._input.get()) is not None:
+                pipe.write(data)
+                pipe.flush()
+
+    def _read(self) -> None:
+        with cast(IO[bytes], self._child.stdout) as pipe:
+            while line := pipe.readline(_MOST_OUTPUT + 1):
+                self._output_bytes += len(line)
+                if self._output_bytes > _MOST_OUTPUT:
+                    break
+                self._output.put(line.decode("utf-8-sig", "surrogateescape").rstrip("\r\n"))
+        self._output.put(None)
+
+    def _read_errors(self) -> None:
+        with cast(io.BufferedReader, self._child.stderr) as pipe:
+            while data := pipe.read1():
+                self._errors = (self._errors + data)[-_KEPT_ERRORS:]

@@ -1,0 +1,90 @@
+"""The options of an `exec:` agent."""
+
+import os
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+
+from plyforge.amazons.protocols import botzone, sau
+from plyforge.core.errors import InputError, quote
+from plyforge.core.specs import spec_options, switch
+from plyforge.core.units import one_of, parse_duration
+from plyforge.core.workers import thread_count
+
+EXEC = "exec"
+BOTZONE, SAU = "botzone", "sau"
+SIZES = {BOTZONE: botzone.SIZE, SAU: sau.SIZE}
+
+_BOTZONE_OPTIONS = ("form", "history")
+_OPTIONS = ("protocol", "cmd", "time", "grace", "startup", "threads", *_BOTZONE_OPTIONS)
+_HIDDEN_COMMA = "\0"  # no command can hold this
+
+
+@dataclass(frozen=True)
+class Program:
+    protocol: str
+    command: tuple[str, ...]
+    time: float  # for a move, in seconds
+    grace: float  # added to every move
+    startup: float  # added once in a game
+    threads: int  # the cores that it keeps busy
+    form: str | None  # Botzone's; None until known
+    history: bool | None  # whether it can be told moves of its own side; None until known
+
+    @classmethod
+    def parse(cls, spec: str) -> "Program":
+        hidden = re.sub(r"\"[^\"]*\"|'[^']*'", lambda q: q[0].replace(",", _HIDDEN_COMMA), spec)
+        options = {
+            key: value.replace(_HIDDEN_COMMA, ",")
+            for key, value in spec_options(hidden, _OPTIONS).items()
+        }
+        if not options.keys() >= {"protocol", "cmd"}:
+            raise InputError("exec needs a protocol and a cmd: exec:protocol=botzone,cmd=PATH.")
+        protocol = one_of("protocol", options["protocol"], SIZES)
+        if protocol != BOTZONE and options.keys() & _BOTZONE_OPTIONS:
+            raise InputError("The options form and history are for Botzone. Leave them out.")
+        form, history = options.get("form"), options.get("history")
+        return cls(
+            protocol,
+            _command(options["cmd"]),
+            time=parse_duration(options.get("time", "1s")),
+            grace=_allowance(options.get("grace", "500ms")),
+            startup=_allowance(options.get("startup", "5s")),
+            threads=thread_count(options.get("threads", 1)),  # type: ignore[arg-type]
+            form=form and one_of("form", form, (botzone.SIMPLE, botzone.JSON)),
+            history=None if history is None else switch("history", history),
+        )
+
+
+def _allowance(duration: str) -> float:
+    return 0.0 if re.fullmatch("0+(m?s)?", duration) else parse_duration(duration)
+
+
+def _command(text: str) -> tuple[str, ...]:
+    """A program's path, spaces and all, or else words as a shell would part them."""
+    words = [text]
+    for _ in range(2):  # the whole command may itself be in quotes
+        if len(words) == 1 and not os.path.exists(os.path.expanduser(words[0])):
+            words = _words(words[0])
+    name, *arguments = words or [""]
+    name = os.path.expanduser(name)
+    path = shutil.which(name) or shutil.which(os.path.join(os.curdir, name))
+    if path is not None:
+        return os.path.abspath(path), *arguments
+    if os.path.isfile(name):
+        raise InputError(
+            f"{name} is not executable. Make it so, or put its interpreter first, as in "
+            "cmd=python bot.py."
+        )
+    raise InputError(
+        f"There is no program {quote(name, 200)}. Check cmd, and put quotes round a path with "
+        "spaces if arguments follow it."
+    )
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
+    except ValueError:
+        raise InputError(f"There is no program {quote(text, 200)}, or a quote is open.") from None

@@ -1,0 +1,161 @@
+"""`plyforge match`."""
+
+import contextlib
+import dataclasses
+import signal
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from plyforge.cli.options import (
+    AMAZONS_AGENT_HELP,
+    AmazonsName,
+    AmazonsSize,
+    Force,
+    Json,
+    Seed,
+    Threads,
+)
+
+if TYPE_CHECKING:
+    from plyforge.amazons import MatchResult
+
+_FORFEITS_SHOWN = 5
+
+
+def match(
+    game: AmazonsName,
+    a: Annotated[str, typer.Argument(metavar="AGENT", help=AMAZONS_AGENT_HELP)],
+    b: Annotated[str, typer.Argument(metavar="AGENT", help="Its opponent.")],
+    games: Annotated[int, typer.Option(metavar="N", help="How many games to play.")] = 100,
+    size: AmazonsSize = None,
+    position: Annotated[
+        str | None, typer.Option(metavar="FEN", help="Start here: a FEN, a file's path, or -.")
+    ] = None,
+    opening: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Random moves that begin each pair of games.  [default: 2]"),
+    ] = None,
+    sprt: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ELO0,ELO1",
+            help="Stop once the games favour one of two leads for the first agent, such as 0,50.",
+        ),
+    ] = None,
+    adjudicate: Annotated[
+        bool, typer.Option("--adjudicate", help="End each game once its winner is proven.")
+    ] = False,
+    save: Annotated[str | None, typer.Option(metavar="FILE", help="Save the games as SGF.")] = None,
+    force: Force = False,
+    seed: Seed = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Play two Amazons agents against each other."""
+    from plyforge import amazons
+    from plyforge.amazons.moves import board_size
+    from plyforge.cli.output import say_json, tell
+    from plyforge.cli.positions.amazons import read_position
+    from plyforge.cli.progress import showing_progress
+
+    interruption = None
+    try:
+        with showing_progress() as progress, _ending_as_on_ctrl_c():
+            result = amazons.match(
+                a,
+                b,
+                games,
+                size=None if size is None else board_size(size),
+                position=None if position is None else read_position(position, size),
+                opening=opening,
+                sprt=sprt,
+                adjudicate=adjudicate,
+                save=save,
+                force=force,
+                seed=seed,
+                threads=threads,
+                progress=progress,
+            )
+    except amazons.MatchInterrupted as error:
+        result, interruption = error.result, error
+    if as_json:
+        say_json({**_as_json(result), "interrupted": bool(interruption)})
+    else:
+        _say_result(result)
+    _tell_doubts(result)
+    if save is not None:
+        tell(f"Saved {save}")
+    if interruption:
+        raise interruption
+
+
+@contextlib.contextmanager
+def _ending_as_on_ctrl_c() -> Iterator[None]:
+    """When killed or hung up on, still save the games and end the other programs."""
+    signals = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    fatal = [number for number in signals if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _as_json(result: "MatchResult") -> dict[str, Any]:
+    figures = dataclasses.asdict(dataclasses.replace(result, records=()))
+    del figures["records"]
+    return figures
+
+
+def _say_result(result: "MatchResult") -> None:
+    from plyforge.cli.output import say, say_table
+    from plyforge.core.units import format_duration
+
+    size = result.records[0].start.size
+    say(
+        f"{result.games:,} game{'s' * (result.games > 1)} on {size}x{size}, "
+        f"{result.distinct_games:,} distinct, seed {result.seed}, "
+        f"in {format_duration(result.seconds)}\n"
+    )
+    times = (
+        [f"{1000 * seconds:,.1f}ms" for seconds in each]
+        for each in (result.mean_move_seconds, result.longest_move_seconds)
+    )
+    say_table(
+        ("Agent", "Wins", "Forfeits", "Mean move", "Longest"),
+        zip(result.agents, result.wins, result.forfeits, *times, strict=True),
+    )
+    say("\nScore  {:.1%}  (95% interval {:.1%} to {:.1%})".format(result.score, *result.score_ci95))
+    low, high = map(_elo, result.elo_ci95)
+    say(f"Elo    {_elo(result.elo)}  (95% interval {low} to {high})")
+    if test := result.sprt:
+        verdicts = {
+            "elo1": f"a lead of {test.elo1:g} rather than {test.elo0:g}",
+            "elo0": f"a lead of {test.elo0:g} rather than {test.elo1:g}",
+        }
+        verdict = verdicts[test.accepted] if test.accepted else "undecided; play more games"
+        say(f"SPRT   {verdict}  (log-likelihood ratio {test.llr:+.2f})")
+
+
+def _elo(elo: float) -> str:
+    from plyforge.core.elo import UNBOUNDED_ELO
+
+    return f"{round(elo):+}" if abs(elo) < UNBOUNDED_ELO else "+inf" if elo > 0 else "-inf"
+
+
+def _tell_doubts(result: "MatchResult") -> None:
+    """What could make the figures mislead."""
+    from plyforge.cli.output import tell
+
+    reasons = Counter((forfeit.agent, forfeit.reason) for forfeit in result.forfeited)
+    for (agent, reason), count in reasons.most_common(_FORFEITS_SHOWN):
+        tell(f"{result.agents[agent]} forfeited {count:,} game{'s' * (count > 1)}: {reason}")
+    if len(reasons) > _FORFEITS_SHOWN:
+        tell("--json and --save give the other forfeits' reasons.")
+    if result.distinct_games < result.games and not result.forfeited:
+        tell("Some games were repeated, so the intervals may be too narrow. Try --opening N.")
