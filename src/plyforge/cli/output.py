@@ -12,6 +12,7 @@ from typing import Any
 
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from plyforge.core.notices import LOGGER
 from plyforge.core.textio import printable
@@ -55,16 +56,16 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: in
         table.add_column(header, justify="left" if number < left else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(printable, row))
-    # In a file or a pipe, nothing is folded.
-    for line in _rendered(table, None if sys.stdout.isatty() else 10_000):
-        _write(line.rstrip())
+    say_drawing(table)
 
 
-def _rendered(table: Table, width: int | None) -> list[str]:
-    screen = Console(width=width, **_PLAIN)
+def say_drawing(drawing: Table | Text) -> None:
+    """In a file or a pipe, nothing is coloured or folded."""
+    screen = Console(width=None if sys.stdout.isatty() else 10_000, **_PLAIN)
     with screen.capture() as capture:
-        screen.print(table)
-    return capture.get().splitlines()
+        screen.print(drawing)
+    for line in capture.get().splitlines():
+        _write(line.rstrip())
 
 
 def shell_word(text: object) -> str:

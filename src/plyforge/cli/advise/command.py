@@ -24,7 +24,8 @@ def advise(
         typer.Argument(
             metavar="POSITION",
             help='For tiles, rows of face values, such as "2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2"; for '
-            "Amazons, a FEN or the word start. Or a file that holds it, or - for standard input.",
+            "Amazons, a FEN, the word start or a game in a .sgf file. Or a file that holds the "
+            "text, or - for standard input.",
         ),
     ],
     agent: Annotated[str, typer.Option("--agent", metavar="AGENT", help=ANY_AGENT_HELP)] = "best",

@@ -1,0 +1,186 @@
+"""One game, from its options to its result."""
+
+import contextlib
+import io
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import cast
+
+from rich.live import Live
+from rich.text import Text
+
+from plyforge.amazons import Position, Side, make_agent
+from plyforge.amazons.formats.record import RESIGNATION, Record
+from plyforge.amazons.formats.sgf import write_sgf
+from plyforge.amazons.protocols.external import ExternalAgent
+from plyforge.cli.output import messages, result_only, say, say_drawing, say_json, shell_word, tell
+from plyforge.cli.play.amazons.orders import obey, say_last_move
+from plyforge.cli.play.amazons.screen import outcome, picture
+from plyforge.cli.play.amazons.session import Session
+from plyforge.core.errors import InputError, PlyforgeError
+from plyforge.core.hooks import call
+from plyforge.core.storage import prepare_output, refuse_to_overwrite
+from plyforge.core.textio import read_lines
+from plyforge.core.units import one_of
+from plyforge.core.workers import choose_seed, thread_count
+
+_WATCHED_SECONDS = 0.3  # the least that a position stays on a terminal, while an agent plays alone
+
+
+def play_amazons(
+    position: Position,
+    agent: str,
+    *,
+    side: str | None,
+    watch: bool,
+    save: Path | None,
+    force: bool,
+    seed: int | None,
+    threads: int | None,
+    as_json: bool,
+) -> None:
+    yours, seed, threads = _sides(position, side, watch), choose_seed(seed), thread_count(threads)
+    with result_only():
+        player = make_agent(agent, position.size, threads=threads, seed=seed)
+        session = Session(position, player, yours, seed, threads)
+        try:
+            if isinstance(player, ExternalAgent):
+                player.check_start(position.origin)
+            keep = _keeper(session, agent, save, force)
+            session.start_agent()
+            with _never_lost(session, agent, save):
+                _interact(session, keep)
+        finally:
+            call(player, "close")
+    _report(session, save, as_json)
+    if session.winner is None:
+        tell(_how_to_go_on(session, agent, save))
+
+
+def _sides(position: Position, side: str | None, watch: bool) -> frozenset[Side]:
+    if watch and side is not None:
+        raise InputError("With --watch the agent plays both sides, so leave out --side.")
+    chosen = position.turn if side is None else one_of("side", side, [*Side, "both"])
+    return frozenset(each for each in Side if not watch and chosen in (each, "both"))
+
+
+def _keeper(session: Session, agent: str, save: Path | None, force: bool) -> Callable[[], None]:
+    """Check where the game is to be saved, and return what saves it."""
+    if save is None:
+        if force:
+            raise InputError("--force goes with --save.")
+        return lambda: None
+    if save.suffix.lower() != ".sgf":
+        raise InputError(f"--save writes SGF, so end the name {save} in .sgf.")
+    refuse_to_overwrite(save, force)
+    prepare_output(save)
+    white, black = ("human" if side in session.yours else agent for side in Side)
+
+    def keep() -> None:
+        position, reason = session.position, RESIGNATION if session.resigned else ""
+        record = Record(position.origin, position.moves, white, black, session.winner, reason)
+        write_sgf([record], save)
+
+    return keep
+
+
+@contextlib.contextmanager
+def _never_lost(session: Session, agent: str, save: Path | None) -> Iterator[None]:
+    """After Ctrl-C or an error, give the moves themselves: the file may lack the last one."""
+    began = session.position
+    try:
+        yield
+    except BaseException:
+        if session.position != began:
+            tell("\n" + _how_to_go_on(session, agent, save, from_file=False))
+        raise
+
+
+def _interact(session: Session, keep: Callable[[], None]) -> None:
+    ask = _prompter()
+    if session.yours and not session.has_stopped:
+        you = " and ".join(side.title() for side in Side if side in session.yours)
+        say(f"You play {you}. Type a move as amazon-landing/arrow, or type help.")
+    while not session.has_stopped:
+        if session.is_agents_turn:
+            _let_agent_play(session, keep)
+        else:
+            say_drawing(picture(session))
+            _take_orders(session, ask)
+            keep()
+    keep()
+    if session.winner is not None:
+        call(session.agent, "end_game", session.position, session.winner)
+
+
+def _let_agent_play(session: Session, keep: Callable[[], None]) -> None:
+    with Live(console=messages, auto_refresh=False, transient=True) as live:
+        while session.is_agents_turn:
+            began = time.perf_counter()
+            if messages.is_interactive:
+                thinking = Text(f"{session.position.turn.title()} is thinking ...", "dim")
+                live.update(Text("\n").join([picture(session), thinking]), refresh=True)
+            session.let_agent_move()
+            keep()
+            if messages.is_interactive and not session.yours:
+                time.sleep(max(began + _WATCHED_SECONDS - time.perf_counter(), 0))
+            say_last_move(session)
+
+
+def _prompter() -> Callable[[str], str]:
+    """Returns what shows a prompt and reads a line. The end of input reads as quit."""
+    echoes = sys.stdin.isatty()
+    lines = read_lines(cast(io.BufferedReader, sys.stdin.buffer), "standard input")
+
+    def ask(prompt: str) -> str:
+        messages.print(prompt, style="bold", end="")
+        _, line = next(lines, (0, "quit"))
+        if not (echoes and line.endswith("\n")):
+            say(line.strip())
+        return line.strip()
+
+    return ask
+
+
+def _take_orders(session: Session, ask: Callable[[str], str]) -> None:
+    """Read lines until one changes what is to be drawn."""
+    while True:
+        line = ask(f"{session.position.turn.title()}> ")
+        try:
+            if line and obey(session, line):
+                return
+        except PlyforgeError as error:
+            say(str(error))
+
+
+def _report(session: Session, save: Path | None, as_json: bool) -> None:
+    position = session.position
+    if as_json:
+        result = {"over": session.winner is not None, "winner": session.winner}
+        game = {"start": position.origin.fen, "moves": list(map(str, position.moves))}
+        say_json({**result, "resigned": session.resigned, **game, "fen": position.fen})
+        return
+    say_drawing(picture(session))
+    say(f"{position.fen}\n{outcome(session)}")
+    if save is not None:
+        say(f"Saved {save}")
+
+
+def _how_to_go_on(session: Session, agent: str, save: Path | None, from_file: bool = True) -> str:
+    origin, moves = session.position.origin, session.position.moves
+    words: list[object] = ["plyforge", "play", "amazons"]
+    if save is not None and from_file:
+        words += ["--from", save]
+    else:
+        standard = origin == Position.start(origin.size)
+        words += ["--size", origin.size] if standard else ["--from", origin.fen]
+        words += ["--moves", " ".join(map(str, moves))] if moves else []
+    if session.yours:
+        words += ["--side", "both" if len(session.yours) > 1 else min(session.yours)]
+    else:
+        words += ["--watch"]
+    words += ["--agent", agent] if agent != "best" else []
+    words += ["--save", save, "--force"] if save is not None else []
+    return "To go on: " + " ".join(map(shell_word, words))
