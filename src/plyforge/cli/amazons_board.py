@@ -12,17 +12,17 @@ from plyforge.amazons.moves import FILES
 
 _EMPTY, _TIE = ".", "="
 _OWNED = {Side.WHITE: "w", Side.BLACK: "b"}
-# Each character's colour, and those of the light and the dark squares under it.
+# Each character's style, and the light and dark squares under it, from the 256 common colours.
 _COLOURS = {
-    WHITE: ("bold #000000", "#ffffff", "#ffffff"),
-    BLACK: ("bold #ffffff", "#1c1c1c", "#1c1c1c"),
-    ARROW: ("bold #ffd7af", "#873a2b", "#873a2b"),
-    _EMPTY: ("#5f4b32", "#d7bf96", "#c4a577"),
-    _TIE: ("#444444", "#c6c6c6", "#b2b2b2"),
-    _OWNED[Side.WHITE]: ("#5f4b00", "#ffe9a8", "#f5d47a"),
-    _OWNED[Side.BLACK]: ("#12345a", "#a5c8ec", "#87b0dc"),
+    WHITE: ("bold grey0", "grey100", "grey100"),
+    BLACK: ("bold grey100", "grey11", "grey11"),
+    ARROW: ("bold grey100", "dark_red", "dark_red"),
+    _EMPTY: ("grey23", "navajo_white1", "tan"),
+    _TIE: ("grey23", "grey78", "grey66"),
+    _OWNED[Side.WHITE]: ("grey23", "wheat1", "light_goldenrod2"),
+    _OWNED[Side.BLACK]: ("grey23", "light_sky_blue1", "sky_blue3"),
 }
-_MARKED = "bold #000000 on #87d787"
+_MARKED = "bold grey0 on pale_green1"
 
 
 class Marks(NamedTuple):
@@ -46,7 +46,7 @@ def draw(position: Position, mapped: Territory | None, marks: Marks) -> Text:
         characters |= dict.fromkeys(mapped.ties, _TIE)
         for side in Side:
             legend[_OWNED[side]] = f"{side.title()} gets there first: {len(mapped.owned(side))}"
-        legend[_TIE] = f"both as soon: {len(mapped.ties)}"
+        legend[_TIE] = f"a tie: {len(mapped.ties)}"
         if mapped.unreachable:
             legend[_EMPTY] = f"out of reach: {len(mapped.unreachable)}"
     lines, width = range(position.size), 3 * position.size + 3
@@ -61,18 +61,17 @@ def draw(position: Position, mapped: Territory | None, marks: Marks) -> Text:
     notes = [_cell(character).append(f" {meaning}") for character, meaning in legend.items()]
     if marks.key:
         notes.append(Text(f" {marks.key}"))
-    pairs = zip_longest(rows, notes, fillvalue=Text(" " * width))
-    drawn = [Text.assemble(row, "   ", note) for row, note in pairs]
-    for line in drawn:
-        line.rstrip()
+    pairs = zip_longest(rows, notes)
+    drawn = (Text.assemble(row or " " * width, "   ", note) if note else row for row, note in pairs)
     return Text("\n", no_wrap=True).join(drawn)
 
 
 def _cell(character: str, dark: bool = False, brackets: str | None = None) -> Text:
     ink, light_square, dark_square = _COLOURS[character]
     style = f"{ink} on {dark_square if dark else light_square}"
-    (left, right), edge = brackets or "  ", _MARKED if brackets else style
-    return Text.assemble((left, edge), (character, style), (right, edge))
+    if brackets and character not in (WHITE, BLACK, ARROW):
+        style = _MARKED
+    return Text().append(character.join(brackets or "  "), style)
 
 
 def territory_notes(mapped: Territory) -> list[str]:

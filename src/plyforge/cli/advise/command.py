@@ -76,7 +76,7 @@ def advise(
         from plyforge.cli.advise.amazons import report_advice
         from plyforge.cli.positions.amazons import read_position
 
-        given = read_position(position, size, moves)
+        given = read_position(position, size, moves, agent)
         with result_only():
             ranking = amazons.advise(given, agent, count=count, seed=seed, threads=threads)
         report_advice(given, ranking, as_json)

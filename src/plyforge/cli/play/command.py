@@ -82,9 +82,10 @@ def play(
         from plyforge.cli.play.amazons.game import play_amazons
         from plyforge.cli.positions.amazons import read_position
 
+        agent = "best" if agent is None else agent
         play_amazons(
-            read_position("start" if start is None else start, size, moves),
-            "best" if agent is None else agent,
+            read_position("start" if start is None else start, size, moves, agent),
+            agent,
             side=side,
             watch=watch,
             save=save,

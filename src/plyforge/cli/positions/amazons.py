@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from plyforge.amazons import Position
+from plyforge.amazons.agents.names import required_size
 from plyforge.amazons.formats.sgf import read_sgf
 from plyforge.amazons.moves import board_size
 from plyforge.cli.positions.text import position_text
@@ -15,9 +16,12 @@ _MOVE = re.compile(r"(?i)[a-z]\d+[\Wx]*([a-z]\d+)(?:[\Wx]*\1(?!\d))?[\Wx]*[a-z]\
 _BETWEEN_MOVES = re.compile(r"[\s,;]*(?:\d+[.)]*\s*)?")  # perhaps with a move's number
 
 
-def read_position(position: str, size: str | None, moves: str | None = None) -> Position:
+def read_position(
+    position: str, size: str | None, moves: str | None = None, agent: str = "best"
+) -> Position:
+    """Without `size`, the start is 10x10, unless the agent plays on one other size only."""
     if position.strip().lower() == "start":
-        found = Position.start(10 if size is None else board_size(size))
+        found = Position.start((required_size(agent) or 10) if size is None else board_size(size))
     elif position.lower().endswith(".sgf"):
         found = _end_of_record(position)
     else:

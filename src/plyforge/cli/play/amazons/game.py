@@ -26,7 +26,7 @@ from plyforge.core.textio import read_lines
 from plyforge.core.units import one_of
 from plyforge.core.workers import choose_seed, thread_count
 
-_WATCHED_SECONDS = 0.3  # the least that a position stays on a terminal, while an agent plays alone
+_WATCHED_SECONDS = 0.3  # on each position, so that a fast agent can be followed by eye
 
 
 def play_amazons(
@@ -118,14 +118,12 @@ def _interact(session: Session, keep: Callable[[], None]) -> None:
 def _let_agent_play(session: Session, keep: Callable[[], None]) -> None:
     with Live(console=messages, auto_refresh=False, transient=True) as live:
         while session.is_agents_turn:
-            began = time.perf_counter()
             if messages.is_interactive:
                 thinking = Text(f"{session.position.turn.title()} is thinking ...", "dim")
                 live.update(Text("\n").join([picture(session), thinking]), refresh=True)
+                time.sleep(0 if session.yours else _WATCHED_SECONDS)
             session.let_agent_move()
             keep()
-            if messages.is_interactive and not session.yours:
-                time.sleep(max(began + _WATCHED_SECONDS - time.perf_counter(), 0))
             say_last_move(session)
 
 
