@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import signal
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,8 +20,6 @@ from plyforge.cli.options import (
 
 if TYPE_CHECKING:
     from plyforge.amazons import MatchResult
-
-_FORFEITS_SHOWN = 5
 
 
 def match(
@@ -85,7 +82,8 @@ def match(
         say_json({**_as_json(result), "interrupted": bool(interruption)})
     else:
         _say_result(result)
-    _tell_doubts(result)
+    if result.distinct_games < result.games and not result.forfeited:
+        tell("Some games were repeated, so the intervals may be too narrow. Try --opening N.")
     if save is not None:
         tell(f"Saved {save}")
     if interruption:
@@ -146,16 +144,3 @@ def _elo(elo: float) -> str:
     from plyforge.core.elo import UNBOUNDED_ELO
 
     return f"{round(elo):+}" if abs(elo) < UNBOUNDED_ELO else "+inf" if elo > 0 else "-inf"
-
-
-def _tell_doubts(result: "MatchResult") -> None:
-    """What could make the figures mislead."""
-    from plyforge.cli.output import tell
-
-    reasons = Counter((forfeit.agent, forfeit.reason) for forfeit in result.forfeited)
-    for (agent, reason), count in reasons.most_common(_FORFEITS_SHOWN):
-        tell(f"{result.agents[agent]} forfeited {count:,} game{'s' * (count > 1)}: {reason}")
-    if len(reasons) > _FORFEITS_SHOWN:
-        tell("--json and --save give the other forfeits' reasons.")
-    if result.distinct_games < result.games and not result.forfeited:
-        tell("Some games were repeated, so the intervals may be too narrow. Try --opening N.")

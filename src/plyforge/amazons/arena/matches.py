@@ -9,9 +9,10 @@ from pathlib import Path
 from plyforge.amazons.agents.names import AgentLike, required_size
 from plyforge.amazons.arena.entrants import seated
 from plyforge.amazons.arena.openings import openings
-from plyforge.amazons.arena.referee import Fixture, Referee, takes_openings
+from plyforge.amazons.arena.referee import Fixture, Outcome, Referee, takes_openings
 from plyforge.amazons.arena.results import MatchInterrupted, MatchResult, Tally
 from plyforge.amazons.arena.schedule import play_all
+from plyforge.amazons.formats.record import FORFEIT
 from plyforge.amazons.formats.sgf import write_sgf
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.amazons.position import Position
@@ -59,6 +60,12 @@ def match(
         fixtures = itertools.islice(_fixtures(start, opening, paired, seed), games)
         began = time.perf_counter()
 
+        def collect(outcome: Outcome) -> bool:
+            if outcome.record.reason == FORFEIT:
+                loser = referees[0].names[1 - outcome.winner]
+                notify(f"{loser} forfeited a game: {outcome.record.comment}")
+            return tally.add(outcome)
+
         def report() -> None:
             winners = [outcome.winner for outcome in tally.outcomes]
             figures = {"won": winners.count(0), "lost": winners.count(1)}
@@ -70,7 +77,7 @@ def match(
             return tally.result(referees[0].names, seed, opening, time.perf_counter() - began)
 
         try:
-            play_all(referees, fixtures, tally.add, report)
+            play_all(referees, fixtures, collect, report)
         except KeyboardInterrupt:
             if not tally.outcomes:
                 raise

@@ -69,7 +69,7 @@ def _command(text: str) -> tuple[str, ...]:
             words = _words(words[0])
     name, *arguments = words or [""]
     name = os.path.expanduser(name)
-    path = shutil.which(name) or shutil.which(os.path.join(os.curdir, name))
+    path = shutil.which(os.path.join(os.curdir, name)) or shutil.which(name)
     if path is not None:
         return os.path.abspath(path), *arguments
     if os.path.isfile(name):

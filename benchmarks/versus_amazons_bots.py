@@ -1,0 +1,56 @@
+"""Plyforge against other authors' Botzone bots on 8x8, with one thread each.
+
+python benchmarks/versus_amazons_bots.py --peer PATH --peer PATH --time 250ms
+
+A peer's time per move is a constant in its source: build it with the one given as --time.
+"""
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import Any
+
+from programs import plyforge
+
+
+def describe_match(result: dict[str, Any]) -> str:
+    (ours, theirs), (low, high) = result["wins"], result["score_ci95"]
+    lines = [
+        f"{ours} to {theirs}: {result['score']:.1%} ({low:.1%} to {high:.1%}), "
+        f"Elo {result['elo']:+.0f}",
+        f"{result['distinct_games']} distinct games, {result['opening']} random opening moves, "
+        f"seed {result['seed']}",
+    ]
+    for number, name in enumerate(("plyforge", "peer")):
+        mean, longest = (result[f"{kind}_move_seconds"][number] for kind in ("mean", "longest"))
+        lines.append(
+            f"{name:<9}{1000 * mean:.0f} ms a move, {1000 * longest:.0f} ms at most, "
+            f"{result['forfeits'][number]} forfeits"
+        )
+    lines += [f"game {each['game']}: {each['reason']}" for each in result["forfeited"]]
+    return "\n".join(f"  {line}" for line in lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer", required=True, action="append", type=Path, help="a built bot")
+    parser.add_argument("--agent", default="best", help="ours, without its time")
+    parser.add_argument("--games", type=int, default=100, help="against each peer")
+    parser.add_argument("--time", default="250ms", help="for each move, on both sides")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--threads", type=int, help="games at once; by default, one for each core")
+    parser.add_argument("--save", type=Path, help="a folder for the games")
+    options = parser.parse_args()
+    ours = f"{options.agent}{',' if ':' in options.agent else ':'}time={options.time}"
+    for peer in options.peer:
+        theirs = f"exec:protocol=botzone,cmd={shlex.quote(str(peer))},time={options.time}"
+        result = plyforge(
+            *("match", "amazons", ours, theirs, "--games", options.games, "--seed", options.seed),
+            *(("--threads", options.threads) if options.threads else ()),
+            *(("--save", options.save / f"{peer.stem}.sgf") if options.save else ()),
+        )
+        print(f"{ours} against {peer.name}\n{describe_match(result)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
