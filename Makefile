@@ -42,5 +42,5 @@ $(BIN)/python:
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo 'Installing Plyforge and its development tools into .venv ...'
-	@$(PIP) --editable '.[dev]'
+	@$(PIP) --editable '.[dev,zero]'
 	@touch .venv/.installed $@

@@ -12,10 +12,14 @@ from plyforge.amazons.perft import perft
 from plyforge.amazons.players import Agent
 from plyforge.amazons.position import Position
 from plyforge.amazons.territory import Region, Territory, territory
+from plyforge.amazons.training.alphazero import train_alphazero
+from plyforge.amazons.zero.examples import Examples
+from plyforge.amazons.zero.replay import read_examples
 
 __all__ = [
     "Advice",
     "Agent",
+    "Examples",
     "MatchInterrupted",
     "MatchResult",
     "Move",
@@ -30,7 +34,9 @@ __all__ = [
     "make_agent",
     "match",
     "perft",
+    "read_examples",
     "read_sgf",
     "territory",
+    "train_alphazero",
     "write_sgf",
 ]

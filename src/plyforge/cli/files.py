@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import plyforge
+from plyforge.cli.games import AMAZONS
 from plyforge.cli.options import Json
 
 _STRUCTURED = (
@@ -21,6 +23,8 @@ _STRUCTURED = (
     "ranks",
     "hash_bits",
     "bias",
+    "network",
+    "iteration",
 )
 
 
@@ -57,15 +61,29 @@ def info(
 
 
 def _model(path: Path) -> dict[str, Any]:
-    from plyforge import tiles
-
-    stored = tiles.load_model(path).metadata
-    first = {key: stored[key] for key in ("kind", "game", "size", "spawn")}
+    stored = _checked_metadata(path)
+    first = {key: stored[key] for key in ("kind", "game", "size", "spawn") if key in stored}
     facts: dict[str, Any] = first | dict(sorted(stored.items()))
     for key in facts.keys() & _STRUCTURED:
         with contextlib.suppress(ValueError):
             facts[key] = json.loads(facts[key])
     return {**facts, "bytes": path.stat().st_size}
+
+
+def _checked_metadata(path: Path) -> Mapping[str, str]:
+    """Load the model as its agent would, so that a damaged one is reported."""
+    from plyforge.core.modelfile import map_bytes, read_file
+    from plyforge.tiles import load_model
+    from plyforge.tiles.formats.tdl import is_tdl
+
+    stored = {} if is_tdl(map_bytes(path)) else read_file(path).metadata
+    if stored.get("game") != AMAZONS:
+        return load_model(path).metadata
+    from plyforge.amazons.agents.names import make_agent, required_size
+
+    if "module" not in stored.get("network", ""):  # only its owner has that code
+        make_agent(path, required_size(path) or 10, threads=1)
+    return stored
 
 
 def _installation() -> dict[str, Any]:

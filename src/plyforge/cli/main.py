@@ -9,7 +9,18 @@ from typing import Annotated
 import typer
 
 import plyforge
-from plyforge.cli import bench, convert, engine, evaluate, files, match, perft, solve, train
+from plyforge.cli import (
+    bench,
+    convert,
+    engine,
+    evaluate,
+    files,
+    match,
+    perft,
+    solve,
+    train,
+    train_amazons,
+)
 from plyforge.cli.advise.command import advise
 from plyforge.cli.games import BothFamilies
 from plyforge.cli.play.command import play
@@ -23,6 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+train.app.command()(train_amazons.alphazero)
 app.add_typer(train.app, name="train")
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.compare)

@@ -14,7 +14,10 @@ _QUIET_SECONDS = 5.0  # between plain lines, at the least
 _FIGURES: dict[str, Callable[[float], str]] = {
     "games": lambda count: f"{count:,.0f} games",
     "mean_score": lambda score: f"mean {score:,.0f}",
-    "moves_per_second": lambda speed: f"{speed / 1e6:.2f}M moves/s",
+    "loss": lambda loss: f"loss {loss:.3g}",
+    "moves_per_second": lambda speed: (
+        f"{speed / 1e6:.2f}M moves/s" if speed >= 1e5 else f"{speed:,.0f} moves/s"
+    ),
 }
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from plyforge.cli.games import AMAZONS
 from plyforge.cli.options import Force, GameName, Json, Seed, Size, Spawn, Threads
 from plyforge.core.progress import ProgressCallback
 from plyforge.core.results import TrainingInterrupted, TrainingResult
@@ -208,8 +209,8 @@ def run_training(
 ) -> None:
     from plyforge.cli.output import say, say_json, shell_word, tell
     from plyforge.cli.progress import showing_progress
+    from plyforge.core.modelfile import read_file
     from plyforge.core.units import format_duration
-    from plyforge.tiles.formats.metadata import game_flags, stored_game
 
     interruption = None
     try:
@@ -218,7 +219,7 @@ def run_training(
     except TrainingInterrupted as error:
         result, interruption = error.result, error
     model = shell_word(result.model)
-    game = stored_game(result.model)
+    game = read_file(result.model).metadata["game"]
     if as_json:
         figures = {"moves_per_second": result.moves_per_second, "interrupted": bool(interruption)}
         say_json({**vars(result), "model": str(result.model), **figures})
@@ -229,7 +230,17 @@ def run_training(
             f"Saved {result.model}"
         )
     if interruption:
-        tell(f"To go on: plyforge train {trainer} {game.name} --out {model} --resume")
+        tell(f"To go on: plyforge train {trainer} {game} --out {model} --resume")
         raise interruption
     if not as_json:
-        tell(f"To test it: plyforge eval {game_flags(game)} {model}")
+        tell(f"To test it: plyforge {_test_command(game, result.model)}")
+
+
+def _test_command(game: str, model: Path) -> str:
+    from plyforge.cli.output import shell_word
+
+    if game == AMAZONS:
+        return f"match amazons {shell_word(model)} greedy"
+    from plyforge.tiles.formats.metadata import game_flags, stored_game
+
+    return f"eval {game_flags(stored_game(model))} {shell_word(model)}"

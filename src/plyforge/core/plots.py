@@ -1,5 +1,6 @@
 """Learning curves."""
 
+import itertools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,12 +13,18 @@ from plyforge.core.textio import PathLike, printable
 
 _FORMATS = (".png", ".svg", ".pdf")
 _AXES = {"seconds": "Training time (s)", "games": "Games", "moves": "Moves"}
-# A panel for each figure that some run logged: its label and its tick format.
+# A panel for each figure that some run logged: its label and its tick format. Figures such as
+# `loss_policy` and `elo_greedy` join the panel that their names start with.
 _PANELS = {
     "mean_score": ("Mean score while training", "{x:,.0f}"),
     "goal_rate": ("Games that reach the goal tile", "{x:.0%}"),
+    "loss": ("Losses", "{x:.3g}"),
+    "elo": ("Elo against fixed opponents", "{x:+,.0f}"),
 }
+_LINE_STYLES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _SMOOTHING = 0.04  # the share of a curve's rows that each point averages, on either side
+
+_Logs = dict[str, list[dict[str, Any]]]
 
 
 def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str = "seconds") -> Path:
@@ -32,37 +39,61 @@ def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str = "s
         raise InputError(f"{quote(x)} is not an axis. Choose {', '.join(_AXES)}.")
     names = [os.fspath(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
     logs = {name: read_metrics(name) for name in names}
-    panels = [key for key in _PANELS if any(_points(rows, x, key) for rows in logs.values())]
+    panels = [panel for panel in _PANELS if _keys(panel, logs)]
     if not panels:
         raise InputError("No finished game is logged yet, so there is nothing to draw.")
     prepare_output(path)
 
     figure = Figure(figsize=(8, 1.5 + 2.5 * len(panels)), dpi=120, layout="constrained")
     all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
-    curves = {}
-    for axes, key in zip(all_axes, panels, strict=True):
-        for number, (name, rows) in enumerate(logs.items()):
-            if points := _points(rows, x, key):
-                places, values = zip(*points, strict=True)
-                axes.plot(places, values, color=f"C{number}", alpha=0.25, linewidth=1)
-                marker = "o" if len(points) < 5 else None
-                (curves[name],) = axes.plot(places, _smooth(values), f"C{number}", marker=marker)
-        axes.set_title(_PANELS[key][0], loc="left", fontsize=11)
-        axes.yaxis.set_major_formatter(_PANELS[key][1])
-        axes.xaxis.set_major_formatter("{x:,.10g}")
-        axes.set_xlim(left=0)
-        axes.set_ylim(bottom=0)
-        axes.grid(alpha=0.3)
-        axes.spines[["top", "right"]].set_visible(False)
+    curves: dict[str, Any] = {}
+    for axes, panel in zip(all_axes, panels, strict=True):
+        curves |= _draw_panel(axes, panel, logs, x)
     all_axes[-1].set_xlabel(_AXES[x])
     stems = [run_files(name).stem for name in curves]
     labels = stems if len(set(stems)) == len(stems) else list(curves)
-    legend = all_axes[0].legend(curves.values(), map(printable, labels), loc="lower right")
+    legend = figure.legend(
+        curves.values(), map(printable, labels), loc="outside lower center", ncols=3, frameon=False
+    )
     for label in legend.get_texts():
         label.set_parse_math(False)
     with replacing(path) as (draft,):
         figure.savefig(draft, format=path.suffix[1:].lower())
     return path
+
+
+def _keys(panel: str, logs: _Logs) -> list[str]:
+    rows = [row for rows in logs.values() for row in rows]
+    named = {key: None for row in rows for key in row if f"{key}_".startswith(f"{panel}_")}
+    return [key for key in named if _points(rows, "seconds", key)]
+
+
+def _draw_panel(axes: Any, panel: str, logs: _Logs, x: str) -> dict[str, Any]:
+    """A colour for each run and a line style for each figure. Returns a curve of each run."""
+    styles = dict(zip(_keys(panel, logs), itertools.cycle(_LINE_STYLES)))
+    curves: dict[str, Any] = {}
+    for (number, name), key in itertools.product(enumerate(logs), styles):
+        if points := _points(logs[name], x, key):
+            places, values = zip(*points, strict=True)
+            look = {"color": f"C{number}", "linestyle": styles[key]}
+            axes.plot(places, values, alpha=0.25, linewidth=1, **look)
+            marker = "o" if len(points) < 5 else None
+            curves.setdefault(name, *axes.plot(places, _smooth(values), marker=marker, **look))
+    if list(styles) != [panel]:
+        samples = [axes.plot([], color="gray", linestyle=style)[0] for style in styles.values()]
+        labels = [printable(key.removeprefix(f"{panel}_")).replace("$", r"\$") for key in styles]
+        axes.legend(samples, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    axes.set_title(_PANELS[panel][0], loc="left", fontsize=11)
+    if panel == "loss":  # its parts differ a hundredfold
+        axes.set_yscale("log")
+    elif panel != "elo":
+        axes.set_ylim(bottom=0)
+    axes.yaxis.set_major_formatter(_PANELS[panel][1])
+    axes.xaxis.set_major_formatter("{x:,.10g}")
+    axes.set_xlim(left=0)
+    axes.grid(alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    return curves
 
 
 def _points(rows: list[dict[str, Any]], x: str, key: str) -> list[tuple[float, float]]:

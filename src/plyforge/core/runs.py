@@ -227,7 +227,7 @@ class _Loop:
             speed = (run.moves - previous.moves) / (run.seconds - previous.seconds)
             figures = {"moves_per_second": round(speed), **self.trainer.take_metrics()}
             self.logged = dataclasses.replace(run)
-            for key in ("mean_score", "moves_per_second"):
+            for key in ("mean_score", "loss", "moves_per_second"):
                 if (figure := figures.get(key)) is not None:
                     self.shown[key] = figure
             totals = {"seconds": round(run.seconds, 3), "games": run.games, "moves": run.moves}

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from plyforge.amazons.agents.simple import RandomAgent
+from plyforge.amazons.agents.zero import ZERO_OPTIONS, ZeroAgent
 from plyforge.amazons.moves import board_size
 from plyforge.amazons.players import Agent
 from plyforge.amazons.protocols.external import external_agent
 from plyforge.amazons.protocols.program import EXEC, SIZES, Program
-from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.errors import AgentError, InputError, ModelError, quote
+from plyforge.core.modelfile import parsing, read_file
 from plyforge.core.specs import (
     import_object,
     is_users_object,
@@ -36,7 +39,10 @@ Builder = Callable[[Seat, dict[str, str]], Agent]
 # Each name's builder, and the options that it takes.
 _BY_NAME: dict[str, tuple[Builder, tuple[str, ...]]] = {
     "random": (lambda seat, options: RandomAgent(seat.seed), ()),
+    "zero": (lambda seat, options: ZeroAgent(seat.size, seat.seed, options), ZERO_OPTIONS),
 }
+# The agent that plays each kind of model.
+_BY_KIND = {"alphazero": "zero"}
 
 
 def make_agent(
@@ -64,6 +70,9 @@ def make_agent(
                 f"{quote(agent)} is not an Amazons agent. Give {', '.join(_BY_NAME)}, {EXEC}, "
                 "a model file's path, or package.module:object."
             )
+    if isinstance(agent, str | os.PathLike):
+        build, _ = _BY_NAME[_model_facts(agent)[0]]
+        return build(seat, {"model": os.fspath(agent)})
     if isinstance(agent, type) or not isinstance(agent, Agent):
         raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
     return agent
@@ -73,7 +82,24 @@ def required_size(agent: AgentLike) -> int | None:
     """The one board size on which an agent plays, if there is only one."""
     if isinstance(agent, str) and spec_name(agent) == EXEC:
         return SIZES[Program.parse(agent).protocol]
+    if isinstance(agent, str) and spec_name(agent) in _BY_NAME and not is_users_object(agent):
+        agent = spec_options(agent, _BY_NAME[spec_name(agent)][1]).get("model", "")
+    if isinstance(agent, str | os.PathLike) and os.path.isfile(agent):
+        return _model_facts(agent)[1]
     return None
+
+
+def _model_facts(model: PathLike) -> tuple[str, int | None]:
+    """The name of the agent that plays a model, and its board's size if it has one."""
+    metadata = read_file(Path(model)).metadata
+    if metadata.get("kind") not in _BY_KIND:
+        raise ModelError(
+            f"{model} is of the kind {quote(metadata.get('kind'))}, for the game "
+            f"{quote(metadata.get('game', 'unknown'))}, so it cannot play Amazons."
+        )
+    with parsing(Path(model)):
+        size = board_size(metadata["size"]) if "size" in metadata else None
+    return _BY_KIND[metadata["kind"]], size
 
 
 def agent_name(agent: AgentLike) -> str:

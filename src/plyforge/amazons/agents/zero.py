@@ -1,0 +1,149 @@
+"""The `zero` agent: a search that a trained network guides."""
+
+import math
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from plyforge.amazons.analysis import Advice, MoveAdvice
+from plyforge.amazons.endgame.solving import Endgame
+from plyforge.amazons.mechanics import coded_move
+from plyforge.amazons.moves import Move
+from plyforge.amazons.players import Analyst
+from plyforge.amazons.position import Position
+from plyforge.amazons.zero.models import bundled_path, load_zero_model
+from plyforge.amazons.zero.planes import owners_of
+from plyforge.amazons.zero.search import SEARCHES, Forest, evaluation_bytes, make_plan
+from plyforge.amazons.zero.selfplay import search_policy
+from plyforge.core.arrays import Records
+from plyforge.core.errors import InputError
+from plyforge.core.units import one_of, parse_duration, real_number, whole_number
+
+ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network")
+
+_USUAL_SIMS = 800
+_LARGEST_TREE = 1 << 30  # bytes
+_FASTEST = 100_000  # simulations a second, which sizes the tree for a clock
+_GUMBEL_UP_TO = 128  # simulations
+_SAMPLED_MOVES = 64
+_ENDING_NODES = 50_000
+_CLOCK_SHARE = 0.98
+
+
+class ZeroAgent(Analyst):
+    """It searches on one thread. Once the territories are sealed, the solver fills them."""
+
+    def __init__(self, size: int, seed: int, options: Mapping[str, str]) -> None:
+        if "sims" in options and "time" in options:
+            raise InputError("Give zero sims or time, not both.")
+        self._most = _LARGEST_TREE // evaluation_bytes(size)
+        self._sims = whole_number("sims", options.get("sims", _USUAL_SIMS), 1, self._most)
+        self._seconds = parse_duration(options["time"]) if "time" in options else None
+        self._temperature = real_number("temperature", options.get("temperature", 0), 0, 100)
+        usual = "gumbel" if self._sims <= _GUMBEL_UP_TO else "puct"
+        self._search = one_of("search", options.get("search", usual), SEARCHES)
+        if self._seconds and self._search == "gumbel":
+            raise InputError("Gumbel search plans its simulations, so give it sims, not time.")
+        named = options.get("model", "best")
+        self._path = bundled_path(size) if named == "best" else Path(named)
+        self._model = load_zero_model(self._path)
+        self._model.check_size(self._path, size)
+        trunk = self._model.own_trunk(self._path, options.get("network"))
+        self._evaluate = self._model.evaluator(trunk)
+        self._forest, self._room = Forest(size, 1, 1), 1
+        self._endgame = Endgame()
+        self._random = np.random.default_rng(seed)
+
+    def start_game(self, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+        self._endgame.clear()
+
+    def warm_up(self) -> None:
+        self._endgame.warm_up()
+        start = Position.start(self._model.size)._state()
+        owners_of(start, self._model.size)
+        self._ranked(start, 1, time.perf_counter())
+
+    def analyse(
+        self, position: Position, *, seconds: float | None = None, count: int = 1
+    ) -> Advice:
+        """With a temperature, the move that was drawn comes first."""
+        began = time.perf_counter()
+        self._model.check_size(self._path, position.size)
+        if position.is_over:
+            return Advice(())
+        seconds = self._seconds if seconds is None else seconds
+        allowed = math.inf if seconds is None else _CLOCK_SHARE * seconds
+        state, self._forest.evaluations = position._state(), 0
+        moves: list[MoveAdvice] = []
+        if not owners_of(state, position.size)[1][0]:
+            moves = self._solved(position, count, began + allowed / 2)
+        if not moves:
+            wanted = max(count, _SAMPLED_MOVES if self._temperature else 1)
+            ranked = self._ranked(state, wanted, began + allowed)
+            moves = [self._advice(entry) for entry in self._drawn_first(ranked)[:count]]
+        return Advice(tuple(moves), self._forest.evaluations, time.perf_counter() - began)
+
+    def _solved(self, position: Position, count: int, deadline: float) -> list[MoveAdvice]:
+        limits: dict[str, Any] = {"nodes": _ENDING_NODES, "deadline": deadline}
+        best = self._endgame.solve(position, **limits)
+        endings = self._endgame.rank(position, count, **limits) if best and count > 1 else []
+        return [
+            MoveAdvice(
+                end.line[0],
+                float(end.margin > 0),
+                end.line,
+                end.proven,
+                end.margin if end.proven else None,
+            )
+            for end in endings or filter(None, [best])
+        ]
+
+    def _ranked(self, state: Records, count: int, deadline: float) -> Records:
+        sims, search = self._sims, self._search
+        if deadline < math.inf:
+            seconds = max(deadline - time.perf_counter(), 0)
+            sims, search = min(round(seconds * _FASTEST) + 2, self._most), "puct"
+        if sims > self._room:
+            self._room = min(2 * sims, self._most)
+            self._forest = Forest(self._model.size, 1, self._room)
+        plan, stream = make_plan(search, sims, noisy=False), np.zeros(1, np.uint64)
+        ranked = self._forest.search(self._evaluate, state, stream, plan, count, deadline)[0]
+        found: Records = ranked[ranked["node"] > 0]
+        return found
+
+    def _drawn_first(self, ranked: Records) -> list[np.void]:
+        entries = list(ranked)
+        if self._temperature:
+            policy = search_policy(ranked, self._temperature).astype(np.float64)
+            entries.insert(
+                0, entries.pop(self._random.choice(len(policy), p=policy / policy.sum()))
+            )
+        return entries
+
+    def _advice(self, entry: np.void) -> MoveAdvice:
+        nodes = self._forest.nodes[0]
+        arrow = nodes[entry["node"]]
+        landing = nodes[arrow["parent"]]
+        amazon = nodes[landing["parent"]]
+        line = (coded_move(*entry["move"]), *_main_line(nodes, arrow))
+        return MoveAdvice(
+            line[0],
+            min(max((1 + float(entry["result"])) / 2, 0.0), 1.0),
+            line,
+            visits=int(entry["visits"]),
+            probabilities=(float(amazon["prior"]), float(landing["prior"]), float(arrow["prior"])),
+        )
+
+
+def _main_line(nodes: Records, node: np.void) -> list[Move]:
+    """The most visited moves after an arrow's node."""
+    squares = []
+    while node["children"]:
+        children = nodes[node["first"] : node["first"] + int(node["children"])]
+        node = children[children["visits"].argmax()]
+        squares.append(node["square"])
+    return [coded_move(*squares[start : start + 3]) for start in range(0, len(squares), 3)]

@@ -1,0 +1,131 @@
+"""Gradient descent on batches of examples."""
+
+import contextlib
+import copy
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from plyforge.amazons.zero.examples import Examples
+from plyforge.amazons.zero.torch_network import (
+    Network,
+    ResidualTrunk,
+    choose_device,
+    from_arrays,
+    load_weights,
+    to_arrays,
+)
+from plyforge.core.errors import TrainingError
+
+_MOMENTUM = 0.9
+_WEIGHT_DECAY = 0.03
+_LARGEST_GRADIENT = 10.0
+_DIVERGED = 1e6
+
+
+class _Muon(torch.optim.Optimizer):
+    """Momentum, orthogonalised (Jordan et al., 2024), which needs far fewer examples than Adam.
+
+    PyTorch's own takes no convolutions, and works in bfloat16, which most CPUs must emulate.
+    """
+
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for weight in (weight for weight in group["params"] if weight.grad is not None):
+                state = self.state[weight]
+                if not state:
+                    state["momentum"] = torch.zeros_like(weight)
+                momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
+                update = _orthogonalised(weight.grad.lerp(momentum, _MOMENTUM).flatten(1))
+                scale = 0.2 * math.sqrt(max(update.shape))  # to the size of Adam's steps
+                weight.data.mul_(1 - group["lr"] * _WEIGHT_DECAY)
+                weight.data.add_(update.view(weight.shape), alpha=-group["lr"] * scale)
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """Newton-Schulz steps, which bring every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T.contiguous()
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        factor = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrix = torch.addmm(matrix, factor, matrix, beta=3.4445)
+    return matrix
+
+
+class Learner:
+    """A network in training, and the running average of its weights, which is the one to play."""
+
+    def __init__(
+        self, trunk: nn.Module | tuple[int, int], size: int, seed: int, device: str
+    ) -> None:
+        """`trunk` is a user's module, which is left as it is, or our blocks and channels."""
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            if isinstance(trunk, tuple):
+                trunk = ResidualTrunk(*trunk).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.network = Network(copy.deepcopy(trunk), size).to(choose_device(device)).train()
+        self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
+        matrices = [weight for weight in self.network.trunk.parameters() if weight.ndim > 1]
+        others = [w for w in self.network.parameters() if not any(w is m for m in matrices)]
+        self._optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(
+                others, betas=(_MOMENTUM, 0.99), weight_decay=_WEIGHT_DECAY, fused=True
+            ),
+            _Muon([{"params": matrices}], {}),
+        ]
+        self._pairs = list(
+            zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True)
+        )
+
+    def step(self, examples: Examples, rate: float, averaging: float) -> dict[str, float]:
+        """Learn from one batch, and return its losses."""
+        losses = self.network.losses(examples)
+        self.network.zero_grad()
+        losses["loss"].backward()  # type: ignore[no-untyped-call]
+        steepness = nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
+        figures = {name: loss.item() for name, loss in losses.items()}
+        if not (figures["loss"] < _DIVERGED and steepness.isfinite()):
+            raise TrainingError(
+                f"Training diverged: the loss is {figures['loss']:.3g}, and its gradient "
+                f"{steepness:.3g}. Try a lower --learning-rate."
+            )
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+        for mean, weight in self._pairs:
+            mean.copy_(mean.lerp(weight, averaging) if mean.is_floating_point() else weight)
+        return figures
+
+    def state(self) -> dict[str, Any]:
+        arrays = to_arrays(self.network.state_dict(), "network.")
+        arrays |= to_arrays(self.average.state_dict(), "average.")
+        for number, optimiser in enumerate(self._optimisers):
+            for index, moments in optimiser.state_dict()["state"].items():
+                arrays |= to_arrays(moments, f"optimiser.{number}.{index}.")
+        return arrays
+
+    def restore(self, arrays: Mapping[str, Any]) -> None:
+        load_weights(self.network, arrays, "network.")
+        load_weights(self.average, arrays, "average.")
+        for number, optimiser in enumerate(self._optimisers):
+            groups = optimiser.state_dict()["param_groups"]
+            stored = {
+                i: from_arrays(arrays, f"optimiser.{number}.{i}.") for i in groups[0]["params"]
+            }
+            state = {index: moments for index, moments in stored.items() if moments}
+            optimiser.load_state_dict({"state": state, "param_groups": groups})
+
+
+@contextlib.contextmanager
+def using_threads(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

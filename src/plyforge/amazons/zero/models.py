@@ -1,0 +1,149 @@
+"""A trained network and its file."""
+
+import copy
+import functools
+import importlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from plyforge.amazons.moves import board_size
+from plyforge.amazons.zero.floats import WIDTH
+from plyforge.amazons.zero.inference import CompiledEvaluator, packed_weights
+from plyforge.amazons.zero.search import Evaluator
+from plyforge.core.arrays import F32
+from plyforge.core.errors import InputError, ModelError, ResourceError, quote
+from plyforge.core.modelfile import Contents, parsing, read_file
+from plyforge.core.specs import import_object, names_object
+from plyforge.core.units import whole_number
+
+KIND = "alphazero"
+BUNDLED = Path(__file__).parents[2] / "models"
+
+_LAYOUT = "1"  # of the planes and of the policy's rows
+_BUNDLED_SIZES = (6, 10)
+
+
+@dataclass(frozen=True)
+class ZeroModel:
+    """Weights under PyTorch's names. The trunk is ours, or else a user's `module`."""
+
+    size: int
+    tensors: Mapping[str, Any]
+    blocks: int = 0
+    channels: int = 0
+    module: str = ""
+
+    @functools.cached_property
+    def packed(self) -> F32:
+        return packed_weights(self.tensors, self.blocks, self.channels)
+
+    def evaluator(self, trunk: Any = None, device: Any = "cpu") -> Evaluator:
+        """One for each thread. With a `trunk` of the right shape, it runs in PyTorch."""
+        if trunk is None:
+            return CompiledEvaluator(self.packed, self.size, self.blocks, self.channels)
+        from plyforge.amazons.zero.torch_network import Network, load_weights
+
+        network = Network(copy.deepcopy(trunk), self.size)
+        load_weights(network, self.tensors)
+        return network.to(device).eval().evaluate
+
+    def contents(self) -> Contents:
+        shape = {"blocks": self.blocks, "channels": self.channels}
+        metadata = {
+            "kind": KIND,
+            "game": "amazons",
+            "size": f"{self.size}x{self.size}",
+            "layout": _LAYOUT,
+            "network": json.dumps({"module": self.module} if self.module else shape),
+        }
+        return Contents(metadata, self.tensors)
+
+    def check_size(self, name: object, size: int) -> None:
+        if size != self.size:
+            raise ModelError(
+                f"{name} is a model for Amazons on {self.size}x{self.size}, not on {size}x{size}. "
+                f"Use --size {self.size}, or a model for this board."
+            )
+
+    def own_trunk(self, name: object, network: Any) -> Any:
+        """The user's module, if the model needs one. The file itself never picks code to run."""
+        if self.module and network is None:
+            raise ModelError(
+                f"{name} was trained on the module {quote(self.module)}, and holds only its "
+                "weights. Name the module with network=package.module:object."
+            )
+        if network is not None and not self.module:
+            raise InputError(f"{name} has the built-in network, so leave out the network option.")
+        return users_trunk(network)
+
+
+def checked_channels(channels: Any) -> int:
+    if (count := whole_number("channels", channels, WIDTH, 512)) % WIDTH:
+        raise InputError(f"channels must be a multiple of {WIDTH}, not {count}.")
+    return count
+
+
+def checked_blocks(blocks: Any) -> int:
+    return whole_number("blocks", blocks, 1, 40)
+
+
+def stored_model(path: Path, contents: Contents) -> ZeroModel:
+    metadata = contents.metadata
+    if metadata.get("kind") != KIND:
+        raise ModelError(
+            f"{path} is of the kind {quote(metadata.get('kind'))}, not a network for Amazons. "
+            "`plyforge train alphazero amazons` makes one."
+        )
+    with parsing(path):
+        if metadata["layout"] != _LAYOUT:
+            raise ModelError(
+                f"{path} has a newer layout than this Plyforge reads. Upgrade Plyforge."
+            )
+        size, shape = board_size(metadata["size"]), json.loads(metadata["network"])
+        tensors = {name: tensor.copy() for name, tensor in contents.tensors.items()}
+        if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+            raise ValueError("some weights are no numbers")
+        if "module" in shape:
+            return ZeroModel(size, tensors, module=str(shape["module"]))
+        blocks, channels = checked_blocks(shape["blocks"]), checked_channels(shape["channels"])
+        model = ZeroModel(size, tensors, blocks, channels)
+        model.evaluator()  # checks every shape
+        return model
+
+
+def load_zero_model(path: Path) -> ZeroModel:
+    return stored_model(path, read_file(path))
+
+
+def bundled_path(size: int) -> Path:
+    if size not in _BUNDLED_SIZES:
+        raise ModelError(
+            f"The bundled networks are for 6x6 and 10x10, not {size}x{size}. Make one with "
+            f"`plyforge train alphazero amazons --size {size}`, and give zero:model=FILE."
+        )
+    return BUNDLED / f"amazons-{size}x{size}-zero.safetensors"
+
+
+def require_torch(purpose: str) -> None:
+    try:
+        importlib.import_module("torch")
+    except ImportError:
+        raise ResourceError(
+            f"{purpose} needs PyTorch, which comes with the extra `zero`. In Plyforge's folder, "
+            'run: pip install ".[zero]"'
+        ) from None
+
+
+def users_trunk(network: Callable[..., Any] | str | None) -> Any:
+    if network is not None:
+        require_torch("A network of your own")
+    if isinstance(network, str):
+        if not names_object(network):
+            raise InputError(f"Name a network as package.module:object, not {quote(network)}.")
+        return import_object(network)
+    return network

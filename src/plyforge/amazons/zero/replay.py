@@ -1,0 +1,80 @@
+"""The replay window: the examples of the last few iterations."""
+
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from plyforge.amazons.moves import SYMMETRIES, board_size
+from plyforge.amazons.zero.examples import EXAMPLE, Examples, as_arrays
+from plyforge.amazons.zero.planes import PLANES
+from plyforge.core.arrays import Records
+from plyforge.core.errors import ModelError
+from plyforge.core.memory import require_memory
+from plyforge.core.metrics import run_files
+from plyforge.core.modelfile import Contents, parsing, read_file
+from plyforge.core.textio import PathLike
+from plyforge.core.units import whole_number
+
+
+class Window:
+    """Examples, oldest first."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._parts: list[Records] = [np.zeros(0, EXAMPLE)]
+
+    @property
+    def examples(self) -> Records:
+        if len(self._parts) > 1:
+            self._parts = [np.concatenate(self._parts, dtype=EXAMPLE)]
+        return self._parts[0]
+
+    def add(self, examples: Records) -> None:
+        self._parts.append(examples)
+
+    def count_from(self, iteration: int) -> int:
+        return int((self.examples["iteration"] >= iteration).sum())
+
+    def drop_before(self, iteration: int) -> None:
+        self._parts = [self.examples[len(self.examples) - self.count_from(iteration) :]]
+
+    def batch(self, count: int, random: np.random.Generator) -> Examples:
+        chosen = self.examples[random.integers(len(self.examples), size=count)]
+        return as_arrays(chosen, self.size, random.integers(SYMMETRIES, size=count))
+
+    def contents(self) -> Contents:
+        data = self.examples.view(np.uint8).reshape(-1, EXAMPLE.itemsize)
+        return Contents({"size": str(self.size), "checksum": _checksum(data)}, {"examples": data})
+
+    @classmethod
+    def stored(cls, path: Path, contents: Contents) -> "Window":
+        with parsing(path):
+            window, data = cls(board_size(contents.metadata["size"])), contents.tensors["examples"]
+            if _checksum(data) != contents.metadata["checksum"]:
+                raise ValueError("its examples fail their checksum")
+            window._parts = [data.reshape(-1).copy().view(EXAMPLE)]
+        return window
+
+
+def _checksum(data: np.ndarray) -> str:
+    return str(zlib.crc32(data.reshape(-1).data))
+
+
+def read_examples(run: PathLike, *, count: int | None = None, symmetry: int = 0) -> Examples:
+    """The examples in a run's replay window, oldest first; or only the newest `count`.
+
+    `run` is its model's path, and `symmetry` is from 0 to 7, as in `Position.transform`.
+    """
+    symmetry = whole_number("symmetry", symmetry, 0, SYMMETRIES - 1)
+    path = run_files(run).state
+    if not path.is_file():
+        raise ModelError(f"{run} has no examples beside it: {path} is missing.")
+    contents = read_file(path)
+    if "examples" not in contents.tensors:
+        raise ModelError(f"{path} holds no examples. `plyforge train alphazero` leaves some.")
+    window = Window.stored(path, contents)
+    kept = window.examples[0 if count is None else -whole_number("count", count, 1) :]
+    needed = len(kept) * window.size**2 * 5 * PLANES
+    require_memory(needed, f"{len(kept):,} examples", "Ask for fewer with count.")
+    return as_arrays(kept, window.size, np.full(len(kept), symmetry))

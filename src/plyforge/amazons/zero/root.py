@@ -1,0 +1,161 @@
+"""What happens at the root, where whole moves compete: Dirichlet noise for PUCT, or Gumbel search.
+
+Gumbel search (Danihelka et al., 2022) draws a few moves without replacement, and shares the
+simulations among them by sequential halving.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from plyforge.amazons.zero.tree import ROOT, expand, follow, relocate
+from plyforge.core.arrays import F32, U64, Record, Records, signed
+from plyforge.core.jit import inline, routine
+from plyforge.core.rng import fraction, next_bits
+
+_NOISE_SHARE = 0.25
+_VALUE_SCALE = 20.0  # Gumbel's sigma: logits for a unit of utility
+_PRIOR_POWER = 0.6  # below 1, so that the policy does not collapse onto one move over time
+_SMALLEST_PRIOR = 1e-30
+
+ROOT_MOVE = np.dtype(
+    [
+        ("node", np.int32),  # its arrow's
+        ("logit", np.float32),
+        ("noise", np.float32),
+        ("key", np.float64),  # what the moves are being sorted by
+    ],
+    align=True,
+)
+
+
+class Plan(NamedTuple):
+    """How to search."""
+
+    simulations: int  # the root's own evaluation is the first
+    candidates: int  # moves that Gumbel search draws; 0 for PUCT
+    noisy: bool
+
+
+@inline
+def _gamma_half(stream: U64) -> float:
+    """Gamma(1/2), which is half the square of a normal draw."""
+    angle = math.pi * fraction(next_bits(stream))
+    return -math.log(fraction(next_bits(stream))) * math.cos(angle) ** 2 + _SMALLEST_PRIOR
+
+
+@routine
+def _open(tree: Record, nodes: Records, index: int, outputs: F32, plan: Plan) -> range:
+    """Expand a node of the first move, under PUCT with Dirichlet(1/2) noise."""
+    expand(tree, nodes, index, outputs)
+    children = range(signed(nodes[index].first), signed(tree.nodes))
+    if plan.noisy and not plan.candidates:
+        start, total = tree.stream[0], 0.0
+        for _ in children:
+            total += _gamma_half(tree.stream)
+        tree.stream[0] = start  # the same draws again, now that their sum is known
+        for child in children:
+            noise = _gamma_half(tree.stream) / total
+            nodes[child].prior += _NOISE_SHARE * (noise - nodes[child].prior)
+    return children
+
+
+@routine
+def open_root(tree: Record, nodes: Records, moves: Records, outputs: F32, plan: Plan) -> None:
+    """List every whole move, and draw Gumbel's candidates to the front."""
+    count = 0
+    for amazon in _open(tree, nodes, ROOT, outputs, plan):
+        for landing in _open(tree, nodes, amazon, outputs, plan):
+            follow(tree.state, nodes, landing)
+            for arrow in _open(tree, nodes, landing, outputs, plan):
+                move = moves[count]
+                count += 1
+                prior = nodes[amazon].prior * nodes[landing].prior * nodes[arrow].prior
+                move.node, move.logit, move.noise = arrow, math.log(prior + _SMALLEST_PRIOR), 0.0
+                if plan.noisy and plan.candidates:
+                    wait = -math.log(fraction(next_bits(tree.stream)))
+                    move.noise = -math.log(wait + _SMALLEST_PRIOR)
+                move.key = move.logit + move.noise
+            relocate(tree.state, nodes[landing].square, nodes[amazon].square)
+    tree.moves = count
+    tree.racing = tree.round_left = min(plan.candidates, count, plan.simulations - 1)
+    _bring_best_forward(moves, count, tree.racing + 1)
+    tree.cutoff = moves[tree.racing].key if tree.racing < count else -math.inf
+
+
+@inline
+def _swap(first: Record, second: Record) -> None:
+    first.node, second.node = second.node, first.node
+    first.logit, second.logit = second.logit, first.logit
+    first.noise, second.noise = second.noise, first.noise
+    first.key, second.key = second.key, first.key
+
+
+@routine
+def _bring_best_forward(moves: Records, among: int, count: int) -> None:
+    """Put the `count` highest keys first, in order."""
+    for index in range(1, among):
+        place = min(index, count - 1)
+        if moves[index].key > moves[place].key:
+            _swap(moves[index], moves[place])
+        elif index >= count:
+            continue
+        while place and moves[place].key > moves[place - 1].key:
+            _swap(moves[place], moves[place - 1])
+            place -= 1
+
+
+@inline
+def _mean_utility(node: Record) -> float:
+    mean: float = node.utility / max(node.visits, 1)
+    return mean
+
+
+@inline
+def _gumbel_score(move: Record, node: Record) -> float:
+    score: float = _PRIOR_POWER * (move.logit + move.noise) + _VALUE_SCALE * _mean_utility(node)
+    return score
+
+
+@routine
+def next_candidate(tree: Record, nodes: Records, moves: Records, plan: Plan) -> int:
+    """Sequential halving: the node of the move whose turn it is. Round one visits each once."""
+    if tree.round_left == 0:
+        for index in range(tree.racing):
+            moves[index].key = _gumbel_score(moves[index], nodes[moves[index].node])
+        _bring_best_forward(moves, tree.racing, tree.racing)
+        tree.racing = max(tree.racing // 2, min(tree.racing, 2))
+        rounds = max(math.ceil(math.log2(tree.racing)), 1)
+        visits = (plan.simulations - nodes[ROOT].visits) // (rounds * tree.racing)
+        tree.round_left = tree.racing * max(visits, 1)
+    turn = -tree.round_left % tree.racing
+    tree.round_left -= 1
+    return signed(moves[turn].node)
+
+
+@routine
+def rank_moves(tree: Record, nodes: Records, moves: Records, plan: Plan, count: int) -> None:
+    """Bring the best moves to the front once the search is over."""
+    for index in range(tree.moves):
+        move, node = moves[index], nodes[moves[index].node]
+        if not node.visits:
+            move.key = move.logit + move.noise - 1e6
+        elif plan.candidates:
+            move.key = _gumbel_score(move, node) + 1e3 * (index < tree.racing)
+        else:
+            move.key = node.visits + _mean_utility(node) / 2
+    _bring_best_forward(moves, tree.moves, count)
+
+
+@inline
+def log_weight(tree: Record, move: Record, node: Record, plan: Plan) -> float:
+    """A move's share in the search's policy, as a logit."""
+    if not node.visits:
+        return -math.inf
+    if not plan.candidates:
+        return math.log(node.visits)
+    # Drawn moves stand in for those that were not, by their chance to be drawn (Kool et al., 2019).
+    drawn = -math.expm1(-math.exp(move.logit - tree.cutoff)) if plan.noisy else 1.0
+    logit: float = _PRIOR_POWER * move.logit + _VALUE_SCALE * _mean_utility(node)
+    return logit - math.log(drawn + _SMALLEST_PRIOR)

@@ -1,0 +1,221 @@
+"""Many searches in step, so that each batch for the network takes a leaf from every tree."""
+
+import math
+import time
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from plyforge.amazons.mechanics import AMAZONS, copy_state
+from plyforge.amazons.zero.planes import PLANES, draw_planes, survey
+from plyforge.amazons.zero.policy import ROW
+from plyforge.amazons.zero.root import (
+    ROOT_MOVE,
+    Plan,
+    log_weight,
+    next_candidate,
+    open_root,
+    rank_moves,
+)
+from plyforge.amazons.zero.tree import (
+    NODE,
+    ROOT,
+    SETTLED,
+    TREE,
+    add_node,
+    back_up,
+    descend,
+    follow,
+)
+from plyforge.core.arrays import F32, U64, Record, Records
+from plyforge.core.jit import inline, kernel
+from plyforge.core.notices import notify
+
+SEARCHES = ("gumbel", "puct")
+
+# One of a search's best moves. Its values are means, from the mover's side.
+RANKED = np.dtype(
+    [
+        ("move", np.uint8, (3,)),
+        ("node", np.int32),  # 0 where the position has no further move
+        ("visits", np.int32),
+        ("log_weight", np.float32),
+        ("result", np.float32),
+        ("margin", np.float32),
+    ],
+    align=True,
+)
+
+
+class Evaluator(Protocol):
+    def __call__(self, planes: F32, rows: F32, values: F32) -> None:
+        """From `planes` [position, cell, plane], fill the policy's `rows` [position, cell, number]
+        and `values` [position, 2]: the logit of a win and the margin."""
+
+
+def make_plan(search: str, simulations: int, noisy: bool) -> Plan:
+    candidates = max(simulations // 2 if simulations <= 32 else simulations // 6 + 11, 1)
+    return Plan(simulations, min(candidates, 64) if search == "gumbel" else 0, noisy)
+
+
+class _Trees(NamedTuple):
+    trees: Records
+    nodes: Records  # [tree, node]
+    moves: Records  # [tree, move]
+    planes: F32  # of the batch
+    rows: F32  # of every evaluation so far
+    values: F32
+
+
+class Forest:
+    """Room for some trees, which one thread searches."""
+
+    def __init__(self, size: int, trees: int, simulations: int) -> None:
+        reach, evaluations = 4 * (size - 1), trees * simulations
+        moves = AMAZONS * reach * reach
+        nodes = moves + (AMAZONS + 2 * reach) * (simulations + AMAZONS)
+        self._arrays = _Trees(
+            np.zeros(trees, TREE),
+            np.zeros((trees, nodes), NODE),
+            np.zeros((trees, moves), ROOT_MOVE),
+            np.zeros((trees, size * size, PLANES), np.float32),
+            np.zeros((evaluations, size * size, ROW), np.float32),
+            np.zeros((evaluations, 2), np.float32),
+        )
+        self.nodes = self._arrays.nodes
+        self.evaluations = 0  # in all searches so far
+
+    def search(
+        self,
+        evaluate: Evaluator,
+        states: Records,
+        streams: U64,
+        plan: Plan,
+        count: int,
+        deadline: float = math.inf,
+    ) -> Records:
+        """The best moves in positions that have one, as `RANKED` [position, count]."""
+        arrays = self._arrays._replace(trees=self._arrays.trees[: len(states)])
+        arrays.trees["root"], arrays.trees["stream"][:, 0] = states, streams
+        used, waiting = 0, _plant(arrays)
+        for done in range(1, plan.simulations + 1):
+            batch = slice(used, used + waiting)
+            if waiting:
+                evaluate(arrays.planes[:waiting], arrays.rows[batch], arrays.values[batch])
+            used += waiting
+            last = done == plan.simulations or time.perf_counter() >= deadline
+            waiting = _simulate(*arrays, *plan, used, last)
+            if last:
+                break
+        self.evaluations += used
+        if arrays.trees["faults"].any():
+            notify(
+                "The network's outputs are not all numbers, so its moves are little but guesses."
+            )
+        ranked = np.zeros((len(states), count), RANKED)
+        _rank(arrays, plan, ranked)
+        return ranked
+
+
+def evaluation_bytes(size: int) -> int:
+    """The memory that a tree needs for each simulation."""
+    return 4 * size * size * ROW + NODE.itemsize * 8 * size
+
+
+@kernel
+def _plant(arrays: _Trees) -> int:
+    for index in range(len(arrays.trees)):
+        tree = arrays.trees[index]
+        tree.nodes = tree.faults = 0
+        add_node(tree, arrays.nodes[index], -1, 0, 1.0)
+        tree.leaf, arrays.nodes[index, ROOT].evaluation = ROOT, index
+        copy_state(tree.root, tree.state)
+        survey(tree.state, tree.chart)
+        draw_planes(tree.state, tree.chart, arrays.planes[index])
+    return len(arrays.trees)
+
+
+@inline
+def _take_evaluation(tree: Record, nodes: Records, values: F32) -> None:
+    evaluation = nodes[tree.leaf].evaluation
+    result, margin = math.tanh(values[evaluation, 0] / 2), values[evaluation, 1] * 1.0
+    if not math.isfinite(result + margin):
+        tree.faults += 1
+        result, margin = 0.0, 0.5
+    back_up(nodes, tree.leaf, result, margin, tree.root.size)
+
+
+@inline
+def _find_leaf(tree: Record, nodes: Records, moves: Records, rows: F32, plan: Plan) -> int:
+    copy_state(tree.root, tree.state)
+    start = ROOT
+    if plan.candidates:
+        start = next_candidate(tree, nodes, moves, plan)
+        follow(tree.state, nodes, nodes[start].parent)
+        follow(tree.state, nodes, start)
+    return descend(tree, nodes, start, rows)
+
+
+# It runs once for each batch, and flat arguments are the quickest to pass.
+@kernel
+def _simulate(
+    trees: Records,
+    all_nodes: Records,
+    all_moves: Records,
+    planes: F32,
+    rows: F32,
+    values: F32,
+    simulations: int,
+    candidates: int,
+    noisy: bool,
+    used: int,
+    last: bool,
+) -> int:
+    """Finish each tree's simulation and start its next. Return how many wait for the network."""
+    plan, waiting = Plan(simulations, candidates, noisy), 0
+    for index in range(len(trees)):
+        tree, nodes, moves = trees[index], all_nodes[index], all_moves[index]
+        if tree.leaf >= 0:
+            _take_evaluation(tree, nodes, values)
+        if tree.leaf == ROOT:
+            open_root(tree, nodes, moves, rows, plan)
+        if last:
+            continue
+        leaf = _find_leaf(tree, nodes, moves, rows, plan)
+        survey(tree.state, tree.chart)
+        if tree.chart.contested:
+            tree.leaf, nodes[leaf].evaluation = leaf, used + waiting
+            draw_planes(tree.state, tree.chart, planes[waiting])
+            waiting += 1
+        else:
+            tree.leaf, nodes[leaf].evaluation = -1, SETTLED
+            lead = tree.chart.lead
+            back_up(nodes, leaf, 1.0 if lead > 0 else -1.0, lead * 1.0, tree.root.size)
+    return waiting
+
+
+@kernel
+def _rank(arrays: _Trees, plan: Plan, ranked: Records) -> None:
+    for index in range(len(arrays.trees)):
+        tree, nodes, moves = arrays.trees[index], arrays.nodes[index], arrays.moves[index]
+        rank_moves(tree, nodes, moves, plan, ranked.shape[1])
+        root = nodes[ROOT]
+        for place in range(ranked.shape[1]):
+            entry = ranked[index, place]
+            entry.log_weight = -math.inf
+            if place < tree.moves:
+                arrow = nodes[moves[place].node]
+                landing = nodes[arrow.parent]
+                entry.move[0], entry.move[1] = nodes[landing.parent].square, landing.square
+                entry.move[2], entry.node = arrow.square, moves[place].node
+                entry.visits = arrow.visits
+                if root.visits == 1:  # no move was tried, so the network alone speaks
+                    entry.log_weight = moves[place].logit
+                else:
+                    entry.log_weight = log_weight(tree, moves[place], arrow, plan)
+                if arrow.visits:
+                    entry.result = arrow.result / arrow.visits
+                    entry.margin = arrow.margin / arrow.visits
+                else:
+                    entry.result = -root.result / root.visits
+                    entry.margin = 1 - root.margin / root.visits

@@ -1,0 +1,156 @@
+"""Games played side by side, and the examples that they leave.
+
+A game ends once no square is within reach of both sides, since the rest is only counting.
+"""
+
+from collections.abc import Generator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plyforge.amazons.endgame.solving import Endgame
+from plyforge.amazons.mechanics import MAX_REACH, can_move, random_move, shoot
+from plyforge.amazons.position import Position
+from plyforge.amazons.zero.examples import EXAMPLE, TARGET_MOVES
+from plyforge.amazons.zero.movers import Mover
+from plyforge.amazons.zero.planes import owners_of
+from plyforge.amazons.zero.search import RANKED
+from plyforge.amazons.zero.tree import relocate
+from plyforge.core.arrays import F32, I64, U8, U64, Records
+from plyforge.core.elo import Pairs
+from plyforge.core.jit import kernel
+
+_LAMBDA = 0.75  # how far a value target looks ahead, past the search's own estimate
+_LONGEST_OPENING = 3  # random moves
+_MATCH_OPENING = 2
+_ENDING_NODES = 500
+
+
+class _Games(NamedTuple):
+    states: Records  # [game, ply], the last position included
+    ranked: Records  # [game, ply, move]
+    lengths: I64
+    margins: I64  # for the side to move in the last position
+
+    @property
+    def last(self) -> Records:
+        return self.states[np.arange(len(self.lengths)), self.lengths]
+
+
+def self_play(
+    mover: Mover, size: int, seeds: Sequence[Sequence[int]], sampled_plies: int
+) -> Generator[None, None, Records]:
+    """Play a game for each seed, pausing after each round of moves, and return the examples.
+
+    The first `sampled_plies` moves are drawn from the search's policy; the rest are its best.
+    """
+    keys = _keys(seeds, size)
+    openings = (keys[:, -1] % np.uint64(_LONGEST_OPENING + 1)).astype(np.int64)
+    games = yield from _play(
+        (mover, mover), np.zeros(len(keys), np.int64), size, keys, openings, sampled_plies
+    )
+    return _examples(games, size)
+
+
+def contest(
+    first: Mover, second: Mover, size: int, seeds: Sequence[Sequence[int]]
+) -> Generator[None, None, Pairs]:
+    """Play a random opening for each seed from both sides, and return how `first` did."""
+    keys = _keys(seeds, size).repeat(2, axis=0)
+    sides, openings = np.arange(len(keys)) % 2, np.full(len(keys), _MATCH_OPENING)
+    games = yield from _play((first, second), sides, size, keys, openings, 0)
+    won = (games.last["turn"] == sides) == (games.margins > 0)
+    return Pairs.of(dict(enumerate(won.tolist())))
+
+
+def search_policy(ranked: Records, temperature: float = 1.0) -> F32:
+    logits = ranked["log_weight"] - ranked["log_weight"].max(axis=-1, keepdims=True)
+    weights = np.exp(logits / temperature)
+    policy: F32 = weights / weights.sum(axis=-1, keepdims=True)
+    return policy
+
+
+def _keys(seeds: Sequence[Sequence[int]], size: int) -> U64:
+    """[game, ply]: all of the games' luck. No game is long enough to use the last two."""
+    return np.array([np.random.SeedSequence(s).generate_state(size**2, np.uint64) for s in seeds])
+
+
+def _play(
+    movers: tuple[Mover, Mover], sides: I64, size: int, keys: U64, openings: I64, sampled_plies: int
+) -> Generator[None, None, _Games]:
+    """`sides` is the one that the first mover has in each game."""
+    count = len(keys)
+    states = Position.start(size)._state().repeat(count)
+    _play_at_random(states, keys[:, -2:-1].copy(), openings, np.zeros(MAX_REACH, np.uint8))
+    history = np.zeros((count, size**2), states.dtype)
+    ranked = np.zeros((count, size**2, TARGET_MOVES), RANKED)
+    lengths, live = np.zeros(count, np.int64), np.arange(count)
+    for ply in range(size**2):
+        history[live, ply], lengths[live] = states[live], ply
+        live = live[owners_of(states[live], size)[1] > 0]
+        if not len(live):
+            break
+        firsts = (states["turn"][live] == sides[live]) | (movers[0] is movers[1])
+        for mover, own in zip(movers, (live[firsts], live[~firsts]), strict=True):
+            if len(own):
+                ranked[own, ply] = mover(states[own], keys[own, ply])
+        chosen: Any = 0
+        if ply < sampled_plies:
+            draws = (keys[live, ply] % np.uint64(1 << 20)) / (1 << 20)
+            chosen = (search_policy(ranked[live, ply]).cumsum(axis=1) > draws[:, None]).argmax(
+                axis=1
+            )
+        _play_moves(states, live, ranked["move"][live, ply, chosen])
+        yield
+    return _Games(history, ranked, lengths, _final_margins(states, size))
+
+
+def _final_margins(states: Records, size: int) -> I64:
+    """The solver's, which sees what cannot be filled; failing that, a count of the squares."""
+    margins: I64 = owners_of(states, size)[0].sum(axis=1)
+    endgame = Endgame()
+    for game, state in enumerate(states):
+        endgame.clear()
+        if ending := endgame.solve(Position._from_state(state), nodes=_ENDING_NODES):
+            margins[game] = ending.margin
+    return margins
+
+
+def _examples(games: _Games, size: int) -> Records:
+    """Value targets are lambda-returns: the searches' estimates, and last the true outcome."""
+    examples = np.zeros((len(games.lengths), games.lengths.max()), EXAMPLE)
+    margin = games.margins.astype(np.float64)
+    result = np.where(margin > 0, 1.0, -1.0)
+    owners = owners_of(games.last, size)[0]
+    for ply in reversed(range(examples.shape[1])):
+        live = games.lengths > ply
+        ranked = games.ranked[live, ply]
+        policy = search_policy(ranked)
+        expected = {key: (policy * ranked[key]).sum(axis=1) for key in ("result", "margin")}
+        result[live] = (1 - _LAMBDA) * expected["result"] - _LAMBDA * result[live]
+        margin[live] = (1 - _LAMBDA) * expected["margin"] + _LAMBDA * (1 - margin[live])
+        owners[live] *= -1
+        made = examples[live, ply]
+        made["state"], made["policy"] = games.states[live, ply], policy
+        # A place with no weight repeats the best move, so that every one of them is legal.
+        made["moves"] = np.where(policy[..., None] > 0, ranked["move"], ranked["move"][:, :1])
+        made["win"], made["margin"] = (1 + result[live]) / 2, margin[live]
+        made["owners"][:, : size**2] = owners[live]
+        examples[live, ply] = made
+    played: Records = examples[np.arange(examples.shape[1]) < games.lengths[:, None]]
+    return played
+
+
+@kernel
+def _play_at_random(states: Records, streams: U64, plies: I64, squares: U8) -> None:
+    for game in range(len(states)):
+        for _ in range(plies[game]):
+            if can_move(states[game]):
+                random_move(states[game], streams[game], squares)
+
+
+@kernel
+def _play_moves(states: Records, games: I64, moves: U8) -> None:
+    for index in range(len(games)):
+        relocate(states[games[index]], moves[index, 0], moves[index, 1])
+        shoot(states[games[index]], moves[index, 2])

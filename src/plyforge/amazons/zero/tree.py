@@ -1,0 +1,183 @@
+"""A search tree with a level for each part of a move, and PUCT (Silver et al., 2018) to walk it.
+
+A node is a choice of one square, and its sums are from the side of whoever made that choice. So
+they change sign only between an arrow and the amazon that answers it.
+"""
+
+import math
+
+import numpy as np
+
+from plyforge.amazons.mechanics import (
+    AMAZONS,
+    STATE,
+    STEPS,
+    has_room,
+    is_empty,
+    move_amazon,
+    shoot,
+)
+from plyforge.amazons.zero.planes import CHART, cell_of
+from plyforge.amazons.zero.policy import AMAZON_LOGIT, ARROW, LANDING, flight_logit, vacated_logit
+from plyforge.core.arrays import F32, Record, Records, signed, unsigned
+from plyforge.core.jit import inline, routine
+
+ROOT = 0  # counts as the arrow of the move before
+AT_AMAZON, AT_LANDING, AT_ARROW = 0, 1, 2
+UNSEEN, SETTLED = -1, -2  # in place of an evaluation's number
+
+_EXPLORATION = 1.0
+_FIRST_PLAY_REDUCTION = 0.2
+_MARGIN_SHARE = 0.5  # of the utility; the rest is the result
+
+NODE = np.dtype(
+    [
+        ("parent", np.int32),
+        ("first", np.int32),  # of its children, which lie side by side
+        ("evaluation", np.int32),  # of the position that its children are chosen in
+        ("visits", np.int32),
+        ("prior", np.float32),  # among its siblings
+        ("utility", np.float32),  # this and the next two are sums over the visits
+        ("result", np.float32),  # from -1 to 1
+        ("margin", np.float32),
+        ("square", np.uint8),
+        ("level", np.uint8),
+        ("children", np.uint8),
+    ],
+    align=True,
+)
+
+TREE = np.dtype(
+    [
+        ("root", STATE),
+        ("state", STATE),  # where the walk has got to
+        ("chart", CHART),
+        ("stream", np.uint64, (1,)),
+        ("nodes", np.int32),  # in use
+        ("leaf", np.int32),  # waiting for the network, or -1
+        ("moves", np.int32),  # whole moves from the root
+        ("faults", np.int32),  # outputs of the network that were no numbers
+        # Sequential halving: the moves still in the race, and the simulations left in this round.
+        ("racing", np.int32),
+        ("round_left", np.int32),
+        ("cutoff", np.float64),  # the highest key that missed the race
+    ],
+    align=True,
+)
+
+
+@inline
+def add_node(tree: Record, nodes: Records, parent: int, square: int, logit: float) -> None:
+    node = nodes[tree.nodes]
+    tree.nodes += 1
+    node.parent, node.square, node.prior = parent, square, logit
+    node.visits = node.children = node.first = 0
+    node.utility = node.result = node.margin = 0.0
+    node.level = (nodes[parent].level + 1) % 3 if parent >= 0 else AT_ARROW
+    node.evaluation = UNSEEN if node.level == AT_ARROW else nodes[parent].evaluation
+
+
+@routine
+def expand(tree: Record, nodes: Records, index: int, outputs: F32) -> None:
+    """Give a node the legal choices as children. `tree.state` must have reached it."""
+    node, state = nodes[index], tree.state
+    rows, size = outputs[node.evaluation], state.size
+    node.first = tree.nodes
+    if node.level == AT_ARROW:
+        for slot in range(AMAZONS):
+            square = state.amazons[state.turn, slot]
+            if has_room(state.empty, square):
+                add_node(tree, nodes, index, square, rows[cell_of(square, size), AMAZON_LOGIT])
+    else:
+        part = LANDING if node.level == AT_AMAZON else ARROW
+        start, amazon = cell_of(node.square, size), cell_of(nodes[node.parent].square, size)
+        for direction in range(len(STEPS)):
+            target, distance = signed(node.square) + STEPS[direction], 1
+            while is_empty(state.empty, target):
+                cell = cell_of(target, size)
+                logit = flight_logit(rows, part, start, cell, direction, distance)
+                if node.level == AT_LANDING:
+                    logit += vacated_logit(rows, amazon, cell)
+                add_node(tree, nodes, index, target, logit)
+                target, distance = target + STEPS[direction], distance + 1
+    node.children = tree.nodes - node.first
+    _softmax(tree, nodes, node.first)
+
+
+@inline
+def _softmax(tree: Record, nodes: Records, first: int) -> None:
+    """Turn the newest nodes' logits into priors, which are even if the logits make no sense."""
+    highest, total = -math.inf, 0.0
+    for index in range(first, tree.nodes):
+        highest = max(highest, nodes[index].prior)
+    for index in range(first, tree.nodes):
+        nodes[index].prior = math.exp(np.float32(nodes[index].prior - highest))
+        total += nodes[index].prior
+    sound = total >= 1
+    tree.faults += not sound
+    for index in range(first, tree.nodes):
+        nodes[index].prior = nodes[index].prior / total if sound else 1 / (tree.nodes - first)
+
+
+@inline
+def follow(state: Record, nodes: Records, index: int) -> None:
+    """Play a node's part of a move."""
+    node = nodes[index]
+    if node.level == AT_LANDING:
+        relocate(state, nodes[node.parent].square, node.square)
+    elif node.level == AT_ARROW:
+        shoot(state, node.square)
+
+
+@inline
+def relocate(state: Record, amazon: int, landing: int) -> None:
+    for slot in range(AMAZONS):
+        if state.amazons[state.turn, slot] == amazon:
+            move_amazon(state, slot, landing)
+
+
+@inline
+def _puct_child(nodes: Records, index: int) -> int:
+    node = nodes[index]
+    children = range(signed(node.first), signed(node.first) + signed(node.children))
+    explored = 0.0
+    for child in children:
+        explored += nodes[unsigned(child)].prior * (nodes[unsigned(child)].visits > 0)
+    mean = node.utility / max(node.visits, 1) * (-1 if node.level == AT_ARROW else 1)
+    untried = mean - _FIRST_PLAY_REDUCTION * math.sqrt(explored)
+    urge = _EXPLORATION * math.sqrt(max(node.visits, 1))
+    best, highest = signed(node.first), -math.inf
+    for child in children:
+        option = nodes[unsigned(child)]
+        value = option.utility / option.visits if option.visits else untried
+        score = value + urge * option.prior / (1 + option.visits)
+        if score > highest:
+            best, highest = child, score
+    return best
+
+
+@routine
+def descend(tree: Record, nodes: Records, index: int, outputs: F32) -> int:
+    """Walk on from a node to a position that the network has not evaluated."""
+    while nodes[index].evaluation >= 0:
+        if nodes[index].children == 0:
+            expand(tree, nodes, index, outputs)
+        index = _puct_child(nodes, index)
+        follow(tree.state, nodes, index)
+    return index
+
+
+@routine
+def back_up(nodes: Records, index: int, result: float, margin: float, size: int) -> None:
+    """Add a position's value, for the side to move there, to the path that led to it."""
+    # A margin keeps play sharp when the result is in little doubt, and is the finer signal.
+    utility = (1 - _MARGIN_SHARE) * result + _MARGIN_SHARE * math.tanh((margin - 0.5) / size)
+    while index >= 0:
+        node = nodes[index]
+        if node.level == AT_ARROW:
+            utility, result, margin = -utility, -result, 1 - margin
+        node.visits += 1
+        node.utility += utility
+        node.result += result
+        node.margin += margin
+        index = node.parent
