@@ -2,9 +2,9 @@
 
 import abc
 import contextlib
-import dataclasses
+import functools
 import time
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from plyforge.amazons.formats.points import read_move
 from plyforge.amazons.moves import Move, Side
@@ -13,6 +13,7 @@ from plyforge.amazons.protocols import botzone, sau
 from plyforge.amazons.protocols.process import Forfeit, Process
 from plyforge.amazons.protocols.program import BOTZONE, SIZES, Program
 from plyforge.core.errors import InputError
+from plyforge.core.notices import notify
 
 # Each of White's amazons leaves its square, so a bot that skips a history cannot answer legally.
 _TRIAL_MOVES = "a3-b3/a3 a6-b6/a6 c1-c2/c1 c8-c7/c8 f1-f2/f1 f8-f7/f8 h3-g3/h3 h6-g6/h6"
@@ -96,44 +97,53 @@ class ExternalAgent(abc.ABC):
         return time.perf_counter() + seconds + self.program.grace
 
 
+class _Habits(NamedTuple):
+    """How a bot behaves. The defaults suit one that gave no answer when it was tried out."""
+
+    form: str
+    exits: bool = False  # after each answer
+    reads_history: bool = False
+
+
 class BotzoneAgent(ExternalAgent):
     """Drives a bot that is started anew for each move, or one that keeps running."""
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self._exits: bool | None = None  # after each answer; None until it has been tried out
+        self._tried: _Habits | None = None
+        self._asked: tuple[Move, ...] | None = None  # the game before the bot's last move
         self._saved: dict[str, Any] = {}
-        self._has_moved = False
 
     def takes_openings(self) -> bool:
-        self._try_out()
-        return bool(self.program.history)
+        return self._habits().reads_history
 
     def twin(self) -> Self:
-        self._try_out()
         twin = super().twin()
-        twin._exits = self._exits
+        twin._tried = self._habits()
         return twin
 
     def start_game(self, seed: int) -> None:
-        self._saved, self._has_moved = {}, False
+        self._asked = None
 
     def _ask(self, position: Position) -> Move:
-        self._try_out()
-        form, limit = self.program.form or botzone.SIMPLE, self.program.time
-        deadline = self._deadline(limit if self._has_moved else 2 * limit + self.program.startup)
+        form, exits, _ = self._habits()
+        first = len(position.moves) < 2 or position.moves[:-2] != self._asked
+        if first:
+            self._check_can_join(position)
+            self._saved = {}
+        deadline = self._first_deadline() if first else self._deadline(self.program.time)
         if process := self._following(position):
             process.send([botzone.write_turn(position.moves[-1], form)])
-        elif self._has_moved and not self.takes_openings():
-            raise Forfeit("It did not ask to keep running, and cannot read a history.")
         else:
-            self._check_can_join(position)
-            process = self._start(position, form, closing=bool(self._exits))
-        self._has_moved = True
+            process = self._start(position, form, closing=exits)
+        self._asked = position.moves
         move, keeps_running = self._answer(process, form, deadline)
-        if not keeps_running or self._exits:
+        if exits or not keeps_running:
             self.close()
         return move
+
+    def _first_deadline(self) -> float:
+        return self._deadline(2 * self.program.time + self.program.startup)
 
     def _start(self, position: Position, form: str, closing: bool) -> Process:
         """A bot that exits may read to the end of its input, so it gets one, and its data."""
@@ -161,31 +171,26 @@ class BotzoneAgent(ExternalAgent):
         self._saved = botzone.read_saved(output, form)
         return move, line.strip() == botzone.KEEP_RUNNING
 
-    def _try_out(self) -> None:
-        """Learn the bot's form, whether it exits, and whether it reads a history."""
-        if self._exits is not None:
-            return
-        program, trial = self.program, Position.start(botzone.SIZE)
-        if program.history is not False:
-            for played in _TRIAL_MOVES.split():
-                trial = trial.play(played)
-        exits = history = False
-        for form in [program.form] if program.form else [botzone.SIMPLE, botzone.JSON]:
-            deadline = self._deadline(2 * program.time + program.startup)
+    def _habits(self) -> _Habits:
+        self._tried = self._tried or self._try_out()
+        return self._tried
+
+    def _try_out(self) -> _Habits:
+        trial = functools.reduce(Position.play, _TRIAL_MOVES.split(), Position.start(botzone.SIZE))
+        forms = [self.program.form] if self.program.form else [botzone.SIMPLE, botzone.JSON]
+        failures = []
+        for form in forms:
+            deadline = self._first_deadline()
             try:
-                move, keeps_running = self._answer(self._start(trial, form, True), form, deadline)
-            except Forfeit:
-                continue
+                process = self._start(trial, form, closing=True)
+                move, keeps_running = self._answer(process, form, deadline)
+                return _Habits(form, not keeps_running, move in trial.legal_moves())
+            except Forfeit as error:
+                failures.append(f"In the {form} form: {error}")
             finally:
-                self._saved = {}
                 self.close()
-            exits = not keeps_running
-            history = exits or move in trial.legal_moves()  # one that exits has no other way
-            program = dataclasses.replace(program, form=form)
-            break
-        if program.history is None:
-            program = dataclasses.replace(program, history=history)
-        self.program, self._exits = program, exits
+        notify(" ".join([f"{self.program.command[0]} failed its trial turn.", *failures]))
+        return _Habits(forms[0])
 
 
 class SauAgent(ExternalAgent):

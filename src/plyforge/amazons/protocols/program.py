@@ -8,16 +8,14 @@ from dataclasses import dataclass
 
 from plyforge.amazons.protocols import botzone, sau
 from plyforge.core.errors import InputError, quote
-from plyforge.core.specs import spec_options, switch
-from plyforge.core.units import one_of, parse_duration
-from plyforge.core.workers import thread_count
+from plyforge.core.specs import spec_options
+from plyforge.core.units import one_of, parse_duration, whole_number
 
 EXEC = "exec"
 BOTZONE, SAU = "botzone", "sau"
 SIZES = {BOTZONE: botzone.SIZE, SAU: sau.SIZE}
 
-_BOTZONE_OPTIONS = ("form", "history")
-_OPTIONS = ("protocol", "cmd", "time", "grace", "startup", "threads", *_BOTZONE_OPTIONS)
+_OPTIONS = ("protocol", "cmd", "time", "grace", "startup", "threads", "form")
 _HIDDEN_COMMA = "\0"  # no command can hold this
 
 
@@ -29,8 +27,7 @@ class Program:
     grace: float  # added to every move
     startup: float  # added once in a game
     threads: int  # the cores that it keeps busy
-    form: str | None  # Botzone's; None until known
-    history: bool | None  # whether it can be told moves of its own side; None until known
+    form: str | None  # Botzone's; None to find it by trial
 
     @classmethod
     def parse(cls, spec: str) -> "Program":
@@ -42,18 +39,17 @@ class Program:
         if not options.keys() >= {"protocol", "cmd"}:
             raise InputError("exec needs a protocol and a cmd: exec:protocol=botzone,cmd=PATH.")
         protocol = one_of("protocol", options["protocol"], SIZES)
-        if protocol != BOTZONE and options.keys() & _BOTZONE_OPTIONS:
-            raise InputError("The options form and history are for Botzone. Leave them out.")
-        form, history = options.get("form"), options.get("history")
+        if protocol != BOTZONE and "form" in options:
+            raise InputError("The option form is for Botzone. Leave it out.")
+        form = options.get("form")
         return cls(
             protocol,
             _command(options["cmd"]),
             time=parse_duration(options.get("time", "1s")),
             grace=_allowance(options.get("grace", "500ms")),
             startup=_allowance(options.get("startup", "5s")),
-            threads=thread_count(options.get("threads", 1)),  # type: ignore[arg-type]
+            threads=whole_number("threads", options.get("threads", 1), 1),
             form=form and one_of("form", form, (botzone.SIMPLE, botzone.JSON)),
-            history=None if history is None else switch("history", history),
         )
 
 

@@ -36,7 +36,7 @@ class BotzoneSession:
             return []
         position = self._position = _after(self._position, [botzone.read_turn(line)])
         self._awaited -= 1
-        return [] if self._awaited else self._answer(position, botzone.SIMPLE)
+        return [] if self._awaited > 0 else self._answer(position, botzone.SIMPLE)
 
     def _respond_to_object(self, line: str) -> list[str]:
         message = botzone.read_object(line)
