@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.hooks import call
 from plyforge.core.memory import require_memory
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.statistics import Interval, rate_interval
@@ -16,7 +17,7 @@ from plyforge.tiles.batches import is_built_in, play_batch, prepare
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.models import default_heuristic, has_champion
 from plyforge.tiles.protocols import Agent
-from plyforge.tiles.referee import call, chosen_move, start_game
+from plyforge.tiles.referee import chosen_move, start_game
 from plyforge.tiles.rules import Move
 from plyforge.tiles.scoreboard import BYTES_PER_GAME, new_scoreboard
 from plyforge.tiles.search.heuristic import Heuristic

@@ -1,11 +1,11 @@
 """Games in plain Python, for agents and spawners that users wrote. Every answer is checked."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from plyforge.core.errors import AgentError, InputError, PlyforgeError, quote
+from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.hooks import call
 from plyforge.tiles.board import Board, from_bytes
 from plyforge.tiles.mechanics import open_stream
 from plyforge.tiles.protocols import Agent, Spawner
@@ -54,17 +54,6 @@ def _stream_state(seed: int, number: int) -> int:
     stream = np.zeros(1, np.uint64)
     open_stream(stream, seed, number)
     return int(stream[0])
-
-
-def call(player: object, method: str, *arguments: Any) -> Any:
-    """Call a player's method, if it has it."""
-    try:
-        return getattr(player, method)(*arguments) if hasattr(player, method) else None
-    except PlyforgeError:
-        raise
-    except Exception as error:
-        name = f"{type(player).__name__}.{method}"
-        raise AgentError(f"{name} raised {type(error).__name__}: {error}") from error
 
 
 def chosen_move(agent: Agent, board: Board, legal: list[Move]) -> Move:
