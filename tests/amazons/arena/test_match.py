@@ -9,6 +9,7 @@ from plyforge.amazons import Position
 from plyforge.amazons.agents.simple import RandomAgent
 from plyforge.amazons.arena import entrants
 from plyforge.amazons.arena.openings import openings
+from plyforge.amazons.endgame.solving import solve
 
 KEYS = {"games", "wins", "score", "elo", "elo_ci95", "distinct_games", "forfeits"}
 WHITE_WINS = "q1xx/xxxx/4/Q3 w"
@@ -112,7 +113,7 @@ def test_adjudication_names_the_winner_with_best_play():
     result = amazons.match("random", "random", 6, size=5, adjudicate=True, seed=1, save="games.sgf")
     assert result.adjudicated == Path("games.sgf").read_text().count("+Adjudicated]") == 6
     for record in result.records:
-        ending = amazons.solve(record.final)
+        ending = solve(record.final)
         assert ending.proven
         assert (ending.margin > 0) == (record.winner is record.final.turn)
 
