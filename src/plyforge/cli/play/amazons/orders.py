@@ -66,7 +66,7 @@ def _hint(session: Session, agent: str) -> None:
 
 def _move(session: Session, text: str) -> bool:
     if part := _PART_OF_A_MOVE.fullmatch(text.lower()):
-        _show_choices(session, Square.parse(part[1]), part[2] and Square.parse(part[2]))
+        _show_choices(session, *map(Square.parse, filter(None, part.groups())))
         return False
     if not re.search(r"\d", text):
         raise InputError(f"{quote(text)} is neither a move nor a command. Type help for both.")
@@ -74,7 +74,7 @@ def _move(session: Session, text: str) -> bool:
     return True
 
 
-def _show_choices(session: Session, amazon: Square, landing: Square | None) -> None:
+def _show_choices(session: Session, amazon: Square, landing: Square | None = None) -> None:
     position = session.position
     if landing is None:
         squares = position.landings(amazon)
