@@ -58,21 +58,25 @@ def accessors(value_type: Any, llvm_type: Any, size: int) -> tuple[Any, Any]:
 load_word, store_word = accessors(types.uint64, _I64, 8)
 
 
-@intrinsic
-def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
-    """Start to bring an element into the cache, without waiting for it."""
+def _prefetcher(for_writing: bool) -> Any:
+    def fetch(_typing: Any, array: Any, offset: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            size = signature.args[0].dtype.bitwidth // 8
+            address = _address(context, builder, signature, args, size)
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+            hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+            keep_close, data = _I32(3), _I32(1)
+            address = builder.bitcast(address, cgutils.voidptr_t)
+            builder.call(hint, [address, _I32(int(for_writing)), keep_close, data])
+            return context.get_dummy_value()
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        size = signature.args[0].dtype.bitwidth // 8
-        address = _address(context, builder, signature, args, size)
-        function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
-        hint = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-        for_reading, keep_close, data = _I32(0), _I32(3), _I32(1)
-        address = builder.bitcast(address, cgutils.voidptr_t)
-        builder.call(hint, [address, for_reading, keep_close, data])
-        return context.get_dummy_value()
+        return types.void(array, offset), generate
 
-    return types.void(array, offset), generate
+    return intrinsic(fetch)
+
+
+# Start to bring an element into the cache, without waiting. `claim` also takes it from other cores.
+prefetch, claim = _prefetcher(for_writing=False), _prefetcher(for_writing=True)
 
 
 @intrinsic
@@ -84,6 +88,17 @@ def fetch_add(_typing: Any, array: Any, offset: Any, amount: Any) -> Any:
         return builder.atomic_rmw("add", address, args[2], "monotonic")
 
     return types.int64(array, offset, types.int64), generate
+
+
+@intrinsic
+def publish(_typing: Any) -> Any:
+    """Let no other thread see a later store before it can see the earlier ones."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.fence("release")
+        return context.get_dummy_value()
+
+    return types.void(), generate
 
 
 def _word_pair(builder: Any, first: Any, second: Any) -> Any:

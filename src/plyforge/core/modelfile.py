@@ -18,6 +18,7 @@ from plyforge.core.storage import replacing
 
 FORMAT = "plyforge"
 FORMAT_VERSION = 1
+BUNDLED = Path(__file__).parents[1] / "models"
 
 _DTYPES = {"F32": "<f4", "F64": "<f8", "I64": "<i8", "U8": "u1"}
 _COPY_BYTES = 32 << 20

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from plyforge.amazons.agents.simple import RandomAgent
+from plyforge.amazons.agents.engine import BEST_OPTIONS, MCTS_OPTIONS, MctsAgent
+from plyforge.amazons.agents.simple import GreedyAgent, RandomAgent
 from plyforge.amazons.agents.zero import ZERO_OPTIONS, ZeroAgent
 from plyforge.amazons.moves import board_size
 from plyforge.amazons.players import Agent
@@ -38,11 +39,14 @@ Builder = Callable[[Seat, dict[str, str]], Agent]
 
 # Each name's builder, and the options that it takes.
 _BY_NAME: dict[str, tuple[Builder, tuple[str, ...]]] = {
+    "best": (lambda seat, options: MctsAgent(options, seat.threads), BEST_OPTIONS),
+    "mcts": (lambda seat, options: MctsAgent(options, seat.threads), MCTS_OPTIONS),
+    "greedy": (lambda seat, options: GreedyAgent(), ()),
     "random": (lambda seat, options: RandomAgent(seat.seed), ()),
     "zero": (lambda seat, options: ZeroAgent(seat.size, seat.seed, options), ZERO_OPTIONS),
 }
 # The agent that plays each kind of model.
-_BY_KIND = {"alphazero": "zero"}
+_BY_KIND = {"alphazero": "zero", "evaluator": "mcts"}
 
 
 def make_agent(
@@ -98,7 +102,7 @@ def _model_facts(model: PathLike) -> tuple[str, int | None]:
             f"{quote(metadata.get('game', 'unknown'))}, so it cannot play Amazons."
         )
     with parsing(Path(model)):
-        size = board_size(metadata["size"]) if "size" in metadata else None
+        size = None if metadata["size"] == "any" else board_size(metadata["size"])
     return _BY_KIND[metadata["kind"]], size
 
 

@@ -1,8 +1,14 @@
 """The baselines."""
 
 import random
+import time
+
+import numpy as np
 
 from plyforge.amazons.analysis import Advice, MoveAdvice
+from plyforge.amazons.evaluation.evaluator import load_evaluator
+from plyforge.amazons.mcts.greedy import value_moves
+from plyforge.amazons.mechanics import coded_move
 from plyforge.amazons.players import Analyst
 from plyforge.amazons.position import Position
 
@@ -22,3 +28,24 @@ class RandomAgent(Analyst):
         moves = position.legal_moves()
         chosen = self._random.sample(moves, min(count, len(moves)))
         return Advice(tuple(MoveAdvice(move, None, (move,)) for move in chosen))
+
+
+class GreedyAgent(Analyst):
+    """The move whose position the classic evaluation likes best."""
+
+    def __init__(self) -> None:
+        self._weights = load_evaluator("classic")
+
+    def warm_up(self) -> None:
+        self.analyse(Position.start(4))
+
+    def analyse(
+        self, position: Position, *, seconds: float | None = None, count: int = 1
+    ) -> Advice:
+        began = time.perf_counter()
+        squares, values = value_moves(self._weights, position)
+        entries = []
+        for best in np.argsort(-values, kind="stable")[:count]:
+            move = coded_move(*squares[best])
+            entries.append(MoveAdvice(move, (1 + float(values[best])) / 2, (move,)))
+        return Advice(tuple(entries), len(values), time.perf_counter() - began)

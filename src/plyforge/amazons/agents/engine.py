@@ -1,0 +1,121 @@
+"""`mcts`: the tree search, with the endgame solver before it."""
+
+import math
+import time
+from collections.abc import Mapping
+
+from plyforge.amazons.analysis import Advice, MoveAdvice
+from plyforge.amazons.endgame.solving import Endgame, Ending
+from plyforge.amazons.evaluation.evaluator import load_evaluator
+from plyforge.amazons.mcts.search import Style
+from plyforge.amazons.mcts.searcher import NO_LIMIT, Searcher, least_memory
+from plyforge.amazons.players import Analyst
+from plyforge.amazons.position import Position
+from plyforge.core.errors import InputError
+from plyforge.core.memory import require_memory
+from plyforge.core.specs import switch
+from plyforge.core.units import format_bytes, parse_bytes, parse_duration, whole_number
+from plyforge.core.workers import thread_count
+
+BEST_OPTIONS = ("time", "nodes", "threads", "memory")
+MCTS_OPTIONS = (*BEST_OPTIONS, "model", "endgame")
+
+_USUAL_SECONDS = 1.0
+_USUAL_MEMORY = 256 << 20
+_MOST_MEMORY = 64 << 30  # a node's children are found by a 32-bit index
+_ENDGAME_SHARE = 0.25  # of the budget
+_SOLVER_NODES_PER_SECOND = 1e6  # roughly
+_EVALUATIONS_PER_SOLVER_NODE = 5  # in time
+_REPORTING_SECONDS = 0.0003
+
+
+class MctsAgent(Analyst):
+    def __init__(
+        self, options: Mapping[str, str], threads: int, style: Style | None = None
+    ) -> None:
+        self._seconds = math.inf if "nodes" in options else _USUAL_SECONDS
+        if "time" in options:
+            self._seconds = parse_duration(options["time"])
+        self._evaluations = whole_number("nodes", options.get("nodes", NO_LIMIT), 1)
+        if "threads" in options:
+            threads = thread_count(whole_number("threads", options["threads"], 1))
+        elif "nodes" in options:
+            threads = 1  # so that the same budget gives the same move
+        self.threads = threads
+        memory = _checked_memory(options.get("memory"), threads)
+        weights = load_evaluator(options.get("model", "classic"))
+        self._searcher = Searcher(weights, style or Style(), threads, memory)
+        self._endgame = Endgame() if switch("endgame", options.get("endgame", "on")) else None
+        self._warm = False
+
+    def warm_up(self) -> None:
+        if not self._warm:
+            start = Position.start(4)
+            for _ in range(2):  # the second search reuses the first one's tree
+                self._searcher.think(start, 1, math.inf)
+            self._searcher.ranking(1)
+            if self._endgame:
+                self._endgame.warm_up()
+            self._warm = True
+
+    def start_game(self, seed: int) -> None:
+        self._searcher.forget()
+        if self._endgame:
+            self._endgame.clear()
+
+    def analyse(
+        self, position: Position, *, seconds: float | None = None, count: int = 1
+    ) -> Advice:
+        self.warm_up()
+        began = time.perf_counter()
+        if position.is_over:
+            return Advice(())
+        evaluations = self._evaluations if seconds is None else NO_LIMIT
+        seconds = self._seconds if seconds is None else seconds
+        moves, nodes = self._solved(position, count, evaluations, seconds), 0
+        if not moves:
+            nodes = self._searcher.think(
+                position, evaluations, began + seconds - _REPORTING_SECONDS
+            )
+            moves = self._searcher.ranking(count)
+        return Advice(tuple(moves), nodes, time.perf_counter() - began)
+
+    def _solved(
+        self, position: Position, count: int, evaluations: int, seconds: float
+    ) -> list[MoveAdvice]:
+        """The solver's moves, if it has any."""
+        if self._endgame is None:
+            return []
+        affordable = min(
+            evaluations / _EVALUATIONS_PER_SOLVER_NODE, seconds * _SOLVER_NODES_PER_SECOND
+        )
+        nodes, began = int(affordable * _ENDGAME_SHARE), time.perf_counter()
+        deadline = began + _ENDGAME_SHARE * seconds
+        best = self._endgame.solve(position, nodes=nodes, deadline=deadline)
+        if best is None:
+            return []
+        others = []
+        if best.proven and count > 1:
+            others = self._endgame.rank(position, count, nodes=nodes, deadline=began + seconds / 2)
+        return [_as_advice(ending) for ending in others or [best]]
+
+
+def _as_advice(ending: Ending) -> MoveAdvice:
+    chance = float(ending.margin > 0)
+    if not ending.proven:  # a better filling may exist, but seldom one better by much
+        lead = ending.margin - 0.5
+        chance = (1 + lead / math.hypot(1, lead)) / 2
+    margin = ending.margin if ending.proven else None
+    return MoveAdvice(ending.line[0], chance, ending.line, ending.proven, margin)
+
+
+def _checked_memory(given: str | None, threads: int) -> int:
+    least = least_memory(threads)
+    memory = max(_USUAL_MEMORY, least) if given is None else parse_bytes(given)
+    if not least <= memory <= _MOST_MEMORY:
+        raise InputError(
+            f"On {threads} thread(s), memory must be from {format_bytes(least)} to "
+            f"{format_bytes(_MOST_MEMORY)}, not {format_bytes(memory)}."
+        )
+    require_memory(memory, "The search tree", "Give the agent less, as in memory=64MiB.")
+    return memory

@@ -1,0 +1,1 @@
+"""The static evaluation: distances, the features that they give, and their weights."""

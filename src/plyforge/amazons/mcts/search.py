@@ -1,0 +1,168 @@
+"""The search: PUCT (Rosin, 2011) with progressive widening, and no rollouts.
+
+A simulation ends at a new landing, whose best arrow's static value is backed up. Selection blends
+the mean of those values with their minimax (Lanctot et al., 2014), and proven wins and losses
+climb the tree (Winands et al., 2008). Threads share the tree and take no locks.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from plyforge.amazons.evaluation.scoring import Weights
+from plyforge.amazons.mcts.expansion import MOST_NEW_NODES, expand_landing, expand_position
+from plyforge.amazons.mcts.tree import AMAZON, LANDING, LOST, POSITION, ROOT, UNPROVEN, WON
+from plyforge.amazons.mechanics import MAX_REACH, can_move, copy_state, move_amazon, shoot
+from plyforge.core.arrays import F32, I64, Record, Records, signed, unsigned
+from plyforge.core.clock import now
+from plyforge.core.intrinsics import fetch_add
+from plyforge.core.jit import inline, kernel, routine
+from plyforge.core.memory import zeros
+
+USED, STOP = 0, 8  # places in `Tree.counters`, a cache line apart
+BLOCK = 4096  # nodes that a thread claims at a time
+
+_COUNTERS = 16
+_SIMULATIONS_PER_CHECK = 8  # of the clock
+
+
+class Style(NamedTuple):
+    """The search's constants."""
+
+    exploration: float = 0.15
+    prior_decay: float = 1.0  # the nth child's prior is 1 / (1 + prior_decay * n)
+    amazon_exploration: float = 1.0  # times `exploration`, in the choice of an amazon
+    arrow_exploration: float = 1.0
+    first_play: float = 0.02  # what an untried child is expected to lose against its parent
+    static_gap: float = 1.0  # and how much of its static distance from the best child
+    minimax_share: float = 0.3
+
+    def priors(self) -> F32:
+        """[the parent's level, the child's rank], with the exploration constant multiplied in."""
+        levels = self.exploration * np.array([self.amazon_exploration, 1, self.arrow_exploration])
+        return (levels[:, None] / (1 + self.prior_decay * np.arange(MAX_REACH))).astype(np.float32)
+
+
+class Tree(NamedTuple):
+    nodes: Records
+    counters: I64
+    weights: Weights
+    style: Style
+    priors: F32
+
+
+def new_tree(nodes: Records, weights: Weights, style: Style) -> Tree:
+    return Tree(nodes, zeros(_COUNTERS, np.int64), weights, style, style.priors())
+
+
+@kernel
+def search(
+    tree: Tree, states: Records, workers: Records, evaluations: int, deadline: float
+) -> bool:
+    """Grow the tree of `states[0]`, using `workers[0]`."""
+    return grow(tree, states[0], workers[0], evaluations, deadline)
+
+
+@routine
+def grow(tree: Tree, state: Record, worker: Record, evaluations: int, deadline: float) -> bool:
+    """Simulate until the worker has made so many evaluations, or the time is up, or the root is
+    proven, or the tree is full; but at least once. Says whether the tree is full."""
+    root, simulations = tree.nodes[ROOT], 0
+    while True:
+        if worker.block_end - worker.free < MOST_NEW_NODES:
+            start = fetch_add(tree.counters, USED, BLOCK)
+            if start + BLOCK > len(tree.nodes):
+                return True
+            worker.free, worker.block_end = start, start + BLOCK
+        copy_state(state, worker.state)
+        _simulate(tree, worker)
+        simulations += 1
+        if worker.evaluations >= evaluations or root.proof != UNPROVEN:
+            return False
+        if simulations % _SIMULATIONS_PER_CHECK == 0 and (
+            now() >= deadline or fetch_add(tree.counters, STOP, 0)
+        ):
+            return False
+
+
+@inline
+def _simulate(tree: Tree, worker: Record) -> None:
+    nodes, state, path = tree.nodes, worker.state, worker.path
+    index, depth, level, slot, reached_leaf = ROOT, 0, POSITION, 0, False
+    while True:
+        node = nodes[unsigned(index)]
+        path[unsigned(depth)] = index
+        if reached_leaf:
+            break
+        node.visits += 1  # on the way down, which turns other threads aside
+        if node.first == 0:
+            if level == LANDING:
+                expand_landing(tree.weights, nodes, node, worker)
+                reached_leaf = True
+            elif can_move(state):
+                expand_position(tree.weights, nodes, node, worker)
+            else:
+                _prove(node, WON)
+        if node.proof != UNPROVEN:
+            break
+        index = _select(tree, node, level)
+        choice = signed(nodes[unsigned(index)].choice)
+        if level == POSITION:
+            slot = choice
+        elif level == AMAZON:
+            move_amazon(state, slot, choice)
+        else:
+            shoot(state, choice)
+        depth, level = depth + 1, (level + 1) % 3
+    value = node.mean
+    for above in range(depth - 1, -1, -1):
+        level = (level + 2) % 3
+        value = -value if level == POSITION else value
+        _back_up(nodes, nodes[unsigned(path[unsigned(above)])], level, value)
+
+
+@inline
+def _select(tree: Tree, node: Record, level: int) -> int:
+    """Choose among the children tried so far and the next one in line."""
+    nodes, style = tree.nodes, tree.style
+    first, opened = signed(node.first), signed(node.opened)
+    boldness = math.sqrt(node.visits)
+    best, best_score = 0, -np.inf
+    for rank in range(opened):
+        child = nodes[unsigned(first + rank)]
+        score = _value(style, child) + tree.priors[level, rank] * boldness / child.visits
+        if score > best_score and child.proof != LOST:
+            best, best_score = rank, score
+    if opened < node.count:
+        expected = -_value(style, node) if level == POSITION else _value(style, node)
+        gap = nodes[unsigned(first)].static - nodes[unsigned(first + opened)].static
+        expected -= style.first_play + style.static_gap * gap
+        if expected + tree.priors[level, opened] * boldness > best_score:
+            best, node.opened = opened, opened + 1
+    return first + best
+
+
+@inline
+def _value(style: Style, node: Record) -> float:
+    return float(node.mean + style.minimax_share * (node.minimax - node.mean))
+
+
+@inline
+def _back_up(nodes: Records, node: Record, level: int, value: float) -> None:
+    # Before the arrow, a static value only serves to order the choices, and is no sample.
+    sign, samples = (-1, node.visits) if level == POSITION else (1, node.visits - 1)
+    node.mean += (value - node.mean) / samples
+    best, proof = np.float32(-1), LOST
+    for rank in range(node.opened):
+        child = nodes[unsigned(node.first + rank)]
+        best, proof = max(best, child.minimax), max(proof, child.proof)
+    if proof == WON or (proof == LOST and node.opened == node.count):
+        _prove(node, sign * proof)
+    else:
+        node.minimax = sign * best
+
+
+@inline
+def _prove(node: Record, proof: int) -> None:
+    node.mean = node.minimax = node.proof = proof

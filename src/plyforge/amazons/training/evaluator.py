@@ -1,0 +1,168 @@
+"""`train evaluator`: the engine plays itself, and its evaluator learns what the games found."""
+
+import functools
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from plyforge.amazons.evaluation.evaluator import (
+    INPUTS,
+    KIND,
+    evaluator_contents,
+    first_guess,
+    is_sound,
+    load_evaluator,
+    stored_evaluator,
+)
+from plyforge.amazons.evaluation.scoring import Weights
+from plyforge.amazons.moves import board_size
+from plyforge.amazons.training.fitting import Fitter, loss_and_gradients, with_units
+from plyforge.amazons.training.selfplay import SelfPlay
+from plyforge.core import runs
+from plyforge.core.arrays import F32
+from plyforge.core.errors import InputError, TrainingError
+from plyforge.core.modelfile import Contents, parsing
+from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.results import TrainingResult
+from plyforge.core.textio import PathLike
+from plyforge.core.units import one_of, whole_number
+from plyforge.core.workers import choose_seed, run_together, thread_count
+
+_UNITS = {"network": (32, 8), "classic": (0, 0)}
+_SIZES = (8, 10, 6, 8, 10)  # in turn, unless one is asked for
+_NODES, _MOST_NODES = 2000, 100_000
+_GAMES_PER_ROUND = 16
+_WINDOW = 400_000  # examples
+_LEAST_EXAMPLES = 2000
+_BATCH, _REUSE = 512, 12
+_RATE, _FINAL_SHARE = 0.003, 0.03
+
+
+class _Settings(NamedTuple):
+    preset: str
+    size: int | None
+    nodes: int
+    seed: int
+
+
+def train_evaluator(
+    size: int | str | None = None,
+    *,
+    out: PathLike | None = None,
+    time: float | str | None = None,
+    games: int | None = None,
+    preset: str | None = None,
+    nodes: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    resume: bool = False,
+    force: bool = False,
+    progress: ProgressCallback = ignore_progress,
+) -> TrainingResult:
+    """Train an evaluator for `mcts`, on one `size` or on 6, 8 and 10. It plays on any size.
+
+    The `preset` "network" adds a small network to the bundled classic terms, and "classic" tunes
+    those terms from a first guess. Each move of self-play takes `nodes` evaluations (2,000).
+    The other arguments are those of `train_alphazero`.
+    """
+    budget, threads = runs.Budget.parse(time, games), thread_count(threads)
+    given = {"preset": preset, "size": size, "nodes": nodes, "seed": seed}
+    if resume:
+        run, model = runs.resumed_run(out, KIND, budget, force)
+        weights = stored_evaluator(run.files.model, model)
+        with parsing(run.files.model):
+            settings = _checked(**json.loads(model.metadata["settings"]))
+        del model  # Windows cannot replace a file while it is mapped
+        asked = _checked(**settings._asdict() | {k: v for k, v in given.items() if v is not None})
+        if asked.preset != settings.preset:
+            raise InputError(f"This run has --preset {settings.preset}, which cannot change.")
+        if asked != settings:
+            run.command += f"; then {_flags(asked)}"
+        settings = asked
+    else:
+        settings, budget = _checked(**given), budget or runs.DEFAULT_BUDGET
+        weights = first_guess()
+        if settings.preset != "classic":
+            chance = np.random.default_rng(settings.seed)
+            weights = with_units(load_evaluator("classic"), _UNITS[settings.preset], chance)
+        run = runs.new_run(out, KIND, budget, force)
+        run.command = f"plyforge train evaluator amazons {budget} {_flags(settings)}"
+    with threadpool_limits(1):  # the matrices are small, and BLAS's idle threads spin
+        return runs.train(_Trainer(weights, settings, threads), run, progress)
+
+
+def _checked(preset: Any, size: Any, nodes: Any, seed: Any) -> _Settings:
+    return _Settings(
+        one_of("preset", "network" if preset is None else preset, _UNITS),
+        None if size is None else board_size(size),
+        whole_number("nodes", _NODES if nodes is None else nodes, 1, _MOST_NODES),
+        choose_seed(seed),
+    )
+
+
+def _flags(settings: _Settings) -> str:
+    return " ".join(
+        f"--{k} {value}" for k, value in settings._asdict().items() if value is not None
+    )
+
+
+class _Trainer:
+    def __init__(self, weights: Weights, settings: _Settings, threads: int) -> None:
+        self.weights, self.settings = weights, settings
+        self.players = [
+            SelfPlay(weights, settings.nodes) for _ in range(min(threads, _GAMES_PER_ROUND))
+        ]
+        self.inputs = np.zeros((_WINDOW, INPUTS), np.float32)
+        self.targets = np.zeros(_WINDOW, np.float32)
+        self.seen = 0
+        self.fitter: Fitter | None = None
+        self.losses: list[float] = []
+        self.players[0].play(weights, 4, 0, 0)  # compiles, off the clock
+
+    def advance(self, run: runs.Run) -> None:
+        last = min(run.games + _GAMES_PER_ROUND, run.budget.games or 2**62)
+        numbers, games = iter(range(run.games, last)), dict[int, tuple[F32, F32]]()
+
+        def play(player: SelfPlay) -> None:
+            for number in numbers:
+                size = self.settings.size or _SIZES[number % len(_SIZES)]
+                games[number] = player.play(self.weights, size, self.settings.seed, number)
+                if run.interrupted.is_set():
+                    return
+
+        run_together([functools.partial(play, player) for player in self.players])
+        inputs, targets = (
+            np.concatenate([games[n][part] for n in sorted(games)]) for part in (0, 1)
+        )
+        self.losses.append(loss_and_gradients(self.weights, inputs, targets)[0])
+        places = np.arange(self.seen, self.seen + len(targets)) % _WINDOW
+        self.inputs[places], self.targets[places] = inputs, targets
+        self.seen += len(targets)
+        if self.seen >= _LEAST_EXAMPLES:
+            self._fit(run, -(-_REUSE * len(targets) // _BATCH))
+        run.games += len(games)
+        run.moves += len(targets)
+
+    def _fit(self, run: runs.Run, steps: int) -> None:
+        held = min(self.seen, _WINDOW)
+        self.fitter = self.fitter or Fitter(self.weights, self.inputs[:held])
+        chance = np.random.default_rng([self.settings.seed, run.games])
+        rate = _RATE * max((1 + math.cos(math.pi * run.fraction)) / 2, _FINAL_SHARE)
+        for picked in chance.integers(held, size=(steps, _BATCH)):
+            self.fitter.step(self.inputs[picked], self.targets[picked], rate)
+        if not is_sound(self.weights):
+            raise TrainingError("Training diverged. Try another --seed.")
+
+    def take_metrics(self) -> Mapping[str, float | None]:
+        """The loss is on new games, before anything has been learned from them."""
+        losses, self.losses = self.losses, []
+        return {"loss": round(sum(losses) / len(losses), 4) if losses else None}
+
+    def checkpoint(self) -> tuple[Contents, None]:
+        model = evaluator_contents(self.weights)
+        settings = json.dumps(self.settings._asdict())
+        return Contents({**model.metadata, "settings": settings}, model.tensors), None

@@ -1,0 +1,84 @@
+"""Fitting an evaluator to examples, by Adam (Kingma and Ba, 2015) on the cross-entropy.
+
+The network has a few thousand weights, so NumPy is enough and PyTorch is not needed.
+"""
+
+import numpy as np
+
+from plyforge.amazons.evaluation.features import CONTESTED, FEATURES, ONE
+from plyforge.amazons.evaluation.scoring import PHASES, TERM_COUNT, Weights
+from plyforge.core.arrays import F32
+
+_MOMENTUM, _MEMORY = 0.9, 0.999
+_WARM_UP_STEPS = 200
+
+
+def with_units(classic: Weights, units: tuple[int, int], chance: np.random.Generator) -> Weights:
+    """Add a random network that has no say yet."""
+    first, second = units
+    parts = (
+        chance.normal(0, 0.02, (first, FEATURES)),
+        chance.normal(0, (first + 1) ** -0.5, (second, first + 1)),
+        np.pad(classic.phases, ((0, 0), (0, second))),
+    )
+    return Weights(*(part.astype(np.float32) for part in parts))
+
+
+def loss_and_gradients(weights: Weights, inputs: F32, targets: F32) -> tuple[float, Weights]:
+    """The forward pass is that of `scoring.score_lanes`."""
+    features, terms = inputs[:, :FEATURES], inputs[:, FEATURES:]
+    hidden = np.hstack([np.maximum(features @ weights.first.T, 0), features[:, ONE:]])
+    last = np.hstack([terms, np.maximum(hidden @ weights.second.T, 0)])
+    blend = _BLENDS[features[:, CONTESTED].astype(int)]
+    blended = blend @ weights.phases
+    total = np.einsum("ij,ij->i", last, blended)
+    length = np.sqrt(1 + total**2)
+    values = total / length
+    chances = np.clip((1 + values) / 2, 1e-6, 1 - 1e-6)
+    loss = -np.mean((1 + targets) * np.log(chances) + (1 - targets) * np.log1p(-chances)) / 2
+
+    on_total = ((values - targets) / (length * len(targets)))[:, None]
+    on_second = on_total * blended[:, TERM_COUNT:] * (last[:, TERM_COUNT:] > 0)
+    on_first = (on_second @ weights.second * (hidden > 0))[:, :-1]
+    return float(loss), Weights(
+        on_first.T @ features, on_second.T @ hidden, (blend * on_total).T @ last
+    )
+
+
+# [contested squares, phase]
+_BLENDS = np.column_stack(
+    [np.interp(np.arange(101), PHASES, share) for share in np.eye(len(PHASES))]
+).astype(np.float32)
+
+
+class Fitter:
+    """Steps are taken as if the features were whitened. They are so alike, being nested counts of
+    the same squares, that plain steps would take many times as long."""
+
+    def __init__(self, weights: Weights, sample: F32) -> None:
+        self.weights = weights
+        second, last = (np.eye(part.shape[1], dtype=np.float32) for part in weights[1:])
+        last[:TERM_COUNT, :TERM_COUNT] = _whitening(sample[:, FEATURES:])
+        self._bases = (_whitening(sample[:, :FEATURES]), second, last)
+        self._means = [np.zeros_like(part) for part in weights]
+        self._squares = [np.zeros_like(part) for part in weights]
+        self._steps = 0
+
+    def step(self, inputs: F32, targets: F32, rate: float) -> None:
+        _, gradients = loss_and_gradients(self.weights, inputs, targets)
+        self._steps += 1
+        rate *= min(self._steps / _WARM_UP_STEPS, 1)
+        rate *= (1 - _MEMORY**self._steps) ** 0.5 / (1 - _MOMENTUM**self._steps)
+        parts = zip(self.weights, gradients, self._bases, self._means, self._squares, strict=True)
+        for part, gradient, basis, mean, square in parts:
+            whitened = gradient @ basis
+            mean += (1 - _MOMENTUM) * (whitened - mean)
+            square += (1 - _MEMORY) * (whitened**2 - square)
+            part -= rate * (mean / (np.sqrt(square) + 1e-8)) @ basis.T
+
+
+def _whitening(sample: F32) -> F32:
+    moments = sample.T.astype(float) @ sample / len(sample)
+    sizes, directions = np.linalg.eigh(moments)
+    whitening: F32 = ((directions / np.sqrt(sizes + 0.1)) @ directions.T).astype(np.float32)
+    return whitening
