@@ -37,6 +37,7 @@ def main() -> None:
     parser.add_argument("--agent", default="best", help="ours, without its time")
     parser.add_argument("--games", type=int, default=100, help="against each peer")
     parser.add_argument("--time", default="250ms", help="for each move, on both sides")
+    parser.add_argument("--opening", type=int, help="random moves, as in `plyforge match`")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--threads", type=int, help="games at once; by default, one for each core")
     parser.add_argument("--save", type=Path, help="a folder for the games")
@@ -46,6 +47,7 @@ def main() -> None:
         theirs = f"exec:protocol=botzone,cmd={shlex.quote(str(peer))},time={options.time}"
         result = plyforge(
             *("match", "amazons", ours, theirs, "--games", options.games, "--seed", options.seed),
+            *(("--opening", options.opening) if options.opening is not None else ()),
             *(("--threads", options.threads) if options.threads else ()),
             *(("--save", options.save / f"{peer.stem}.sgf") if options.save else ()),
         )
