@@ -6,7 +6,6 @@ from typing import Any
 from plyforge.amazons import Advice, MoveAdvice, Position, Side, territory
 from plyforge.cli.amazons_board import draw, move_marks, territory_notes
 from plyforge.cli.output import say, say_drawing, say_json, say_table
-from plyforge.core.units import format_duration
 
 _PARTS = ("amazon", "landing", "arrow")
 _LONGEST_LINE = 6  # moves of the main line that fit in 80 columns
@@ -35,7 +34,7 @@ def report_advice(position: Position, advice: Advice, as_json: bool = False) -> 
         say()
         _say_moves(advice)
     if advice.nodes:
-        say(f"\nEvaluated {advice.nodes:,} positions in {format_duration(advice.seconds)}.")
+        say(f"\nEvaluated {advice.nodes:,} positions in {advice.seconds:,.2f}s.")
 
 
 def _by(entry: MoveAdvice) -> str:
