@@ -1,6 +1,6 @@
 """Plyforge beside TDL2048+ (github.com/moporgic/TDL2048), in alternating runs.
 
-python benchmarks/versus_tdl2048.py --peer PATH speed search strength
+python benchmarks/versus_tdl2048.py --peer PATH speed threads search strength
 """
 
 import argparse
@@ -41,29 +41,37 @@ def peer_games(
     return peer(program, *NETWORK, "-i", weights, "-e", f"1x{games}", "-s", seed, *more)
 
 
+def _training(options: argparse.Namespace, model: Path, weights: Path, threads: int) -> None:
+    """4x6patt, TD(0), alpha 0.1, 30,000 games."""
+
+    def ours(seed: int) -> Figures:
+        trained = plyforge(
+            *("train", "td", 2048, "--patterns", "4x6patt", "--method", "td", "--alpha", 0.1),
+            *("--games", 30_000, "--threads", threads, "--seed", seed, "--out", model, "--force"),
+        )
+        score = our_games(model, TEST_GAMES, seed).mean_score
+        return Figures(trained["moves_per_second"], trained["seconds"], score)
+
+    def theirs(seed: int) -> Figures:
+        trained = peer(
+            options.peer,
+            *(*NETWORK, "-t", 30, "info", "-a", 0.1, "-p", threads, "-s", seed, "-o", weights),
+        )
+        score = peer_games(options.peer, weights, TEST_GAMES, seed + 100).mean_score
+        return trained._replace(mean_score=score)
+
+    alternate(f"Training on {threads} thread(s)", options.rounds, plyforge=ours, peer=theirs)
+
+
+def threads(options: argparse.Namespace, folder: Path) -> None:
+    """Training on two threads. It varies more than the rest, so give it more rounds."""
+    _training(options, folder / "threads.safetensors", folder / "threads.w", 2)
+
+
 def speed(options: argparse.Namespace, folder: Path) -> None:
-    """Training: 4x6patt, TD(0), alpha 0.1, 30,000 games. Then playing, with the peer's network."""
-    model, weights = folder / "speed.safetensors", folder / "speed.w"
-    for threads in (1, 2):
-
-        def ours(seed: int, threads: int = threads) -> Figures:
-            trained = plyforge(
-                *("train", "td", 2048, "--patterns", "4x6patt", "--method", "td", "--alpha", 0.1),
-                *("--games", 30_000, "--threads", threads, "--seed", seed, "--out", model),
-                "--force",
-            )
-            score = our_games(model, TEST_GAMES, seed).mean_score
-            return Figures(trained["moves_per_second"], trained["seconds"], score)
-
-        def theirs(seed: int, threads: int = threads) -> Figures:
-            trained = peer(
-                options.peer,
-                *(*NETWORK, "-t", 30, "info", "-a", 0.1, "-p", threads, "-s", seed, "-o", weights),
-            )
-            score = peer_games(options.peer, weights, TEST_GAMES, seed + 100).mean_score
-            return trained._replace(mean_score=score)
-
-        alternate(f"Training on {threads} thread(s)", options.rounds, plyforge=ours, peer=theirs)
+    """Training on one thread. Then playing, with the peer's network."""
+    weights = folder / "speed.w"
+    _training(options, folder / "speed.safetensors", weights, 1)
     alternate(
         "Playing one network, on 1 thread",
         options.rounds,
@@ -114,7 +122,7 @@ def strength(options: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, search, strength)}
+    parts = {part.__name__: part for part in (speed, threads, search, strength)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--peer", required=True, type=Path, help="the built TDL2048+ program")

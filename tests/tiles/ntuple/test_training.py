@@ -217,3 +217,12 @@ def test_a_resumed_run_lets_go_of_its_files():
     maps = []
     resume(games=1, progress=lambda _: maps.append(Path("/proc/self/maps").read_text()))
     assert str(Path.cwd()) not in maps[0]
+
+
+def test_threads_that_save_up_their_updates_learn_as_much_per_game():
+    options = {"patterns": "4x5patt", "method": "td", "alpha": 0.1, "games": 3000}
+    alone, together = (
+        evaluate("2048", train(out=f"{threads}", threads=threads, **options).model, 500, seed=1)
+        for threads in (1, 2)
+    )
+    assert together.mean_score == pytest.approx(alone.mean_score, rel=0.2)

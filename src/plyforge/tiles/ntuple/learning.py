@@ -11,7 +11,7 @@ import numpy as np
 
 from plyforge.core.arrays import F32, F64, I64, U32, Record, Records, signed, unsigned
 from plyforge.core.clock import now
-from plyforge.core.intrinsics import fetch_add
+from plyforge.core.intrinsics import claim, fetch_add
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.rng import fraction, next_bits, stream_start
 from plyforge.core.simd import VECTOR_WIDTH, load_vector, store_vector
@@ -47,9 +47,11 @@ from plyforge.tiles.search.root import evil_spawn
 from plyforge.tiles.search.state import Side
 
 MAX_HORIZON = 31
+MAX_BURST = 128
 
 _RING = MAX_HORIZON + 1
 _TINY = np.float32(1e-20)  # makes an untouched weight's coherence 1, with no branch
+_CLAIM_AHEAD = 3  # updates of a burst
 _SHORTEST_RESTART = 16  # slides; an episode that ends sooner is not restarted again
 
 
@@ -66,6 +68,7 @@ class Method(NamedTuple):
     seed: int
     next_game: I64  # [1]
     game_limit: int
+    burst: int  # how many updates a lane saves up, under TD with the usual shape; 0 for none
 
 
 # A lane's recent afterstates, in a ring, and what its games have come to.
@@ -75,6 +78,9 @@ TRAIL = np.dtype(
         ("stages", np.uint64, (_RING,)),
         ("rewards", np.float64, (_RING,)),  # of the slide that followed the afterstate
         ("targets", np.float64, (_RING,)),  # that reward plus the next afterstate's value
+        ("saved_indices", np.uint32, (MAX_BURST, VECTOR_WIDTH)),
+        ("saved_changes", np.float32, (MAX_BURST,)),
+        ("saved", np.int64),
         ("bookmark", np.uint8, (BOARD_BYTES,)),  # where a restart would begin
         ("next_bookmark", np.int64),  # the slide at which to take another
         ("restarted", np.int64),
@@ -83,7 +89,7 @@ TRAIL = np.dtype(
         ("episodes", np.int64),
         ("scores", np.int64),  # this and the next count only games played from the opening
         ("by_top_rank", np.int64, (RANKS,)),
-        ("padding", np.uint8, (16,)),  # to whole cache lines
+        ("padding", np.uint8, (8,)),  # to whole cache lines
     ],
     align=True,
 )
@@ -113,6 +119,8 @@ def learn(
         else:
             _learn_rounds(game, network, method, alpha, lanes, trails, adversary)
         busy = any_busy(lanes) or method.next_game[0] < method.game_limit
+    for turn in range(len(trails)):
+        _apply_burst(network.weights[0], method.shares, trails[turn])
 
 
 @inline
@@ -167,7 +175,10 @@ def _step(
         stage, indices = trail.stages[slot], trail.indices[slot]
         goal = _lambda_return(method, trail, step, latest, target)
         error = goal - value_at(network, stage, indices)
-        _update(network, method, alpha, stage, indices, error)
+        if method.burst:
+            _save_up(network, method, trail, indices, alpha * error)
+        else:
+            _update(network, method, alpha, stage, indices, error)
         trail.errors += abs(error)
 
 
@@ -220,6 +231,31 @@ def _tc_step(
     sums[index, 0], sums[index, 1] = net + error, gross + abs(error)
     weights[index] += change * shares[feature] * (abs(net) + _TINY) / (gross + _TINY)
     return change
+
+
+@inline
+def _save_up(network: Lookup, method: Method, trail: Record, indices: U32, change: float) -> None:
+    """Cores that write the same weights take turns at them. A burst needs fewer turns."""
+    store_vector(trail.saved_indices[trail.saved], 0, load_vector(indices, 0))
+    trail.saved_changes[trail.saved] = change
+    trail.saved += 1
+    if trail.saved == method.burst:
+        _apply_burst(network.weights[0], method.shares, trail)
+
+
+@routine
+def _apply_burst(weights: F32, shares: F32, trail: Record) -> None:
+    for place in range(trail.saved):
+        coming = trail.saved_indices[min(place + _CLAIM_AHEAD, trail.saved - 1)]
+        for_features(_claim_weight, VECTOR_WIDTH, None, (weights, coming))
+        indices, change = trail.saved_indices[place], trail.saved_changes[place]
+        for_features(_td_step, VECTOR_WIDTH, change, (weights, indices, shares))
+    trail.saved = 0
+
+
+@inline
+def _claim_weight(feature: int, state: None, weights: F32, indices: U32) -> None:
+    claim(weights, indices[feature])
 
 
 @routine

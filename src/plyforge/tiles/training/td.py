@@ -23,7 +23,8 @@ from plyforge.tiles.formats.metadata import game_flags, resumed_game
 from plyforge.tiles.ntuple.files import KIND, network_contents, stored_network
 from plyforge.tiles.ntuple.lanes import LANES, new_lanes
 from plyforge.tiles.ntuple.layout import MAX_WEIGHTS
-from plyforge.tiles.ntuple.learning import TRAIL, Method, learn
+from plyforge.tiles.ntuple.learning import MAX_BURST, TRAIL, Method, learn
+from plyforge.tiles.ntuple.lookup import has_usual_shape
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.patterns import PatternsLike
 from plyforge.tiles.ntuple.presets import choose_settings
@@ -34,6 +35,8 @@ from plyforge.tiles.spawners import Evil, make_spawner
 from plyforge.tiles.tables import mechanics
 
 _NO_GAME_LIMIT = 2**62
+# Updates that all threads together may hold back, times the rate. About 400 makes 4x6patt diverge.
+_HELD_BACK = 26
 _DIVERGED = 1000  # a mean error this many times any score or starting value means divergence
 
 
@@ -125,6 +128,7 @@ class _Trainer:
             seed=seed,
             next_game=zeros(1, np.int64),
             game_limit=run.budget.games or _NO_GAME_LIMIT,
+            burst=_burst(network, settings, threads),
         )
         self.method.next_game[0] = run.games
         self.lanes = new_lanes(threads * LANES).reshape(threads, LANES)
@@ -224,6 +228,15 @@ def _resumed_trainer(
     elif had_counters and settings.method == "tc":
         notify(f"{run.files.state} is missing, so TC's counters start again from nothing.")
     return trainer
+
+
+def _burst(network: Network, settings: Settings, threads: int) -> int:
+    """Smaller boards and patterns come back to their weights too soon to wait for updates."""
+    roomy = network.game.size == "4x4" and min(map(len, network.patterns)) >= 5
+    if threads == 1 or settings.method != "td" or not roomy:
+        return 0
+    usual = has_usual_shape(network._resident_lookup())
+    return min(MAX_BURST, int(_HELD_BACK / (settings.alpha * threads))) if usual else 0
 
 
 def _check_memory(game: Game, settings: Settings) -> None:
