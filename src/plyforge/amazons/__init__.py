@@ -13,6 +13,7 @@ from plyforge.amazons.players import Agent
 from plyforge.amazons.position import Position
 from plyforge.amazons.territory import Region, Territory, territory
 from plyforge.amazons.training.alphazero import train_alphazero
+from plyforge.amazons.training.evaluator import train_evaluator
 from plyforge.amazons.zero.examples import Examples
 from plyforge.amazons.zero.replay import read_examples
 
@@ -38,5 +39,6 @@ __all__ = [
     "read_sgf",
     "territory",
     "train_alphazero",
+    "train_evaluator",
     "write_sgf",
 ]

@@ -93,9 +93,9 @@ def _installation() -> dict[str, Any]:
     from llvmlite.binding import get_host_cpu_name
 
     from plyforge.core.memory import available_memory
+    from plyforge.core.modelfile import BUNDLED
     from plyforge.core.workers import thread_count
     from plyforge.tiles.benchmark import code_path
-    from plyforge.tiles.models import BUNDLED
 
     return {
         "plyforge": plyforge.__version__,

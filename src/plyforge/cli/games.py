@@ -8,10 +8,10 @@ from typer.core import TyperCommand
 from plyforge.core.errors import InputError, quote
 
 AMAZONS = "amazons"
+GAMES = ("2048", "2584", AMAZONS)
 # An option with one of these as its `rich_help_panel` belongs to that family alone.
 FOR_TILES, FOR_AMAZONS = "2048 and 2584", "Amazons"
 
-_TILE_GAMES = ("2048", "2584")
 _IN_THE_ARENA = "To test Amazons agents: plyforge match amazons AGENT AGENT"
 _IN_TRAINING = "To train an Amazons player: plyforge train alphazero amazons"
 _INSTEAD = {
@@ -27,7 +27,7 @@ _INSTEAD = {
 
 
 def any_game(game: str) -> str:
-    if (name := game.strip().lower()) not in (*_TILE_GAMES, AMAZONS):
+    if (name := game.strip().lower()) not in GAMES:
         raise InputError(f"{quote(game)} is not a game. Choose 2048, 2584 or amazons.")
     return name
 

@@ -35,6 +35,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 train.app.command()(train_amazons.alphazero)
+train.app.command()(train_amazons.evaluator)
 app.add_typer(train.app, name="train")
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.compare)
@@ -63,7 +64,7 @@ def _program(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Train, search, compare and play agents for 2048 and 2584.
+    """Train, search, compare and play agents for 2048, 2584 and the Game of the Amazons.
 
     Start with: plyforge train td 2584 --time 1m
     """

@@ -103,3 +103,46 @@ def alphazero(
         "alphazero",
         as_json,
     )
+
+
+def evaluator(
+    game: AmazonsName,
+    size: Annotated[
+        str | None, typer.Option(metavar="N", help="Of the games.  [default: 6, 8 and 10 in turn]")
+    ] = None,
+    out: Out = None,
+    time: Time = None,
+    games: Games = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(
+            metavar="P", help="network, or classic for the terms alone.  [default: network]"
+        ),
+    ] = None,
+    nodes: Annotated[int | None, _count("Evaluations for each move.  [default: 2000]")] = None,
+    seed: Seed = None,
+    threads: Threads = None,
+    resume: Resume = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Train the small evaluator of `mcts` by self-play. It needs no PyTorch."""
+    from plyforge import amazons
+
+    run_training(
+        lambda progress: amazons.train_evaluator(
+            size,
+            out=out,
+            time=time,
+            games=games,
+            preset=preset,
+            nodes=nodes,
+            seed=seed,
+            threads=threads,
+            resume=resume,
+            force=force,
+            progress=progress,
+        ),
+        "evaluator",
+        as_json,
+    )

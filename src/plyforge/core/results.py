@@ -1,7 +1,8 @@
-"""What a training run returns."""
+"""What a training run, or a timed workload, returns."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,9 @@ class TrainingInterrupted(KeyboardInterrupt):
     def __init__(self, result: TrainingResult) -> None:
         super().__init__(f"Training was interrupted, and saved to {result.model}.")
         self.result = result
+
+
+class Timing(NamedTuple):
+    name: str
+    moves_per_second: float
+    outcome: bytes  # what the workload computed, whatever its speed

@@ -1,19 +1,18 @@
-"""A vector of 32 unsigned 32-bit integers for kernels, with `+`, `&`, `<<` and `>>`.
+"""A vector of 32 unsigned 32-bit integers, and the ways to fill it from a board's bytes.
 
-All but `weigh_picked_bytes` is target-neutral LLVM IR, which becomes AVX2, SSE2 or NEON.
+All but `weigh_picked_bytes` is target-neutral LLVM IR.
 """
 
-import operator
 from typing import Any
 
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic
 
-from plyforge.core.intrinsics import accessors, checked_address
-from plyforge.core.jit import OPTIONS
+from plyforge.core.intrinsics import checked_address
+from plyforge.core.vectors import VectorType, repeat, select
 
 VECTOR_WIDTH = 32
 
@@ -22,56 +21,9 @@ _CHOSEN_FEATURES = config.CPU_FEATURES
 HAS_AVX2 = "+avx2" in (get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES)
 
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-_VECTOR = ir.VectorType(_I32, VECTOR_WIDTH)
+_vector = VectorType(types.uint32, VECTOR_WIDTH)
 
-
-class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="plyforge.Vector")
-
-
-_vector = _VectorType()
-
-
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
-
-
-load_vector, store_vector = accessors(_vector, _VECTOR, 4 * VECTOR_WIDTH)
-
-
-def _select(builder: Any, first: Any, second: Any, places: Any) -> Any:
-    places = list(places)
-    return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(places))(places))
-
-
-def _repeat(builder: Any, value: Any, count: int) -> Any:
-    single = builder.insert_element(ir.VectorType(value.type, 1)(None), value, _I32(0))
-    return _select(builder, single, single, [0] * count)
-
-
-def _define_operator(function: Any, instruction: str) -> None:
-    @intrinsic
-    def apply(_typing: Any, left: Any, right: Any) -> Any:
-        return _vector(_vector, _vector), lambda _c, b, _s, args: getattr(b, instruction)(*args)
-
-    @overload(function, jit_options={"forceinline": True, **OPTIONS}, strict=False)
-    def implement(left: Any, right: Any) -> Any:
-        return (lambda left, right: apply(left, right)) if left == right == _vector else None
-
-
-_define_operator(operator.add, "add")
-_define_operator(operator.and_, "and_")
-_define_operator(operator.lshift, "shl")
-_define_operator(operator.rshift, "lshr")
-
-
-@intrinsic
-def splat(_typing: Any, value: Any) -> Any:
-    """One value in every element."""
-    return _vector(types.uint32), lambda _c, b, _s, args: _repeat(b, args[0], VECTOR_WIDTH)
+load_vector, store_vector, splat = _vector.operations()
 
 
 @intrinsic
@@ -80,10 +32,10 @@ def repeat_bytes(_typing: Any, array: Any, ceiling: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         loaded = _sixteen_bytes(context, builder, signature, args[0], 0)
-        cap = _repeat(builder, args[1], 16)
+        cap = repeat(builder, args[1], 16)
         capped = builder.select(builder.icmp_unsigned("<", loaded, cap), loaded, cap)
-        repeated = _select(builder, capped, capped, list(range(16)) * (VECTOR_WIDTH // 4))
-        return builder.bitcast(repeated, _VECTOR)
+        repeated = select(builder, capped, capped, list(range(16)) * (VECTOR_WIDTH // 4))
+        return builder.bitcast(repeated, _vector.llvm)
 
     return _vector(array, types.uint8), generate
 
@@ -113,8 +65,8 @@ def bytes_equal_to(_typing: Any, array: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         low, high = (_sixteen_bytes(context, builder, signature, args[0], at) for at in (0, 16))
-        both = _select(builder, low, high, range(32))
-        equal = builder.icmp_unsigned("==", both, _repeat(builder, args[1], 32))
+        both = select(builder, low, high, range(32))
+        equal = builder.icmp_unsigned("==", both, repeat(builder, args[1], 32))
         return builder.bitcast(equal, _I32)
 
     return types.uint32(array, types.uint8), generate
@@ -136,16 +88,16 @@ def weigh_picked_bytes(_typing: Any, source: Any, picks: Any, radix: Any, stride
             function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.avx2.{name}")
             return builder.call(function, [builder.bitcast(value, operand) for value in values])
 
-        one_and_radix = _repeat(builder, builder.or_(builder.shl(args[2], _I16(8)), _I16(1)), 16)
+        one_and_radix = repeat(builder, builder.or_(builder.shl(args[2], _I16(8)), _I16(1)), 16)
         parts = []
         for start in range(0, VECTOR_WIDTH, 8):
             source, picks, strides = (
-                _select(builder, args[n], args[n], range(start, start + 8)) for n in (0, 1, 3)
+                select(builder, args[n], args[n], range(start, start + 8)) for n in (0, 1, 3)
             )
             picked = avx2("pshuf.b", octets, octets, source, picks)
             pairs = avx2("pmadd.ub.sw", halves, octets, picked, one_and_radix)
             parts.append(avx2("pmadd.wd", words, halves, pairs, strides))
-        front, back = (_select(builder, parts[n], parts[n + 1], range(16)) for n in (0, 2))
-        return _select(builder, front, back, range(VECTOR_WIDTH))
+        front, back = (select(builder, parts[n], parts[n + 1], range(16)) for n in (0, 2))
+        return select(builder, front, back, range(VECTOR_WIDTH))
 
     return _vector(_vector, _vector, types.uint16, _vector), generate

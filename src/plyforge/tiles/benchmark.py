@@ -2,8 +2,8 @@
 
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
+from plyforge.core.results import Timing
 from plyforge.core.simd import HAS_AVX2
 from plyforge.tiles.agents.names import AgentLike
 from plyforge.tiles.evaluation import evaluate
@@ -12,12 +12,11 @@ from plyforge.tiles.tables import is_tuned
 from plyforge.tiles.training.td import train_td
 
 _SEED = 1
-
-
-class Timing(NamedTuple):
-    name: str
-    moves_per_second: float
-    outcome: bytes  # what the workload computed, whatever its speed
+# A baseline and its games; then a method, its patterns and its games.
+_WORKLOADS = {
+    "2048": ("random", 20_000, "td", "4x6patt", 3_000),
+    "2584": ("greedy", 5_000, "tc", "5x4patt", 600),
+}
 
 
 def code_path() -> str:
@@ -25,27 +24,19 @@ def code_path() -> str:
     return f"{slides}, {'AVX2' if HAS_AVX2 else 'portable'} indices"
 
 
-def run_workloads() -> list[Timing]:
-    timings = [_play("2048", "random", "random", 20_000), _play("2584", "greedy", "greedy", 5_000)]
+def run_workloads(game: str) -> list[Timing]:
+    baseline, baseline_games, method, patterns, games = _WORKLOADS[game]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        for game, method, patterns, games in (
-            ("2048", "td", "4x6patt", 3_000),
-            ("2584", "tc", "5x4patt", 600),
-        ):
-            model = Path(folder, game)
-            trained = train_td(
-                game,
-                out=model,
-                games=games,
-                patterns=patterns,
-                method=method,
-                seed=_SEED,
-                threads=1,
-            )
-            name = f"{game} train {method} {patterns}"
-            timings.append(Timing(name, trained.moves_per_second, str(trained.moves).encode()))
-            timings.append(_play(game, patterns, model, games // 3))
-    return timings
+        model = Path(folder, game)
+        trained = train_td(
+            game, out=model, games=games, patterns=patterns, method=method, seed=_SEED, threads=1
+        )
+        name = f"{game} train {method} {patterns}"
+        return [
+            _play(game, baseline, baseline, baseline_games),
+            Timing(name, trained.moves_per_second, str(trained.moves).encode()),
+            _play(game, patterns, model, games // 3),
+        ]
 
 
 def _play(game: str, name: str, agent: AgentLike, games: int) -> Timing:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.metrics import model_path
-from plyforge.core.modelfile import Contents, map_bytes, read_file, save_file
+from plyforge.core.modelfile import BUNDLED, Contents, map_bytes, read_file, save_file
 from plyforge.core.specs import import_object, names_object
 from plyforge.core.storage import prepare_output, refuse_to_overwrite
 from plyforge.core.textio import PathLike
@@ -21,8 +21,6 @@ from plyforge.tiles.search.sides import CompiledFunction, LeafFunction, Model
 from plyforge.tiles.search.state import MINIMAX
 
 ModelLike = Network | Heuristic | LeafFunction | PathLike | None
-
-BUNDLED = Path(__file__).parents[1] / "models"
 
 
 def load_model(path: PathLike) -> Network | Heuristic:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from plyforge import InputError, ModelError
+from plyforge.core.modelfile import BUNDLED
 from plyforge.tiles import compress, evaluate, load_model, train_td
-from plyforge.tiles.models import BUNDLED
 from plyforge.tiles.ntuple import sparse
 
 

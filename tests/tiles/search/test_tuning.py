@@ -1,8 +1,8 @@
 import pytest
 
 from plyforge import InputError
+from plyforge.core.modelfile import BUNDLED
 from plyforge.tiles import Game, compare, load_model, train_heuristic
-from plyforge.tiles.models import BUNDLED
 from plyforge.tiles.training import heuristic
 
 GAME = Game("2048", "3x3")

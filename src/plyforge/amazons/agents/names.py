@@ -39,7 +39,10 @@ Builder = Callable[[Seat, dict[str, str]], Agent]
 
 # Each name's builder, and the options that it takes.
 _BY_NAME: dict[str, tuple[Builder, tuple[str, ...]]] = {
-    "best": (lambda seat, options: MctsAgent(options, seat.threads), BEST_OPTIONS),
+    "best": (
+        lambda seat, options: MctsAgent(options | {"model": "learned"}, seat.threads),
+        BEST_OPTIONS,
+    ),
     "mcts": (lambda seat, options: MctsAgent(options, seat.threads), MCTS_OPTIONS),
     "greedy": (lambda seat, options: GreedyAgent(), ()),
     "random": (lambda seat, options: RandomAgent(seat.seed), ()),

@@ -63,15 +63,17 @@ class Searcher:
                 self._keep(ROOT, 10 * left)
 
     def ranking(self, count: int) -> list[MoveAdvice]:
-        """The best moves tried so far."""
+        """The most visited move, then the next most visited in order of value."""
         nodes, found = self._tree.nodes, []
         ranked = np.empty((min(count, _MOST_MOVES), 3), np.int64)
         for parts in ranked[: best_moves(nodes, ROOT, ranked)]:
             arrow, line = nodes[parts[2]], self._line(parts)
             chance = (1 + float(arrow["mean"])) / 2
+            if found:  # an estimate from fewer visits is too noisy to be put above the best
+                chance = min(chance, found[0].value or 0.0)
             proven, visits = bool(arrow["proof"]), int(arrow["visits"])
             found.append(MoveAdvice(line[0], chance, line, proven, visits=visits))
-        return found
+        return sorted(found, key=lambda entry: -(entry.value or 0.0))
 
     def _line(self, parts: Records) -> tuple[Move, ...]:
         nodes, line, best = self._tree.nodes, [], np.array([parts])

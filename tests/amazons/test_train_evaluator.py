@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from plyforge import InputError, TrainingError, read_metrics
+from plyforge.amazons import match, train_evaluator
+from plyforge.amazons.evaluation.evaluator import (
+    describe_positions,
+    evaluator_contents,
+    first_guess,
+    load_evaluator,
+)
+from plyforge.amazons.training import evaluator
+from plyforge.amazons.training.fitting import loss_and_gradients
+from plyforge.amazons.training.selfplay import SelfPlay
+from plyforge.core.modelfile import save_file
+
+from reference.amazons import random_position
+
+QUICK = {"size": 6, "games": 96, "nodes": 100, "seed": 1}
+
+
+def test_the_gradients_are_those_of_the_kernels_values():
+    weights, chance = load_evaluator("learned"), np.random.default_rng(1)
+    inputs, values = describe_positions(weights, [random_position(s, 6, 0.3) for s in range(50)])
+    targets = chance.uniform(-1, 1, len(values))
+    weights = weights._make(part.astype(float) for part in weights)
+    loss, gradients = loss_and_gradients(weights, inputs, targets)
+    entropy = (1 + targets) * np.log((1 + values) / 2) + (1 - targets) * np.log((1 - values) / 2)
+    assert loss == pytest.approx(-entropy.mean() / 2, rel=1e-3)
+    for name, gradient in gradients._asdict().items():
+        nudge = 1e-8 * chance.standard_normal(gradient.shape)
+        nudged = weights._replace(**{name: getattr(weights, name) + nudge})
+        change = loss_and_gradients(nudged, inputs, targets)[0] - loss
+        assert change == pytest.approx((gradient * nudge).sum(), rel=1e-2)
+
+
+@pytest.mark.kernels
+def test_self_play_ends_with_a_win_for_the_last_mover():
+    weights = load_evaluator("classic")
+    inputs, targets = SelfPlay(weights, 300).play(weights, 6, seed=1, number=0)
+    assert len(inputs) == len(targets) > 15
+    assert targets[-1] > 0.9 > -0.9 > targets[-2]
+
+
+def test_tuning_beats_the_first_guess(tmp_path):
+    save_file(tmp_path / "guess", evaluator_contents(first_guess()))
+    model = train_evaluator(6, preset="classic", games=1500, nodes=200, seed=1).model
+    agents = (f"mcts:nodes=200,endgame=off,model={path}" for path in (model, "guess"))
+    assert match(*agents, 200, size=6, seed=1).score > 0.55
+
+
+def test_the_result_does_not_depend_on_threads():
+    one, two = (
+        load_evaluator(str(train_evaluator(threads=threads, **QUICK).model)) for threads in (1, 2)
+    )
+    assert one.phases[:, -1].any()
+    assert all(np.array_equal(*parts) for parts in zip(one, two, strict=True))
+
+
+def test_a_run_trains_resumes_and_plays(cli):
+    train = ("train", "evaluator", "amazons", "--out", "e.safetensors", "--games", 32, "--json")
+    assert cli(*train, "--nodes", 50).json["games"] == 32
+    assert cli(*train).status == 2
+    assert cli(*train, "--resume").json["games"] == 64
+    assert read_metrics("e.safetensors")[-1]["loss"] > 0
+    assert cli("info", "e.safetensors", "--json").json["settings"]["nodes"] == 50
+    agent = "mcts:nodes=99,model=e.safetensors"
+    assert cli("advise", "amazons", "start", "--size", 5, "--agent", agent, "--json").json["best"]
+    with pytest.raises(InputError, match="cannot change"):
+        train_evaluator(out="e.safetensors", resume=True, games=1, preset="classic")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_divergence_keeps_the_last_checkpoint(monkeypatch):
+    model = train_evaluator(**QUICK).model
+    before = model.read_bytes()
+    monkeypatch.setattr(evaluator, "_RATE", 1e9)
+    with pytest.raises(TrainingError, match="last good checkpoint"):
+        train_evaluator(out=model, resume=True, games=200)
+    assert model.read_bytes() == before
