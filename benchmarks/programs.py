@@ -42,3 +42,21 @@ def describe(result: dict[str, Any], tile: int | None = None) -> str:
         low, high = result["reach_ci95"][str(tile)]
         text += f"; {tile} in {result['reach'][str(tile)]:.1%} ({low:.1%} to {high:.1%})"
     return text
+
+
+def describe_match(result: dict[str, Any]) -> str:
+    (ours, theirs), (low, high) = result["wins"], result["score_ci95"]
+    lines = [
+        f"{ours} to {theirs}: {result['score']:.1%} ({low:.1%} to {high:.1%}), "
+        f"Elo {result['elo']:+.0f}",
+        f"{result['distinct_games']} distinct games, {result['opening']} random opening moves, "
+        f"seed {result['seed']}",
+    ]
+    for number, name in enumerate(("first", "second")):
+        mean, longest = (result[f"{kind}_move_seconds"][number] for kind in ("mean", "longest"))
+        lines.append(
+            f"{name:<7}{1000 * mean:.0f} ms a move, {1000 * longest:.0f} ms at most, "
+            f"{result['forfeits'][number]} forfeits"
+        )
+    lines += [f"game {each['game']}: {each['reason']}" for each in result["forfeited"]]
+    return "\n".join(f"  {line}" for line in lines)

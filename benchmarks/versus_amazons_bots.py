@@ -8,27 +8,8 @@ A peer's time per move is a constant in its source: build it with the one given 
 import argparse
 import shlex
 from pathlib import Path
-from typing import Any
 
-from programs import plyforge
-
-
-def describe_match(result: dict[str, Any]) -> str:
-    (ours, theirs), (low, high) = result["wins"], result["score_ci95"]
-    lines = [
-        f"{ours} to {theirs}: {result['score']:.1%} ({low:.1%} to {high:.1%}), "
-        f"Elo {result['elo']:+.0f}",
-        f"{result['distinct_games']} distinct games, {result['opening']} random opening moves, "
-        f"seed {result['seed']}",
-    ]
-    for number, name in enumerate(("plyforge", "peer")):
-        mean, longest = (result[f"{kind}_move_seconds"][number] for kind in ("mean", "longest"))
-        lines.append(
-            f"{name:<9}{1000 * mean:.0f} ms a move, {1000 * longest:.0f} ms at most, "
-            f"{result['forfeits'][number]} forfeits"
-        )
-    lines += [f"game {each['game']}: {each['reason']}" for each in result["forfeited"]]
-    return "\n".join(f"  {line}" for line in lines)
+from programs import describe_match, plyforge
 
 
 def main() -> None:

@@ -30,13 +30,13 @@ _SIMULATIONS_PER_CHECK = 8  # of the clock
 class Style(NamedTuple):
     """The search's constants."""
 
-    exploration: float = 0.15
-    prior_decay: float = 1.0  # the nth child's prior is 1 / (1 + prior_decay * n)
-    amazon_exploration: float = 1.0  # times `exploration`, in the choice of an amazon
-    arrow_exploration: float = 1.0
-    first_play: float = 0.02  # what an untried child is expected to lose against its parent
-    static_gap: float = 1.0  # and how much of its static distance from the best child
-    minimax_share: float = 0.3
+    exploration: float = 0.1
+    prior_decay: float = 0.33  # the nth child's prior is 1 / (1 + prior_decay * n)
+    amazon_exploration: float = 3.4  # times `exploration`, in the choice of an amazon
+    arrow_exploration: float = 0.25
+    first_play: float = 0.014  # what an untried child is expected to lose against its parent
+    static_gap: float = 0.41  # and how much of its static distance from the best child
+    minimax_share: float = 0.2
 
     def priors(self) -> F32:
         """[the parent's level, the child's rank], with the exploration constant multiplied in."""
