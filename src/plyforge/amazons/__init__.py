@@ -5,6 +5,7 @@ from plyforge.amazons.agents.names import make_agent
 from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.arena.matches import match
 from plyforge.amazons.arena.results import MatchInterrupted, MatchResult
+from plyforge.amazons.endgame.solving import Ending, solve
 from plyforge.amazons.formats.record import Record
 from plyforge.amazons.formats.sgf import read_sgf, write_sgf
 from plyforge.amazons.moves import Move, Side, Square
@@ -20,6 +21,7 @@ from plyforge.amazons.zero.replay import read_examples
 __all__ = [
     "Advice",
     "Agent",
+    "Ending",
     "Examples",
     "MatchInterrupted",
     "MatchResult",
@@ -37,6 +39,7 @@ __all__ = [
     "perft",
     "read_examples",
     "read_sgf",
+    "solve",
     "territory",
     "train_alphazero",
     "train_evaluator",

@@ -1,0 +1,1 @@
+"""Endings: filling sealed rooms, and solving small contested ones."""

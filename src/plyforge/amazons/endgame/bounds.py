@@ -1,0 +1,92 @@
+"""What can be said of a margin without playing the contest out.
+
+A side's safe moves are those in the squares that the opponent cannot reach, made so that it never
+can: an amazon that touches the opponent, or the opponent's squares, shoots back as it leaves. The
+opponent then has no more moves than its own squares hold, whatever the order of play.
+"""
+
+from plyforge.amazons.endgame.bitboards import (
+    Board,
+    count,
+    first_region,
+    flood,
+    load_board,
+    nothing,
+    spread,
+    store_board,
+    turned,
+    without,
+)
+from plyforge.amazons.endgame.filling import fill
+from plyforge.amazons.endgame.workspace import CONTEST, Workspace, recall
+from plyforge.core.arrays import Record
+from plyforge.core.jit import inline, routine
+
+
+@routine
+def safe_part(board: Board) -> tuple[Board, int]:
+    """The mover's safe squares, amazons and doors, and how many squares the opponent can reach."""
+    empty, mine, theirs = board
+    exposed = flood(theirs, empty)
+    safe = flood(mine, empty & ~exposed)
+    return (safe, mine, mine & spread(exposed | theirs)), count(exposed)
+
+
+@routine
+def is_safe_lead(space: Workspace, board: Board, lead: int, stack_top: int) -> bool:
+    """Whether the mover's safe moves outnumber the opponent's squares by `lead` or more."""
+    safe, exposed = safe_part(board)
+    if count(safe[0]) - exposed < lead:
+        return False
+    return fill(space, safe, space.own[0].effort, stack_top)[0] - exposed >= lead
+
+
+@routine
+def _moves_of(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[int, int]:
+    """How many safe moves the mover has, and the most that it has against safe moves."""
+    safe, _ = safe_part(board)
+    reach = flood(board[1], board[0])
+    least, _ = fill(space, safe, effort, stack_top)
+    if least == count(reach):
+        return least, least
+    return least, fill(space, (reach, board[1], nothing()), effort, stack_top)[1]
+
+
+@inline
+def is_shared(board: Board) -> bool:
+    """Whether both sides can reach some square."""
+    return bool(flood(board[1], board[0]) & flood(board[2], board[0]))
+
+
+@routine
+def survey(space: Workspace, frame: Record, thorough: bool) -> None:
+    """Bound the margin of a frame's board, region by region.
+
+    A region that is worth a whole number of moves, whoever starts, is taken off the board and
+    added to `spare`. Unless `thorough`, no new filling is tried in a region with shared squares.
+    """
+    board = rest = load_board(frame.board, 0)
+    high = their_high = 0
+    initiative = 0  # the most that moving first in one region is known to gain over moving second
+    while rest[1] | rest[2]:
+        region = first_region(rest)
+        rest = without(rest, region)
+        low, mine, theirs = 0, 0, 0
+        if region[0]:
+            low, mine, _, _ = recall(space, CONTEST, region)
+            _, theirs, _, _ = recall(space, CONTEST, turned(region))
+        if mine + theirs > 0:
+            effort = space.own[0].effort if thorough or not is_shared(region) else 0
+            my_least, my_most = _moves_of(space, region, effort, frame.next)
+            their_least, their_most = _moves_of(space, turned(region), effort, frame.next)
+            mine, theirs = min(mine, my_most - their_least), min(theirs, their_most - my_least)
+        if mine + theirs == 0:
+            frame.spare += mine
+            board = without(board, region)
+        else:
+            high, their_high = high + mine, their_high + theirs
+            initiative = max(initiative, low + theirs)
+    board = board[0] & flood(board[1] | board[2], board[0]), board[1], board[2]
+    store_board(frame.board, 0, board)
+    low, known_high, frame.best, _ = recall(space, CONTEST, board)
+    frame.low, frame.high = max(low, initiative - their_high), min(known_high, high)

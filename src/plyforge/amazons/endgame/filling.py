@@ -1,0 +1,144 @@
+"""How many moves one side can make on its own: branch and bound, room by room.
+
+Every move fills one square, so a room holds as many moves as it has empty squares unless it is
+defective. Here a board's third set holds the doors: amazons that must shoot back when they leave.
+"""
+
+import numpy as np
+
+from plyforge.amazons.endgame.bitboards import (
+    RANK,
+    Board,
+    count,
+    first,
+    first_region,
+    flood,
+    load_board,
+    low_word,
+    single,
+    store_board,
+    without,
+)
+from plyforge.amazons.endgame.movelist import (
+    NO_MOVE,
+    RATING,
+    list_moves,
+    played,
+    squares_of,
+    take_best,
+)
+from plyforge.amazons.endgame.workspace import (
+    FILLING,
+    FIRST_FILLING_FRAME,
+    LARGEST,
+    Workspace,
+    is_spent,
+    recall,
+    remember,
+)
+from plyforge.core.arrays import Record, signed, unsigned
+from plyforge.core.jit import inline, routine
+from plyforge.core.rng import scramble
+
+
+def _cost(block: int) -> int:
+    """How unwilling to be to lose the middle of a 3x3 block: tips go first, and bridges last."""
+    ring = [block >> place & 1 for place in (1, 2, 5, 8, 7, 6, 3, 0, 1)]
+    # Yokoi's connectivity number: how many groups the neighbours would fall into.
+    groups = sum(not ring[side] and (ring[side + 1] or ring[side + 2]) for side in (0, 2, 4, 6))
+    return sum(ring[:8]) + (9 if groups > 1 else 0)
+
+
+_COSTS = np.array([_cost(block) for block in range(512)], np.uint8)
+
+
+@inline
+def _rate_moves(space: Workspace, frame: Record, room: Board) -> None:
+    """A little noise makes each attempt on a room start differently."""
+    own, moves = space.own[0], space.moves
+    squares = rest = room[0] | room[1]
+    noise = signed(scramble(np.uint64(own.nodes)))
+    while rest:
+        square = first(rest)
+        rest ^= single(square)
+        near = low_word(squares >> square - RANK - 1)
+        block = near & 0o7 | near >> RANK - 3 & 0o70 | near >> 2 * RANK - 6 & 0o700
+        own.costs[unsigned(square)] = 4 * _COSTS[unsigned(block)] + (noise >> square // 2 & 3)
+    for index in range(frame.next, frame.end):
+        _, landing, arrow = squares_of(signed(moves[unsigned(index)]))
+        cost = 8 * own.costs[unsigned(arrow)] + own.costs[unsigned(landing)]
+        moves[unsigned(index)] += (700 - cost) * RATING
+
+
+@inline
+def _split(frame: Record, board: Board, made: int) -> None:
+    """Start to count the rooms of a board, which `made` moves have led to."""
+    empty, amazons, doors = board
+    empty &= flood(amazons, empty)
+    store_board(frame.pending, 0, (empty, amazons, doors & amazons))
+    frame.sum_low, frame.sum_high = made, made + count(empty)
+
+
+@routine
+def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[int, int]:
+    """Bounds on the most moves in a row, from about `effort` nodes for each room.
+
+    The lower is that of a real filling, whose first move is left in `filling_move`.
+    """
+    own, depth = space.own[0], FIRST_FILLING_FRAME
+    frame = space.frames[FIRST_FILLING_FRAME]
+    frame.floor, frame.low, frame.end = -LARGEST, -LARGEST, stack_top
+    own.filling_move, give_up = NO_MOVE, 0
+    _split(frame, board, 0)
+    while True:
+        at_top = depth == FIRST_FILLING_FRAME
+        if at_top:
+            give_up = own.nodes + effort
+        tired = own.nodes >= give_up or is_spent(own)
+        pending, floor = load_board(frame.pending, 0), max(frame.floor, frame.low)
+        if pending[0] and frame.sum_high > floor:
+            room = first_region(pending)
+            store_board(frame.pending, 0, without(pending, room))
+            size = count(room[0])
+            if size == 0:
+                continue
+            low, high, best, work = recall(space, FILLING, room)
+            high = min(high, size)
+            frame.sum_high -= size
+            if (
+                max(low, floor - frame.sum_high) < high
+                and not tired
+                and (work < effort or not at_top)
+            ):
+                depth += 1
+                parent, frame = frame, space.frames[unsigned(depth)]
+                store_board(frame.board, 0, room)
+                frame.low, frame.high, frame.best = low, high, best
+                frame.floor, frame.ceiling = floor - parent.sum_high, 0
+                frame.entered, frame.next = own.nodes, parent.end
+                frame.sum_low = frame.sum_high = -LARGEST  # no move has been tried
+                list_moves(space, frame, room[0], room[1], room[2])
+                _rate_moves(space, frame, room)
+                continue
+        elif at_top:
+            own.unsettled |= frame.sum_low < frame.sum_high
+            return frame.sum_low, frame.sum_high
+        else:
+            if frame.sum_low > frame.low:
+                frame.low, frame.best = frame.sum_low, frame.move
+            frame.ceiling = max(frame.ceiling, frame.sum_high)
+            if frame.next == frame.end:
+                frame.high = min(frame.high, frame.ceiling)
+            elif frame.low < frame.high and not tired:
+                own.nodes += 1
+                frame.move = take_best(space, frame)
+                _split(frame, played(load_board(frame.board, 0), frame.move), 1)
+                continue
+            remember(space, FILLING, frame)
+            low, high, best = frame.low, frame.high, frame.best
+            depth -= 1
+            frame = space.frames[unsigned(depth)]
+        frame.sum_low += low
+        frame.sum_high += high
+        if depth == FIRST_FILLING_FRAME and low > 0:
+            own.filling_move = best

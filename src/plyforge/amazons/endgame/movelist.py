@@ -1,0 +1,85 @@
+"""A frame's moves. Each is one integer: a rating, above seven bits for each of its squares."""
+
+from plyforge.amazons.endgame.bitboards import (
+    SQUARES,
+    STEPS,
+    Bitboard,
+    Board,
+    first,
+    low_word,
+    single,
+)
+from plyforge.amazons.endgame.workspace import Workspace
+from plyforge.amazons.moves import Move
+from plyforge.core.arrays import Record, signed, unsigned
+from plyforge.core.jit import inline, routine
+
+RATING = 1 << 21  # one point of it
+TOP_RATING = 1023
+NO_MOVE = 0
+
+
+@inline
+def squares_of(move: int) -> tuple[int, int, int]:
+    """The amazon, its landing and its arrow."""
+    return move >> 14 & 127, move >> 7 & 127, move & 127
+
+
+def decoded(move: int) -> Move:
+    amazon, landing, arrow = squares_of(move)
+    return Move(SQUARES[amazon], SQUARES[landing], SQUARES[arrow])
+
+
+@inline
+def moved(board: Board, amazon: Bitboard, landing: Bitboard, arrow: Bitboard) -> Board:
+    """The board after a move, with the turn unchanged."""
+    empty, mine, theirs = board
+    return empty ^ amazon ^ landing ^ arrow, mine ^ amazon ^ landing, theirs
+
+
+@inline
+def played(board: Board, move: int) -> Board:
+    amazon, landing, arrow = squares_of(move)
+    return moved(board, single(amazon), single(landing), single(arrow))
+
+
+@routine
+def list_moves(
+    space: Workspace, frame: Record, empty: Bitboard, amazons: Bitboard, doors: Bitboard
+) -> None:
+    """List the amazons' moves from `frame.next` on. Those among `doors` must shoot back."""
+    moves, end = space.moves, frame.next
+    while amazons:
+        amazon = first(amazons)
+        amazons ^= single(amazon)
+        vacated = empty | single(amazon)
+        for step in STEPS:
+            landing = amazon + step
+            while low_word(empty >> landing) & 1:
+                start = amazon << 14 | landing << 7
+                if doors & single(amazon):
+                    moves[unsigned(end)] = start | amazon
+                    end += 1
+                else:
+                    for flight in STEPS:
+                        arrow = landing + flight
+                        while low_word(vacated >> arrow) & 1:
+                            moves[unsigned(end)] = start | arrow
+                            end += 1
+                            arrow += flight
+                landing += step
+    frame.end = end
+
+
+@routine
+def take_best(space: Workspace, frame: Record) -> int:
+    """Take the untried move with the highest rating. There must be one."""
+    moves, place = space.moves, frame.next
+    best = moves[unsigned(place)]
+    for index in range(place + 1, frame.end):
+        best = max(best, moves[unsigned(index)])
+    while moves[unsigned(place)] != best:
+        place += 1
+    moves[unsigned(place)] = moves[unsigned(frame.next)]
+    frame.next += 1
+    return signed(best) & (RATING - 1)

@@ -1,0 +1,176 @@
+"""From yes-or-no searches to margins and best moves, within a budget."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+
+from plyforge.amazons.endgame.bitboards import BITS, Board, flood, turned, without
+from plyforge.amazons.endgame.contest import (
+    GLANCE,
+    LIST,
+    LOST,
+    OPEN,
+    PAUSED,
+    RESUME,
+    SEARCH,
+    SUGGEST,
+    SURVEY,
+    WON,
+    run,
+)
+from plyforge.amazons.endgame.movelist import NO_MOVE, RATING, moved, squares_of
+from plyforge.amazons.endgame.workspace import forget, new_workspace
+
+_USUAL_EFFORT = 200  # nodes for an attempt to fill a room
+_MOST_EFFORT = 50_000  # an attempt cannot be paused
+_WIDTH = BITS // 8
+
+
+class Spent(Exception):
+    """The budget ran out before the answer was known."""
+
+
+def after(board: Board, move: int) -> Board:
+    return turned(moved(board, *(1 << square for square in squares_of(move))))
+
+
+def _regions(board: Board) -> Iterator[Board]:
+    while amazons := board[1] | board[2]:
+        inside = flood(amazons & -amazons, board[0] | amazons)
+        region = board[0] & inside, board[1] & inside, board[2] & inside
+        board = without(board, region)
+        yield region
+
+
+class Prover:
+    """Answers questions about boards. All draw on one budget, and add to one table."""
+
+    def __init__(self) -> None:
+        self._space = new_workspace()
+        self._own, self._root = self._space.own[0], self._space.frames[0]
+        self._board = self._root["board"].data.cast("B")
+        self._own["effort"] = _USUAL_EFFORT
+
+    def clear(self) -> None:
+        forget(self._space)
+
+    def touch_memory(self) -> None:
+        self._space.table.view("u1").fill(0)
+
+    @property
+    def nodes(self) -> int:
+        """How many have been spent since the table was cleared."""
+        return int(self._own["nodes"])
+
+    @property
+    def nodes_left(self) -> int:
+        return int(self._own["limit"]) - self.nodes
+
+    def allow(self, nodes: int, deadline: float | None) -> None:
+        own = self._own
+        own["limit"], own["next_look"] = self.nodes + nodes, 0
+        own["deadline"] = math.inf if deadline is None else deadline
+
+    @contextlib.contextmanager
+    def trying(self, nodes: int) -> Iterator[None]:
+        """Give a block some of the budget, and leave it quietly if that is not enough."""
+        held_back = max(self.nodes_left - nodes, 0)
+        self._own["limit"] -= held_back
+        try:
+            with contextlib.suppress(Spent):
+                yield
+        finally:
+            self._own["limit"] += held_back
+
+    def bounds(self, board: Board) -> tuple[int, int]:
+        """The least and the most that the margin can be, from fillings and the table."""
+        self._run(SURVEY, board)
+        spare = int(self._root["spare"])
+        return int(self._root["low"]) + spare, int(self._root["high"]) + spare
+
+    def open_regions(self, board: Board) -> list[Board]:
+        """Those not known to be worth a whole number of moves, smallest first."""
+        self._run(SURVEY, board)
+        empty, mine, theirs = (
+            int.from_bytes(self._board[start : start + _WIDTH], "little")
+            for start in range(0, 3 * _WIDTH, _WIDTH)
+        )
+        return sorted(_regions((empty, mine, theirs)), key=lambda region: region[0].bit_count())
+
+    def fill_rooms(self, board: Board) -> None:
+        """Try the rooms afresh, harder each time, until all are proven or half the budget is gone.
+
+        An early mistake can doom a long search, so several short ones do better.
+        """
+        own, effort, reserve = self._own, _USUAL_EFFORT, self.nodes_left // 2
+        try:
+            while True:
+                own["effort"], own["unsettled"] = effort, 0
+                self._run(SURVEY, board)
+                effort += effort // 4
+                if not own["unsettled"] or effort > min(self.nodes_left - reserve, _MOST_EFFORT):
+                    return
+        finally:
+            own["effort"] = _USUAL_EFFORT
+
+    def solve_regions(self, board: Board) -> None:
+        """Solve each region alone, for either side to start. That bounds their sum closely."""
+        regions = self.open_regions(board)
+        for region in regions if len(regions) > 1 else ():
+            self.margin(region)
+            self.margin(turned(region))
+
+    def wins(self, board: Board, spare: int = 0) -> bool:
+        """Whether the mover wins with `spare` more moves than the opponent elsewhere."""
+        verdict = self._run(SEARCH, board, spare)
+        while verdict == PAUSED:
+            verdict = run(*self._space, RESUME, 0)
+        if verdict == OPEN:
+            raise Spent
+        return verdict == WON
+
+    def margin(self, board: Board) -> int:
+        low, high = self.bounds(board)
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (middle, high) if self.wins(board, 1 - middle) else (low, middle - 1)
+        return low
+
+    def suggestions(self, board: Board) -> list[int]:
+        """The moves behind the lower bound, as far as the table still holds them."""
+        listed = self._space.moves[: self._run(SUGGEST, board)].tolist()
+        return [move for move in dict.fromkeys(listed) if move != NO_MOVE]
+
+    def moves(self, board: Board) -> list[int]:
+        """Every move, the most promising first."""
+        rated = self._space.moves[: self._run(LIST, board)].tolist()
+        return [move % RATING for move in sorted(rated, reverse=True)]
+
+    def ranked(self, board: Board, margin: int) -> Iterator[tuple[int, int]]:
+        """The moves with their margins, best first, given the board's own."""
+        given = set()
+        for move in self.suggestions(board):
+            if self._run(GLANCE, after(board, move), margin - 1) == LOST:
+                given.add(move)
+                yield move, margin
+        left = [move for move in self.moves(board) if move not in given]
+        while left:
+            # A wrong move can be far harder to refute than a right one is to confirm.
+            for search in (False, True):
+                for move in left.copy():
+                    if self._keeps(after(board, move), margin, search):
+                        left.remove(move)
+                        yield move, margin
+            margin -= 1
+
+    def _keeps(self, child: Board, margin: int, search: bool) -> bool:
+        if self.nodes_left <= 0:
+            raise Spent
+        if search:
+            return not self.wins(child, margin - 1)
+        return self._run(GLANCE, child, margin - 1) == LOST
+
+    def _run(self, job: int, board: Board, spare: int = 0) -> int:
+        empty, mine, theirs = board
+        self._board[:] = (empty | mine << BITS | theirs << 2 * BITS).to_bytes(3 * _WIDTH, "little")
+        return run(*self._space, job, spare)

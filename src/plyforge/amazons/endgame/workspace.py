@@ -1,0 +1,156 @@
+"""The memory that the two searches work in: their stacks, their budget and their table."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plyforge.amazons.endgame.bitboards import (
+    BITS,
+    Board,
+    load_board,
+    low_word,
+    store_board,
+)
+from plyforge.amazons.mechanics import AMAZONS, MAX_REACH
+from plyforge.core.arrays import Record, Records, signed, unsigned
+from plyforge.core.clock import now
+from plyforge.core.jit import inline, routine
+from plyforge.core.memory import zeros
+from plyforge.core.rng import scramble
+
+LARGEST = 127  # beyond any margin, and any number of moves
+FILLING, CONTEST = range(2)  # the kinds of table entry
+
+_CONTEST_FRAMES = 208  # a move for each square, and a spare move after each
+_FRAMES = _CONTEST_FRAMES + 104
+FIRST_FILLING_FRAME = _CONTEST_FRAMES
+_TABLE_SIZE = 1 << 17
+_CLOCK_NODES = 16  # between looks at the clock
+
+# One level of a search's stack, in place of recursion, which Numba cannot cache.
+_FRAME = np.dtype(
+    [
+        ("board", np.uint64, (6,)),
+        ("low", np.int64),  # bounds on the margin, or on the moves that a room holds
+        ("high", np.int64),
+        ("next", np.int64),  # its untried moves are `moves[next:end]`
+        ("end", np.int64),
+        ("move", np.int64),  # the one being tried
+        ("best", np.int64),
+        ("entered", np.int64),  # the count of nodes at that time
+        ("spare", np.int64),  # contest: the mover's moves elsewhere, less the opponent's
+        ("stage", np.int64),  # contest
+        ("killer", np.int64),  # contest: the move that last won at this level
+        ("floor", np.int64),  # filling: a result of no more than this is of no interest
+        ("ceiling", np.int64),  # filling: the most that any move tried so far may lead to
+        ("pending", np.uint64, (6,)),  # filling: the rooms left by `move` and not yet counted
+        ("sum_low", np.int64),  # filling: bounds on what `move` leads to
+        ("sum_high", np.int64),
+    ],
+    align=True,
+)
+
+# An entry holds its whole board, so no clash of hashes can spoil a proof.
+_ENTRY = np.dtype(
+    [
+        ("board", np.uint64, (6,)),
+        ("tag", np.int32),  # the epoch plus the kind
+        ("move", np.int32),  # achieves `low`
+        ("work", np.int32),  # nodes
+        ("low", np.int8),
+        ("high", np.int8),
+    ],
+    align=True,
+)
+
+_OWN = np.dtype(
+    [
+        ("nodes", np.int64),  # spent since the table was cleared
+        ("limit", np.int64),
+        ("deadline", np.float64),
+        ("next_look", np.int64),  # at the clock
+        ("epoch", np.int64),
+        ("effort", np.int64),  # nodes for one attempt to fill a room
+        ("unsettled", np.int64),  # set when such an attempt ends with no proof
+        ("filling_move", np.int64),  # the first of the last filling
+        ("depth", np.int64),  # where the contest's search has got to
+        ("costs", np.int64, (BITS,)),  # [square]: scratch
+    ],
+    align=True,
+)
+
+
+class Workspace(NamedTuple):
+    own: Records  # [1]
+    frames: Records
+    moves: NDArray[np.int32]  # a stack of every frame's moves
+    table: Records
+
+
+def new_workspace() -> Workspace:
+    own = zeros(1, _OWN)
+    own["epoch"] = 2  # so that no blank entry counts
+    moves = np.zeros(_FRAMES * AMAZONS * MAX_REACH**2, np.int32)
+    return Workspace(own, zeros(_FRAMES, _FRAME), moves, zeros(_TABLE_SIZE, _ENTRY))
+
+
+def forget(space: Workspace) -> None:
+    """Empty the table, without touching it, and drop whatever else steers a search."""
+    space.own["epoch"] += 2
+    space.own["nodes"] = space.own["next_look"] = space.frames["killer"] = 0
+
+
+@inline
+def is_spent(own: Record) -> bool:
+    if own.nodes >= own.next_look:
+        own.next_look = own.nodes + _CLOCK_NODES
+        if now() >= own.deadline:
+            own.limit = own.nodes
+    return bool(own.nodes >= own.limit)
+
+
+@routine
+def _slot(table: Records, tag: int, board: Board) -> tuple[int, bool]:
+    """Where a board's entry is, or else which of its two places holds less work."""
+    key = np.uint64(tag & 1)
+    for squares in board:
+        key = scramble(key + np.uint64(low_word(squares) + 0x2545F491 * low_word(squares >> 64)))
+    home = signed(key) & (_TABLE_SIZE - 1)
+    weakest, least = home, 1 << 32
+    for slot in (home, home ^ 1):
+        entry = table[unsigned(slot)]
+        held = load_board(entry.board, 0)
+        differences = (held[0] ^ board[0]) | (held[1] ^ board[1]) | (held[2] ^ board[2])
+        if entry.tag == tag and not differences:
+            return slot, True
+        work = entry.work if entry.tag | 1 == tag | 1 else -1
+        if work < least:
+            weakest, least = slot, work
+    return weakest, False
+
+
+@routine
+def recall(space: Workspace, kind: int, board: Board) -> tuple[int, int, int, int]:
+    """What is known of a board: two bounds, a move for the lower, and the most work spent on it."""
+    slot, found = _slot(space.table, space.own[0].epoch + kind, board)
+    if not found:
+        return (0 if kind == FILLING else -LARGEST), LARGEST, 0, 0
+    entry = space.table[unsigned(slot)]
+    return signed(entry.low), signed(entry.high), signed(entry.move), signed(entry.work)
+
+
+@routine
+def remember(space: Workspace, kind: int, frame: Record) -> None:
+    """Store a frame's board, its bounds and its best move."""
+    own, board = space.own[0], load_board(frame.board, 0)
+    slot, found = _slot(space.table, own.epoch + kind, board)
+    entry = space.table[unsigned(slot)]
+    work = min(own.nodes - frame.entered, 1 << 30)
+    if not found:
+        store_board(entry.board, 0, board)
+        entry.tag, entry.work, entry.move = own.epoch + kind, 0, 0
+        entry.low, entry.high = -LARGEST, LARGEST
+    if frame.low > entry.low:
+        entry.low, entry.move = frame.low, frame.best
+    entry.high, entry.work = min(entry.high, frame.high), max(entry.work, work)
