@@ -97,10 +97,10 @@ class MctsAgent(Analyst):
         others = []
         if best.proven and count > 1:
             others = self._endgame.rank(position, count, nodes=nodes, deadline=began + seconds / 2)
-        return [_as_advice(ending) for ending in others or [best]]
+        return [ending_advice(ending) for ending in others or [best]]
 
 
-def _as_advice(ending: Ending) -> MoveAdvice:
+def ending_advice(ending: Ending) -> MoveAdvice:
     chance = float(ending.margin > 0)
     if not ending.proven:  # a better filling may exist, but seldom one better by much
         lead = ending.margin - 0.5

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from plyforge.amazons.agents.engine import ending_advice
 from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.endgame.solving import Endgame
 from plyforge.amazons.mechanics import coded_move
@@ -91,16 +92,7 @@ class ZeroAgent(Analyst):
         limits: dict[str, Any] = {"nodes": _ENDING_NODES, "deadline": deadline}
         best = self._endgame.solve(position, **limits)
         endings = self._endgame.rank(position, count, **limits) if best and count > 1 else []
-        return [
-            MoveAdvice(
-                end.line[0],
-                float(end.margin > 0),
-                end.line,
-                end.proven,
-                end.margin if end.proven else None,
-            )
-            for end in endings or filter(None, [best])
-        ]
+        return [ending_advice(ending) for ending in endings or filter(None, [best])]
 
     def _ranked(self, state: Records, count: int, deadline: float) -> Records:
         sims, search = self._sims, self._search
