@@ -22,9 +22,7 @@ def alphazero(
     games: Games = None,
     preset: Annotated[
         str | None,
-        typer.Option(
-            metavar="P", help="small, medium or large: the network and --sims.  [default: medium]"
-        ),
+        typer.Option(metavar="P", help="auto, small, medium or large: the network and --sims."),
     ] = None,
     blocks: Annotated[int | None, _count("Residual blocks.")] = None,
     channels: Annotated[int | None, _count("Their width, a multiple of 16.")] = None,
@@ -46,11 +44,11 @@ def alphazero(
         int | None, _count("Games that test each new network; with 0, every one is accepted.")
     ] = None,
     learning_rate: Annotated[
-        float | None, typer.Option(metavar="R", help="At its highest.  [default: 0.006]")
+        float | None, typer.Option(metavar="R", help="At its highest.  [default: 0.004]")
     ] = None,
     reuse: Annotated[
         float | None,
-        typer.Option(metavar="X", help="How often an example is used, on average.  [default: 3]"),
+        typer.Option(metavar="X", help="How often an example is used, on average.  [default: 2]"),
     ] = None,
     bootstrap: Annotated[
         bool, typer.Option("--bootstrap", help="Start from the classical engine's games.")

@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 
 from plyforge.amazons.players import Analyst
-from plyforge.amazons.zero.examples import TARGET_MOVES
+from plyforge.amazons.zero.examples import EXAMPLE, TARGET_MOVES
 from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import ZeroModel
 from plyforge.amazons.zero.movers import Mover, consulting, searching
 from plyforge.amazons.zero.replay import Window
-from plyforge.amazons.zero.search import Forest, make_plan
+from plyforge.amazons.zero.search import Forest, evaluation_bytes, make_plan
 from plyforge.amazons.zero.selfplay import contest, self_play
 from plyforge.amazons.zero.settings import Settings
 from plyforge.amazons.zero.torch_network import ResidualTrunk, to_arrays
 from plyforge.core.elo import Pairs
+from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.runs import Run
 from plyforge.core.units import whole_number
@@ -59,11 +60,13 @@ class Coach:
         # PyTorch wants one large batch, and shares it among threads by itself.
         workers = threads if self._compiled else 1
         trees = max(_EVALUATIONS_AT_ONCE // settings.sims // 2, 2) * (2 if self._compiled else 8)
+        _check_memory(self.size, settings, trees * workers)
         self._forests = [Forest(self.size, trees, settings.sims) for _ in range(workers)]
         self._cohort = trees * workers
         specs = [*OPPONENTS.values(), *[TEACHER] * self.bootstrapping]
         self._agents = {spec: [make_agent(spec) for _ in range(threads)] for spec in specs}
         self._work: Iterator[None] | None = None
+        self._speed = 0.0
         self._figures: dict[str, list[float]] = defaultdict(list)
 
     def warm_up(self) -> None:
@@ -82,6 +85,7 @@ class Coach:
 
     def advance(self, run: Run) -> None:
         deadline = time.perf_counter() + min(CHUNK_SECONDS, run.seconds_left)
+        self._speed = run.moves / (run.seconds or math.inf)
         self._work = self._work or self._iterate(run)
         for _ in self._work:
             # The last games of a budget are still to be learned from.
@@ -121,7 +125,8 @@ class Coach:
         steps = math.ceil(self.settings.reuse * self.window.count_from(self.iteration) / _BATCH)
         random = np.random.default_rng([self.seed, _TRAINING, self.iteration])
         rate = self.settings.learning_rate * min(1, 0.1 + 1.5 * (1 - run.fraction))
-        averaging = min(1, max(3 / max(steps, 1), 1 / (1 + steps * self.iteration / 10)) / 3)
+        # The average spans about an iteration, and less while the run is young.
+        averaging = 1 / max(min(steps, 3 + 0.3 * steps * self.iteration), 1)
         for _ in range(steps):
             losses = self.learner.step(self.window.batch(_BATCH, random), rate, averaging)
             for name, loss in losses.items():
@@ -178,7 +183,9 @@ class Coach:
         means = {name: float(f"{fmean(values):.4g}") for name, values in self._figures.items()}
         self._figures.clear()
         evaluations = sum(forest.evaluations for forest in self._forests)
-        return {"iteration": self.iteration, "evaluations": evaluations, **means}
+        # Moves come in bursts between the trainings, so only the whole run's speed means much.
+        totals = {"iteration": self.iteration, "evaluations": evaluations}
+        return {"moves_per_second": round(self._speed), **totals, **means}
 
     def checkpoint(self) -> tuple[Contents, Contents | None]:
         model, window = self.champion.contents(), self.window.contents()
@@ -202,3 +209,13 @@ class Coach:
                 self.iteration_games = whole_number("games", state.metadata["iteration_games"], 0)
                 self.bootstrapping &= state.metadata["teacher"] == "True"
                 self.learner.restore(state.tensors)
+
+
+def _check_memory(size: int, settings: Settings, trees: int) -> None:
+    # A game fills about half of the board, and the window is copied as it grows.
+    window = settings.window * settings.iteration_games * size**2 * EXAMPLE.itemsize
+    require_memory(
+        window + trees * settings.sims * evaluation_bytes(size),
+        "The replay window and the search trees",
+        "Lower --window, --iteration-games or --sims.",
+    )

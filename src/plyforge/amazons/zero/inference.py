@@ -8,19 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.amazons.zero.floats import (
-    WIDTH,
-    add_floats,
-    add_scaled,
-    load_floats,
-    rectified,
-    store_floats,
-)
+from plyforge.amazons.zero.floats import WIDTH, add_scaled, load_floats, splat_float, store_floats
 from plyforge.amazons.zero.planes import OPEN, PLANES
 from plyforge.amazons.zero.policy import ROW
 from plyforge.core.arrays import F32, I64
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.memory import zeros
+from plyforge.core.vectors import Vector, larger
 
 VALUE_UNITS = 32
 
@@ -66,10 +60,10 @@ class CompiledEvaluator:
 
 
 @inline
-def _finish(total: Any, target: F32, offset: int, ending: int) -> None:
+def _finish(total: Vector, target: F32, offset: int, ending: int) -> None:
     if ending == _ADD_AND_RECTIFY:
-        total = add_floats(total, load_floats(target, offset))
-    store_floats(target, offset, total if ending == _RAW else rectified(total))
+        total += load_floats(target, offset)
+    store_floats(target, offset, total if ending == _RAW else larger(splat_float(0.0), total))
 
 
 @routine
@@ -162,9 +156,9 @@ def _forward(
         at = _layer(weights, at, main, (rows[position], cells, ROW), count, 0, _RAW)
 
         for group in range(0, channels, WIDTH):
-            total = load_floats(stream, group)  # a corner of the border, so zeros
+            total = splat_float(0.0)
             for index in range(count):
-                total = add_floats(total, load_floats(stream, bordered[index] * channels + group))
+                total += load_floats(stream, bordered[index] * channels + group)
             store_floats(inner, group, total)
         for index in range(channels):
             inner[index] /= 2 * size

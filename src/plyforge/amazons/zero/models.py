@@ -17,12 +17,11 @@ from plyforge.amazons.zero.inference import CompiledEvaluator, packed_weights
 from plyforge.amazons.zero.search import Evaluator
 from plyforge.core.arrays import F32
 from plyforge.core.errors import InputError, ModelError, ResourceError, quote
-from plyforge.core.modelfile import Contents, parsing, read_file
+from plyforge.core.modelfile import BUNDLED, Contents, parsing, read_file
 from plyforge.core.specs import import_object, names_object
 from plyforge.core.units import whole_number
 
 KIND = "alphazero"
-BUNDLED = Path(__file__).parents[2] / "models"
 
 _LAYOUT = "1"  # of the planes and of the policy's rows
 _BUNDLED_SIZES = (6, 10)

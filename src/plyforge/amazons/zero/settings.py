@@ -1,5 +1,6 @@
 """The settings of an AlphaZero run: checking them, and choosing those that were not given."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +17,10 @@ PRESETS = {
 }
 STRUCTURE = ("blocks", "channels")  # a resumed run cannot change these
 
-_ITERATIONS = 60  # that a budget is cut into, as far as the limits below allow
+_ITERATIONS = 100  # that a budget is cut into, as far as the limits below allow
 _FEWEST_GAMES, _MOST_GAMES = 16, 1024
-_GAMES_PER_SECOND = 25  # roughly, for the medium preset on one core and 6x6
+_GAMES_PER_SECOND = 20  # roughly, for the medium preset on one core and 6x6
+_GAMES_FOR_MEDIUM = 2000  # in a shorter run, the small preset gets further
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,8 @@ class Settings:
     arena_games: int
     search: str = "gumbel"
     window: int = 20
-    learning_rate: float = 0.006
-    reuse: float = 3.0
+    learning_rate: float = 0.004
+    reuse: float = 2.0
     bootstrap_share: float = 0.0
 
 
@@ -59,11 +61,12 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
 def choose_settings(
     size: int, preset: str | None, given: Mapping[str, Any], budget: Budget, threads: int
 ) -> Settings:
-    chosen = {**PRESETS[one_of("preset", preset or "medium", PRESETS)], **given}
-    cost = chosen["blocks"] / 3 * (chosen["channels"] / 32) ** 1.5 * chosen["sims"] / 32
-    speed = _GAMES_PER_SECOND * threads * (6 / size) ** 4 / cost
-    games = budget.games or (budget.seconds or 0) * speed
-    planned = 2 * round(games / _ITERATIONS / 2)
+    medium_games = (budget.seconds or 0) * _GAMES_PER_SECOND * threads * (6 / size) ** 4
+    if (preset := one_of("preset", preset or "auto", ("auto", *PRESETS))) == "auto":
+        preset = "medium" if (budget.games or medium_games) >= _GAMES_FOR_MEDIUM else "small"
+    chosen = {**PRESETS[preset], **given}
+    cost = chosen["blocks"] / 3 * (chosen["channels"] / 32) ** 2 * chosen["sims"] / 32
+    planned = round((budget.games or medium_games / math.sqrt(cost)) / _ITERATIONS)
     chosen.setdefault("iteration_games", min(max(planned, _FEWEST_GAMES), _MOST_GAMES))
     chosen.setdefault("arena_games", min(max(chosen["iteration_games"] // 16 * 2, 4), 64))
     return Settings(**chosen)

@@ -1,0 +1,119 @@
+"""AlphaZero's targets: what it learns on 6x6, the bundled 10x10 network, speed and memory.
+
+python benchmarks/alphazero.py [six] [ten] [speed] [memory] [--runs FOLDER] [--threads N]
+"""
+
+import argparse
+import resource
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import torch
+from programs import plyforge
+
+from plyforge import amazons, read_metrics
+from plyforge.amazons.zero.models import bundled_path, load_zero_model
+from plyforge.amazons.zero.movers import searching
+from plyforge.amazons.zero.search import Forest, make_plan
+from plyforge.amazons.zero.selfplay import self_play
+from plyforge.amazons.zero.torch_network import ResidualTrunk
+
+# A run that stops before its first iteration ends leaves the untrained network.
+TRAININGS = {"untrained": "1ms", "5m": "5m", "30m": "30m"}
+
+
+def report_match(
+    title: str, agent: str, opponent: str, games: int, size: int, threads: int
+) -> None:
+    options = ("--games", games, "--size", size, "--seed", 1, "--threads", threads)
+    result = plyforge("match", "amazons", agent, opponent, *options)
+    low, high = result["score_ci95"]
+    score = f"{result['score']:.1%} ({low:.1%} to {high:.1%})"
+    print(f"{title:<10} against {opponent:<16}{score} in {games} games", flush=True)
+
+
+def six(runs: Path, threads: int) -> None:
+    """Models that are already in `runs` are not trained again."""
+    for name, budget in TRAININGS.items():
+        model = runs / f"six-{name}.safetensors"
+        if not model.exists():
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            options = ("--size", 6, "--time", budget, "--seed", 1, "--threads", threads)
+            run = plyforge("train", "alphazero", "amazons", *options, "--out", model)
+            used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+            print(f"{name}: {run['games']:,} games in {run['seconds']:.0f} s; {used:.0f} s of CPU")
+        for opponent in ("random", "greedy", "mcts:nodes=100", "mcts:nodes=10000"):
+            report_match(name, f"zero:model={model},sims=100", opponent, 200, 6, threads)
+
+
+def ten(runs: Path, threads: int) -> None:
+    report_match("bundled", "zero:time=300ms", "greedy", 100, 10, threads)
+
+
+def speed(runs: Path, threads: int) -> None:
+    """On one thread. The bare networks get the very batches that self-play made."""
+    torch.set_num_threads(1)
+    for size, games in ((6, 256), (10, 64)):
+        model = load_zero_model(bundled_path(size))
+        compiled, forest, batches = model.evaluator(), Forest(size, 64, 32), []
+
+        def recording(planes, rows, values, compiled=compiled, batches=batches):
+            batches.append(planes.copy())
+            compiled(planes, rows, values)
+
+        def play(evaluate, games, forest=forest, size=size):
+            mover = searching([evaluate], [forest], make_plan("gumbel", 32, noisy=True))
+            for first in range(0, games, 64):
+                list(self_play(mover, size, [[first + game] for game in range(64)], 0))
+
+        play(recording, 64)
+        forest.evaluations, began = 0, time.process_time()
+        play(compiled, games)
+        playing = forest.evaluations / (time.process_time() - began)
+        print(f"{size}x{size}: self-play makes {playing:,.0f} evaluations/s")
+        positions = np.concatenate(batches[::5])
+        in_torch = model.evaluator(ResidualTrunk(model.blocks, model.channels))
+        for name, evaluate in (("compiled", compiled), ("PyTorch", in_torch)):
+            bare = bare_speed(evaluate, positions)
+            print(f"  {playing / bare:.0%} of the bare {name} network's {bare:,.0f}", flush=True)
+
+
+def bare_speed(evaluate, positions: np.ndarray) -> float:
+    rows, values = np.zeros((128, positions.shape[1], 48), "f4"), np.zeros((128, 2), "f4")
+    batches = [positions[start : start + 128] for start in range(0, len(positions) - 127, 128)]
+    evaluate(batches[0], rows, values)
+    began = time.process_time()
+    for batch in batches:
+        evaluate(batch, rows, values)
+    return 128 * len(batches) / (time.process_time() - began)
+
+
+def memory(runs: Path, threads: int) -> None:
+    """Resident memory over 80 iterations, of which the first 20 fill the window."""
+    peaks: dict[int, int] = {}
+
+    def note(progress):
+        stage = min(int(progress.fraction * 8), 7)
+        peaks[stage] = max(peaks.get(stage, 0), psutil.Process().memory_info().rss)
+
+    options = {"games": 80 * 64, "iteration_games": 64, "seed": 1, "threads": threads}
+    run = amazons.train_alphazero(6, out=runs / "memory", force=True, progress=note, **options)
+    print(f"Peak MiB in each eighth of {read_metrics(run.model)[-1]['iteration']} iterations:")
+    print(", ".join(f"{peak / 2**20:.0f}" for peak in peaks.values()))
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (six, ten, speed, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
+    parser.add_argument("--runs", type=Path, default=Path("runs/alphazero"))
+    parser.add_argument("--threads", type=int, default=1)
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments.runs, arguments.threads)
+
+
+if __name__ == "__main__":
+    main()

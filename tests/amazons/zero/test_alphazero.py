@@ -1,0 +1,229 @@
+import itertools
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import plyforge
+from plyforge import InputError, ModelError, TrainingError, TrainingInterrupted, amazons
+from plyforge.amazons import Position, read_examples, train_alphazero
+from plyforge.amazons.arena.openings import openings
+from plyforge.amazons.mechanics import square_code
+from plyforge.amazons.zero import coach
+from plyforge.amazons.zero.examples import EXAMPLE, as_arrays
+from plyforge.amazons.zero.learner import Learner
+from plyforge.amazons.zero.models import load_zero_model
+from plyforge.amazons.zero.torch_network import ResidualTrunk, load_weights, move_log_priors
+from plyforge.core.modelfile import read_file, save_file
+
+from reference.amazons import random_position
+from reference.zero import random_model
+
+TINY = {"preset": "small", "sims": 4, "iteration_games": 4, "seed": 1, "threads": 1}
+
+
+class Trunk(torch.nn.Sequential):
+    def __init__(self):
+        super().__init__(torch.nn.Conv2d(32, 5, 3, padding=1), torch.nn.BatchNorm2d(5))
+
+
+@pytest.fixture(autouse=True)
+def _one_quick_opponent(request, monkeypatch):
+    if "cli" not in request.fixturenames:
+        monkeypatch.setattr(coach, "OPPONENTS", {"random": "random"})
+
+
+def tensors(path):
+    return {name: tensor.copy() for name, tensor in read_file(Path(path)).tensors.items()}
+
+
+def test_the_loop_learns_who_wins_and_what_to_play():
+    options = {"iteration_games": 32, "arena_games": 0, "reuse": 6, "learning_rate": 0.01}
+    model = train_alphazero(5, games=384, preset="small", seed=1, threads=1, **options).model
+    bare = amazons.make_agent(f"zero:model={model},sims=1", 5)  # no search: the network alone
+    result = amazons.match(bare, "random", 100, size=5, opening=0, adjudicate=True, seed=1)
+    assert result.score >= 0.85  # untrained, it wins about a quarter
+
+    values, margins = [], []
+    for position in itertools.islice(openings(Position.start(5), 7, 1), 50):
+        (entry,), ending = bare.analyse(position).moves, amazons.solve(position, nodes=20_000)
+        if entry.probabilities and ending:
+            values.append(entry.value)
+            margins.append(ending.margin)
+    assert len(values) >= 25
+    assert np.corrcoef(values, margins)[0, 1] >= 0.65
+
+    # Nothing in the network is symmetric, so only the examples can have taught it this.
+    position = Position.start(5).play("b1-b3/d3")
+    favourites = [
+        {entry.move for entry in bare.analyse(position.transform(symmetry), count=20).moves}
+        for symmetry in range(8)
+    ]
+    for symmetry, found in enumerate(favourites):
+        assert len({move.transform(symmetry, 5) for move in favourites[0]} & found) >= 7
+
+
+def test_training_sees_the_priors_that_the_search_uses_over_legal_moves_only():
+    position, model = random_position(3, 5, filled=0.3), random_model(5)
+    save_file(Path("m"), model.contents())
+    entries = amazons.advise(position, "zero:model=m,sims=1", count=10_000).moves[::3][:8]
+    stored = np.zeros(1, EXAMPLE)
+    stored["state"] = position._state()
+    stored["moves"] = [[square_code(square) for square in entry.move] for entry in entries]
+    arrays = vars(as_arrays(stored, 5, np.zeros(1, np.int64)))
+    batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    network = Learner((1, 16), 5, 0, "cpu").network
+    load_weights(network, model.tensors)
+    priors = move_log_priors(network(batch["planes"])[0], batch).exp().detach()
+    np.testing.assert_allclose(priors[0], [entry.probabilities for entry in entries], rtol=1e-3)
+
+
+def test_pytorch_and_the_compiled_network_agree():
+    model, stored = random_model(6, 2, 32), np.zeros(3, EXAMPLE)
+    stored["state"] = np.concatenate([random_position(seed, 6)._state() for seed in range(3)])
+    planes = amazons.zero.planes.planes_of(stored["state"].copy(), 6)
+    found = []
+    for evaluate in (model.evaluator(), model.evaluator(ResidualTrunk(2, 32))):
+        rows, values = np.zeros((3, 36, 48), "f4"), np.zeros((3, 2), "f4")
+        evaluate(planes, rows, values)
+        found.append(np.concatenate([(rows * planes[..., :1]).ravel(), values.ravel()]))
+    np.testing.assert_allclose(*found, atol=1e-3)
+
+
+def test_ctrl_c_and_resume_give_what_an_unbroken_run_does(monkeypatch):
+    train_alphazero(4, out="whole", games=12, **TINY)
+    challenge = coach.Coach._challenge
+
+    def interrupt_after_second(self):
+        yield from challenge(self)
+        if self.iteration == 1:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(coach.Coach, "_challenge", interrupt_after_second)
+    with pytest.raises(TrainingInterrupted) as stopped:
+        train_alphazero(4, out="parts", games=12, **TINY)
+    assert stopped.value.result.games == 8
+    assert train_alphazero(out="parts", resume=True, threads=1).games == 12
+    for suffix in ("", ".resume.safetensors"):
+        whole, parts = tensors("whole" + suffix), tensors("parts" + suffix)
+        if suffix:
+            assert any(name.startswith("optimiser") for name in whole)
+            whole["examples"], parts["examples"] = (
+                each["examples"].view(EXAMPLE)["policy"] for each in (whole, parts)
+            )
+        np.testing.assert_equal(whole, parts)
+
+
+def test_games_do_not_depend_on_the_threads():
+    for threads in (1, 2):
+        train_alphazero(5, out=f"on{threads}", games=4, **TINY | {"threads": threads})
+    np.testing.assert_equal(vars(read_examples("on1")), vars(read_examples("on2")))
+
+
+@pytest.mark.parametrize("search", ["gumbel", "puct"])
+def test_the_window_keeps_the_last_iterations_and_reads_as_arrays(search):
+    model = train_alphazero(5, games=20, window=2, search=search, **TINY).model
+    examples = read_examples(model)
+    assert set(examples.iteration) == {3, 4}
+    assert examples.planes.shape == (len(examples), 32, 5, 5)
+    np.testing.assert_allclose(examples.policy.sum(axis=1), 1, rtol=1e-5)
+    assert np.take_along_axis(examples.legal_arrows, examples.moves[..., 2:], 2).all()
+    assert np.corrcoef(examples.margin, examples.owners.sum(axis=(1, 2)))[0, 1] > 0.3
+    mirrored = read_examples(model, count=3, symmetry=1)
+    np.testing.assert_allclose(mirrored.planes, examples.planes[-3:, :, :, ::-1])
+
+
+@pytest.mark.parametrize("wins", [True, False])
+def test_the_arena_decides_which_network_is_saved(monkeypatch, wins):
+    def contest(*_):
+        yield
+        return coach.Pairs(won=wins, lost=not wins)
+
+    monkeypatch.setattr(coach, "contest", contest)
+    train_alphazero(4, out="m", games=4, **TINY)
+    saved, trained = tensors("m"), tensors("m.resume.safetensors")
+    assert np.array_equal(saved["policy.weight"], trained["average.policy.weight"]) == wins
+
+
+def test_bootstrapping_takes_the_engines_games_first_and_is_recorded(monkeypatch):
+    monkeypatch.setattr(coach, "TEACHER", "mcts:nodes=300")
+    taught = []
+    consulting = coach.consulting
+    monkeypatch.setattr(coach, "consulting", lambda a, n: taught.append(n > 1) or consulting(a, n))
+    model = train_alphazero(5, games=16, bootstrap=True, **TINY).model
+    assert sum(taught) == 2
+    assert "--bootstrap " in read_file(model).metadata["command"]
+    assert np.isfinite(read_examples(model).policy).all()
+
+
+def test_a_users_module_trains_resumes_and_plays(monkeypatch):
+    monkeypatch.setattr(coach, "UsersTrunk", Trunk, raising=False)
+    name, options = f"{coach.__name__}:UsersTrunk", TINY | {"preset": None}
+    train_alphazero(4, out="m", games=4, network=Trunk(), **options)
+    with pytest.raises(ModelError, match="network=package"):
+        amazons.make_agent("m", 4)
+    train_alphazero(out="m", games=4, network=name, resume=True)
+    assert load_zero_model(Path("m")).module == "Trunk"
+    start = Position.start(4)
+    assert amazons.advise(start, f"zero:model=m,network={name},sims=9").best in start.legal_moves()
+    with pytest.raises(InputError, match="do not fit"):
+        amazons.make_agent("zero:model=m,network=torch.nn:Identity", 4)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"network": torch.nn.Flatten()}, r"gave \[2, 512\]"),
+        ({"network": torch.nn.Conv2d(3, 3, 1)}, "failed with RuntimeError"),
+        ({"network": len}, "no network"),
+        ({"network": "nothing"}, "package.module:object"),
+        ({"channels": 20}, "multiple of 16"),
+        ({"device": "abacus"}, "not a device"),
+        ({"device": "cuda:99"}, "finds no device"),
+        ({"bootstrap_share": 0.2}, "goes with --bootstrap"),
+        ({"window": 0}, "window must be"),
+        ({"window": 10**4, "iteration_games": 10**6}, "memory"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_written(options, message):
+    with pytest.raises(plyforge.PlyforgeError, match=message):
+        train_alphazero(4, **options)
+    assert not list(Path().iterdir())
+
+
+def test_a_bad_resume_or_a_diverging_loss_leaves_the_checkpoint():
+    train_alphazero(4, out="m", games=4, **TINY)
+    files = [Path("m"), Path("m.resume.safetensors")]
+    good = [path.read_bytes() for path in files]
+    again = {"out": "m", "games": 40, "resume": True, "threads": 1}
+    with pytest.raises(ModelError, match="on 4x4, not on 6x6"):
+        train_alphazero(6, **again)
+    with pytest.raises(InputError, match="--blocks 2, which cannot change"):
+        train_alphazero(blocks=3, **again)
+    with pytest.raises(TrainingError, match=r"diverged.*m holds the last good checkpoint"):
+        train_alphazero(learning_rate=1e9, **again)
+    assert [path.read_bytes() for path in files] == good
+
+    flipped = good[1][:-100] + bytes([good[1][-100] ^ 1]) + good[1][-99:]
+    for damaged in (good[1][:-100], flipped):
+        files[1].write_bytes(damaged)
+        for attempt in (lambda: train_alphazero(**again), lambda: read_examples("m")):
+            with pytest.raises(ModelError, match=r"m\.resume\.safetensors is cut short or damaged"):
+                attempt()
+        assert files[0].read_bytes() == good[0]
+    files[1].unlink()
+    assert train_alphazero(**again | {"games": 4}).games == 8
+
+
+def test_the_command_trains_and_its_run_can_be_plotted(cli):
+    options = ["--size", 4, "--games", 8, "--preset", "small", "--threads", 1]
+    result = cli("train", "alphazero", "amazons", *options, "--json").json
+    assert result["games"] == 8
+    logged = {key for row in plyforge.read_metrics(result["model"]) for key in row}
+    assert {"loss", "loss_policy", "elo_random", "elo_greedy", "elo_mcts"} <= logged
+    assert cli("plot", result["model"], "--out", "run.svg").status == 0
+    assert "Elo against fixed opponents" in Path("run.svg").read_text()
+    again = cli("train", "alphazero", "amazons", "--out", result["model"], "--resume", "--games", 2)
+    assert "plyforge match amazons" in again.err
