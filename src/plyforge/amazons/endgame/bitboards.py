@@ -111,6 +111,12 @@ def first(_typing: Any, squares: Any) -> Any:
 
 
 @inline
+def holds(squares: Bitboard, square: int) -> bool:
+    """`square` may be a step off the board: past the top, it wraps to the bits below a1."""
+    return bool(low_word(squares >> (square & BITS - 1)) & 1)
+
+
+@inline
 def spread(squares: Bitboard) -> Bitboard:
     """The squares and all their neighbours, on the board or off it."""
     wide = squares | squares << 1 | squares >> 1

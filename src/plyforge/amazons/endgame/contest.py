@@ -44,7 +44,7 @@ def _promise(board: Board) -> int:
         mine, theirs = spread(mine) & empty & ~my_reach, spread(theirs) & empty & ~their_reach
         my_reach, their_reach = my_reach | mine, their_reach | theirs
         lead += count(mine & ~their_reach) - count(theirs & ~my_reach)
-    return 2 * lead + count(my_reach) - count(their_reach)
+    return signed(2 * lead + count(my_reach) - count(their_reach))
 
 
 @routine
@@ -82,7 +82,7 @@ def _choose_move(space: Workspace, frame: Record) -> bool:
     if frame.stage == _HINTS:
         for index in range(frame.next, frame.end):
             move = signed(space.moves[unsigned(index)])
-            if move == frame.best or move == frame.killer:  # noqa: SIM109
+            if move == frame.best or move == frame.killer:
                 space.moves[unsigned(index)] = space.moves[unsigned(frame.next)]
                 frame.next += 1
                 frame.move = move
@@ -141,6 +141,7 @@ def run(
     them, rated; both return how many. GLANCE gives the bounds' verdict, and SEARCH the full one.
     """
     space, frame = Workspace(own, frames, moves, table), frames[0]
+    own[0].next_look = 0
     if job != RESUME:
         board = load_board(frame.board, 0)
         frame.spare, frame.next, frame.stage, own[0].depth = spare, 0, _NEW, 0

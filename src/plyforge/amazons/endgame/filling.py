@@ -42,7 +42,7 @@ from plyforge.core.rng import scramble
 
 
 def _cost(block: int) -> int:
-    """How unwilling to be to lose the middle of a 3x3 block: tips go first, and bridges last."""
+    """What it costs to fill the middle of a 3x3 block: tips go first, and bridges last."""
     ring = [block >> place & 1 for place in (1, 2, 5, 8, 7, 6, 3, 0, 1)]
     # Yokoi's connectivity number: how many groups the neighbours would fall into.
     groups = sum(not ring[side] and (ring[side + 1] or ring[side + 2]) for side in (0, 2, 4, 6))
@@ -96,7 +96,7 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
             give_up = own.nodes + effort
         tired = own.nodes >= give_up or is_spent(own)
         pending, floor = load_board(frame.pending, 0), max(frame.floor, frame.low)
-        if pending[0] and frame.sum_high > floor:
+        if pending[0] and frame.sum_high > floor:  # the move may yet be the best: on with its rooms
             room = first_region(pending)
             store_board(frame.pending, 0, without(pending, room))
             size = count(room[0])
@@ -105,11 +105,8 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
             low, high, best, work = recall(space, FILLING, room)
             high = min(high, size)
             frame.sum_high -= size
-            if (
-                max(low, floor - frame.sum_high) < high
-                and not tired
-                and (work < effort or not at_top)
-            ):
+            may_try = work < effort or not at_top  # a room that was given up needs more
+            if max(low, floor - frame.sum_high) < high and may_try and not tired:
                 depth += 1
                 parent, frame = frame, space.frames[unsigned(depth)]
                 store_board(frame.board, 0, room)
@@ -123,7 +120,7 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
         elif at_top:
             own.unsettled |= frame.sum_low < frame.sum_high
             return frame.sum_low, frame.sum_high
-        else:
+        else:  # the move is counted: try another, or leave the room
             if frame.sum_low > frame.low:
                 frame.low, frame.best = frame.sum_low, frame.move
             frame.ceiling = max(frame.ceiling, frame.sum_high)
@@ -138,6 +135,7 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
             low, high, best = frame.low, frame.high, frame.best
             depth -= 1
             frame = space.frames[unsigned(depth)]
+        # A room's bounds are now known, from the table or from its own frame.
         frame.sum_low += low
         frame.sum_high += high
         if depth == FIRST_FILLING_FRAME and low > 0:

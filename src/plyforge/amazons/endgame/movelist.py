@@ -6,7 +6,7 @@ from plyforge.amazons.endgame.bitboards import (
     Bitboard,
     Board,
     first,
-    low_word,
+    holds,
     single,
 )
 from plyforge.amazons.endgame.workspace import Workspace
@@ -55,15 +55,15 @@ def list_moves(
         vacated = empty | single(amazon)
         for step in STEPS:
             landing = amazon + step
-            while low_word(empty >> landing) & 1:
+            while holds(empty, landing):
                 start = amazon << 14 | landing << 7
-                if doors & single(amazon):
+                if holds(doors, amazon):
                     moves[unsigned(end)] = start | amazon
                     end += 1
                 else:
                     for flight in STEPS:
                         arrow = landing + flight
-                        while low_word(vacated >> arrow) & 1:
+                        while holds(vacated, arrow):
                             moves[unsigned(end)] = start | arrow
                             end += 1
                             arrow += flight

@@ -1,7 +1,7 @@
 """From yes-or-no searches to margins and best moves, within a budget."""
 
 import contextlib
-import math
+import time
 from collections.abc import Iterator
 
 from plyforge.amazons.endgame.bitboards import BITS, Board, flood, turned, without
@@ -21,7 +21,9 @@ from plyforge.amazons.endgame.contest import (
 from plyforge.amazons.endgame.movelist import NO_MOVE, RATING, moved, squares_of
 from plyforge.amazons.endgame.workspace import forget, new_workspace
 
-_USUAL_EFFORT = 200  # nodes for an attempt to fill a room
+# Nodes for one attempt to fill a room.
+_LEAST_EFFORT = 100  # enough to get to the end of any
+_USUAL_EFFORT = 200
 _MOST_EFFORT = 50_000  # an attempt cannot be paused
 _WIDTH = BITS // 8
 
@@ -64,12 +66,13 @@ class Prover:
 
     @property
     def nodes_left(self) -> int:
-        return int(self._own["limit"]) - self.nodes
+        """0 once the deadline has passed."""
+        in_time = time.perf_counter() < self._own["deadline"]
+        return int(self._own["limit"]) - self.nodes if in_time else 0
 
-    def allow(self, nodes: int, deadline: float | None) -> None:
+    def allow(self, nodes: int, deadline: float) -> None:
         own = self._own
-        own["limit"], own["next_look"] = self.nodes + nodes, 0
-        own["deadline"] = math.inf if deadline is None else deadline
+        own["limit"], own["deadline"] = self.nodes + nodes, deadline
 
     @contextlib.contextmanager
     def trying(self, nodes: int) -> Iterator[None]:
@@ -102,7 +105,7 @@ class Prover:
 
         An early mistake can doom a long search, so several short ones do better.
         """
-        own, effort, reserve = self._own, _USUAL_EFFORT, self.nodes_left // 2
+        own, effort, reserve = self._own, _LEAST_EFFORT, self.nodes_left // 2
         try:
             while True:
                 own["effort"], own["unsettled"] = effort, 0
@@ -117,6 +120,7 @@ class Prover:
         """Solve each region alone, for either side to start. That bounds their sum closely."""
         regions = self.open_regions(board)
         for region in regions if len(regions) > 1 else ():
+            self._require_nodes()
             self.margin(region)
             self.margin(turned(region))
 
@@ -150,9 +154,10 @@ class Prover:
         """The moves with their margins, best first, given the board's own."""
         given = set()
         for move in self.suggestions(board):
-            if self._run(GLANCE, after(board, move), margin - 1) == LOST:
+            if self._keeps(after(board, move), margin, search=False):
                 given.add(move)
                 yield move, margin
+        self._require_nodes()
         left = [move for move in self.moves(board) if move not in given]
         while left:
             # A wrong move can be far harder to refute than a right one is to confirm.
@@ -163,9 +168,12 @@ class Prover:
                         yield move, margin
             margin -= 1
 
-    def _keeps(self, child: Board, margin: int, search: bool) -> bool:
+    def _require_nodes(self) -> None:
         if self.nodes_left <= 0:
             raise Spent
+
+    def _keeps(self, child: Board, margin: int, search: bool) -> bool:
+        self._require_nodes()
         if search:
             return not self.wins(child, margin - 1)
         return self._run(GLANCE, child, margin - 1) == LOST

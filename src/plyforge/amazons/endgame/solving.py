@@ -1,7 +1,13 @@
-"""Solve an ending: by how many moves it is won, and how."""
+"""Solve an ending: by how many moves it is won, and how.
+
+The margin is the fewest spare moves that would make the opponent the winner; below 0, they go to
+the mover. Unlike a count of the moves played, it adds up over regions that are worth whole numbers.
+"""
 
 import contextlib
 import itertools
+import math
+import time
 from dataclasses import dataclass
 
 from plyforge.amazons.endgame.bitboards import Board, bitboard_of, flood
@@ -13,7 +19,9 @@ from plyforge.core.units import whole_number
 
 _LINE_MOVES = 8
 _LINE_NODES = 500
-_FEWEST_NODES = 200  # enough to fill any board once
+# The least budget, which is enough to fill the rooms of an ending once.
+_FEWEST_NODES = 400
+_FEWEST_SECONDS = 0.0001
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,8 @@ class Endgame:
     def winner(self, position: Position, *, nodes: int) -> Side | None:
         """Who wins with best play, which is often known long before the margin is."""
         board, prover = _board_of(position), self._prover
-        prover.allow(max(nodes, _FEWEST_NODES), None)
+        if not self._begin(board, nodes, None):
+            return None
         with prover.trying(prover.nodes_left // 2):
             return position.turn if prover.wins(board) else position.turn.other
         with prover.trying(prover.nodes_left // 2):
@@ -88,9 +97,11 @@ class Endgame:
 
     def _begin(self, board: Board, nodes: int, deadline: float | None) -> bool:
         """Set the budget, unless it plainly cannot be enough."""
+        nodes = max(nodes, _FEWEST_NODES)
         if _shared_squares(board) > _most_shared(nodes):
             return False
-        self._prover.allow(max(nodes, _FEWEST_NODES), deadline)
+        soonest = time.perf_counter() + _FEWEST_SECONDS
+        self._prover.allow(nodes, math.inf if deadline is None else max(deadline, soonest))
         return True
 
     def _margin(self, board: Board) -> int:
@@ -102,7 +113,7 @@ class Endgame:
         """A move that keeps `margin`, and as many best moves after it as come cheaply."""
         line = [move]
         with self._prover.trying(_LINE_NODES):
-            while len(line) < _LINE_MOVES and self._prover.nodes_left > 0:
+            while len(line) < _LINE_MOVES:
                 board = after(board, line[-1])
                 best = next(self._prover.ranked(board, 1 - margin), None)
                 if best is None:
@@ -117,8 +128,13 @@ class Endgame:
         if _shared_squares(board):
             return None
         margin, _ = prover.bounds(board)
-        if margin <= 0 and any(mine and theirs for _, mine, theirs in prover.open_regions(board)):
+        regions = prover.open_regions(board)
+        if margin <= 0 and any(mine and theirs for _, mine, theirs in regions):
             return None
+        for region in regions:
+            if not region[1]:  # count the opponent's rooms too by the fillings found
+                low, high = prover.bounds(region)
+                margin += high - low
         line = tuple(map(decoded, (prover.suggestions(board) or prover.moves(board))[:1]))
         return Ending(margin, False, line[0] if line else None, line)
 
@@ -145,4 +161,5 @@ def _shared_squares(board: Board) -> int:
 
 
 def _most_shared(nodes: int) -> int:
-    return nodes.bit_length()
+    """With more, endings of real games are seldom proven within this many nodes."""
+    return 2 * nodes.bit_length()

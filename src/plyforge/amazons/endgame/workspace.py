@@ -98,7 +98,7 @@ def new_workspace() -> Workspace:
 def forget(space: Workspace) -> None:
     """Empty the table, without touching it, and drop whatever else steers a search."""
     space.own["epoch"] += 2
-    space.own["nodes"] = space.own["next_look"] = space.frames["killer"] = 0
+    space.own["nodes"] = space.frames["killer"] = 0
 
 
 @inline
