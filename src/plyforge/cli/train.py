@@ -1,8 +1,8 @@
 """`plyforge train`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -115,7 +115,7 @@ def td(
 
     run_training(
         lambda progress: tiles.train_td(
-            _game(game, size, spawn, out if resume else None),
+            played_game(game, size, spawn, out if resume else None),
             out=out,
             time=time,
             games=games,
@@ -176,7 +176,7 @@ def heuristic(
 
     run_training(
         lambda progress: tiles.train_heuristic(
-            _game(game, size, spawn, out if resume else None),
+            played_game(game, size, spawn, out if resume else None),
             out=out,
             time=time,
             games=games,
@@ -194,7 +194,7 @@ def heuristic(
     )
 
 
-def _game(name: str, size: str | None, spawn: str | None, resumed: str | None) -> "Game":
+def played_game(name: str, size: str | None, spawn: str | None, resumed: str | None) -> "Game":
     """A resumed run keeps its own board and odds, unless they are given."""
     from plyforge import tiles
     from plyforge.tiles.formats.metadata import stored_game
@@ -205,8 +205,12 @@ def _game(name: str, size: str | None, spawn: str | None, resumed: str | None) -
 
 
 def run_training(
-    train: Callable[[ProgressCallback], TrainingResult], trainer: str, as_json: bool
+    train: Callable[[ProgressCallback], TrainingResult],
+    trainer: str,
+    as_json: bool,
+    details: Callable[[Mapping[str, str]], tuple[dict[str, Any], str]] = lambda _: ({}, ""),
 ) -> None:
+    """`details` turns the model's metadata into further keys, and further lines of text."""
     from plyforge.cli.output import say, say_json, shell_word, tell
     from plyforge.cli.progress import showing_progress
     from plyforge.core.modelfile import read_file
@@ -219,15 +223,16 @@ def run_training(
     except TrainingInterrupted as error:
         result, interruption = error.result, error
     model = shell_word(result.model)
-    game = read_file(result.model).metadata["game"]
+    metadata = read_file(result.model).metadata
+    game, (keys, lines) = metadata["game"], details(metadata)
     if as_json:
         figures = {"moves_per_second": result.moves_per_second, "interrupted": bool(interruption)}
-        say_json({**vars(result), "model": str(result.model), **figures})
+        say_json({**vars(result), "model": str(result.model), **figures, **keys})
     else:
         say(
             f"Trained on {result.games:,} games in {format_duration(result.seconds)}: "
             f"{result.moves:,} moves, {result.moves_per_second:,.0f} a second.\n"
-            f"Saved {result.model}"
+            f"{lines}Saved {result.model}"
         )
     if interruption:
         tell(f"To go on: plyforge train {trainer} {game} --out {model} --resume")

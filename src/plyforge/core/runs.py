@@ -39,21 +39,29 @@ _LOG_GROWTH = 0.01  # rows grow further apart, so a run of days logs about a tho
 
 @dataclass(frozen=True)
 class Budget:
-    """Where a run ends, counted from its very start. One of the two is set."""
+    """Where a run ends, counted from its very start. Only generations go with another limit."""
 
     seconds: float | None = None
     games: int | None = None
+    generations: int | None = None
 
     @classmethod
-    def parse(cls, time: float | str | None, games: int | None) -> "Budget | None":
+    def parse(
+        cls, time: float | str | None, games: int | None, generations: int | None = None
+    ) -> "Budget | None":
         if time is not None and games is not None:
             raise InputError("Give a time or a number of games, not both.")
-        if games is not None:
-            return cls(games=whole_number("games", games, 1))
-        return None if time is None else cls(seconds=parse_duration(time))
+        budget = cls(
+            None if time is None else parse_duration(time),
+            None if games is None else whole_number("games", games, 1),
+            None if generations is None else whole_number("generations", generations, 1),
+        )
+        return None if budget == cls() else budget
 
     def __str__(self) -> str:
-        return f"--games {self.games}" if self.games else f"--time {self.seconds:.10g}s"
+        time = self.seconds and f"{self.seconds:.10g}s"
+        limits = {"time": time, "games": self.games, "generations": self.generations}
+        return " ".join(f"--{name} {limit}" for name, limit in limits.items() if limit)
 
 
 DEFAULT_BUDGET = Budget(seconds=60.0)
@@ -70,14 +78,15 @@ class Run:
     games: int = 0
     moves: int = 0
     seconds: float = 0.0
+    generations: int = 0  # of a trainer that has them
+    is_done: bool = False  # a trainer sets it to end the run early
     # Set by Ctrl-C. A trainer whose chunks can be long watches it.
     interrupted: threading.Event = field(default_factory=threading.Event)
 
     @property
     def fraction(self) -> float:
-        if self.budget.games is not None:
-            return min(self.games / self.budget.games, 1.0)
-        return min(self.seconds / (self.budget.seconds or math.inf), 1.0)
+        used = (getattr(self, name) / limit for name, limit in vars(self.budget).items() if limit)
+        return 1.0 if self.is_done else min(max(used, default=0.0), 1.0)
 
     @property
     def seconds_left(self) -> float:
@@ -125,16 +134,19 @@ def resumed_run(
         raise ModelError(f"{files.model} is not a checkpoint of this trainer, so it cannot resume.")
     with parsing(files.model):
         stored = json.loads(model.metadata["run"])
-        budget = Budget.parse(stored["budget"]["seconds"], stored["budget"]["games"])
+        limits = dict(stored["budget"])
+        budget = Budget.parse(limits["seconds"], limits["games"], limits.get("generations"))
         if budget is None:
             raise ValueError("it has no budget")
         run = Run(files, budget, model.metadata["command"], str(stored["identity"]))
         run.games, run.moves = (whole_number(key, stored[key], 0) for key in ("games", "moves"))
         run.seconds = real_number("seconds", stored["seconds"], 0, 1e12)
+        run.generations = whole_number("generations", stored.get("generations", 0), 0)
     if more is not None:
         run.budget = Budget(
             seconds=more.seconds and more.seconds + run.seconds,
             games=more.games and more.games + run.games,
+            generations=more.generations and more.generations + run.generations,
         )
         run.command += f"; then --resume {more}"
     elif run.fraction >= 1:
@@ -164,6 +176,11 @@ def train(trainer: Trainer, run: Run, progress: ProgressCallback) -> TrainingRes
     if run.interrupted.is_set():
         raise TrainingInterrupted(result)
     return result
+
+
+def generations_per_row(generations: int) -> int:
+    """However quick they are, a run's first generations each get a row of the log."""
+    return max(int(_LOG_GROWTH * generations), 1)
 
 
 class _Loop:
@@ -212,10 +229,9 @@ class _Loop:
         self.run.seconds += time.perf_counter() - began
 
     def _report(self, progress: ProgressCallback) -> None:
-        run, start = self.run, self.start
-        if run.seconds - self.logged.seconds >= max(
-            _SHORTEST_LOG_SECONDS, _LOG_GROWTH * run.seconds
-        ):
+        run, start, logged = self.run, self.start, self.logged
+        late = run.seconds - logged.seconds >= max(_SHORTEST_LOG_SECONDS, _LOG_GROWTH * run.seconds)
+        if late or run.generations - logged.generations >= generations_per_row(logged.generations):
             self._log()
         done = (run.fraction - start.fraction) / (1 - start.fraction)
         figures = {"games": run.games, **self.shown}
@@ -243,6 +259,8 @@ class _Loop:
 def _save(trainer: Trainer, run: Run) -> None:
     model, state = trainer.checkpoint()
     record = {key: getattr(run, key) for key in ("identity", "games", "moves", "seconds")}
+    if run.generations:
+        record["generations"] = run.generations
     record["budget"] = dataclasses.asdict(run.budget)
     metadata = {**model.metadata, "command": run.command, "run": json.dumps(record)}
     files = {run.files.model: Contents(metadata, model.tensors)}

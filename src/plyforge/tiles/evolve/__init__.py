@@ -1,0 +1,1 @@
+"""Neural networks for the tile games, and three ways to evolve them."""

@@ -1,0 +1,72 @@
+"""Finding the best network of a run, when a few games say little about any of them.
+
+A generation's fittest member was probably also its luckiest. So it becomes the champion only by
+winning on fresh games, and is then scored on yet others.
+"""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from plyforge.tiles.evolve.network import Individual
+from plyforge.tiles.evolve.trials import Trials
+
+_SHARE_OF_GAMES = 1 / 6  # of a run, that contests may take
+_FINAL_SHARE, _LONGEST_FINAL = 1 / 60, 1000  # games
+_HEATS = (1 / 16, 1 / 4)  # of the final's length
+_GAMES_PER_ROW = 4  # the smallest share of a contest that a thread takes
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a network did on games that played no part in choosing it."""
+
+    generation: int = 0  # that bred it
+    games: int = 0
+    fitness: float = 0.0
+    mean_score: float = 0.0
+
+    def pooled(self, later: "Standing") -> "Standing":
+        games = self.games + later.games
+        return Standing(
+            self.generation,
+            games,
+            (self.games * self.fitness + later.games * later.fitness) / games,
+            (self.games * self.mean_score + later.games * later.mean_score) / games,
+        )
+
+
+@dataclass(frozen=True)
+class Title:
+    holder: Individual
+    standing: Standing = dataclasses.field(default_factory=Standing)
+    contest_games: int = 0  # in the whole run
+
+    def contested(
+        self, challenger: Individual, generation: int, run_games: int, trials: Trials
+    ) -> "Title":
+        """The title after a challenge, if the run can afford one."""
+        if self.contest_games > _SHARE_OF_GAMES * run_games:
+            return self
+        before, final = trials.games, min(_FINAL_SHARE * run_games, _LONGEST_FINAL)
+        holder, standing = self.holder, self.standing
+
+        def scored(individual: Individual, games: float) -> Standing:
+            rows = max(round(games / _GAMES_PER_ROW), 1)
+            numbers = np.arange(rows * _GAMES_PER_ROW).reshape(rows, -1)
+            values, outcomes = trials.play([individual] * rows, numbers)
+            return Standing(
+                generation, numbers.size, float(values.mean()), float(outcomes["score"].mean())
+            )
+
+        def beats_holder(games: float) -> bool:
+            return scored(challenger, games).fitness > standing.fitness
+
+        wins = not standing.games
+        if not wins and all(beats_holder(share * final) for share in _HEATS):
+            standing = standing.pooled(scored(holder, final / 2))  # its luck wears off too
+            wins = beats_holder(final)
+        if wins:
+            holder, standing = challenger, scored(challenger, final)
+        return Title(holder, standing, self.contest_games + trials.games - before)

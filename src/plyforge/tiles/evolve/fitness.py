@@ -1,0 +1,88 @@
+"""What a finished game is worth."""
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plyforge.core.arrays import F64, Record, Records
+from plyforge.core.errors import InputError, TrainingError, quote
+from plyforge.core.specs import import_object, names_object
+from plyforge.tiles.board import Board, from_bytes
+from plyforge.tiles.rules import Game
+from plyforge.tiles.tables import general_mechanics
+
+BUILT_IN_FITNESS = ("score", "tiles", "moves")
+
+Fitness = Callable[[Records], F64]  # from outcomes, to an array of the same shape
+
+_LARGEST = 1e100  # so that sums stay finite
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a game ended. A user's fitness function gets one, and returns a number."""
+
+    board: Board
+    score: int
+    moves: int
+    stuck: bool  # the network kept choosing an illegal move
+
+
+def fitness_name(fitness: Any) -> str:
+    if callable(fitness):
+        named = fitness if hasattr(fitness, "__qualname__") else type(fitness)
+        return f"{named.__module__}:{named.__qualname__}"
+    if isinstance(fitness, str) and ":" in fitness:
+        return fitness
+    if str(fitness).lower() in BUILT_IN_FITNESS:
+        return str(fitness).lower()
+    raise _unknown(fitness)
+
+
+def make_fitness(game: Game, fitness: Any, penalty: float) -> Fitness:
+    """`penalty` is taken from a built-in fitness for getting stuck."""
+    if (name := fitness_name(fitness)) in BUILT_IN_FITNESS:
+        return lambda outcomes: _built_in(game, name, outcomes) - penalty * outcomes["stuck"]
+    function = (
+        import_object(fitness) if isinstance(fitness, str) and names_object(name) else fitness
+    )
+    if not callable(function):
+        raise _unknown(fitness)
+
+    def of_outcomes(outcomes: Records) -> F64:
+        values = [_ask(function, name, game, outcome) for outcome in outcomes.flat]
+        return np.reshape(values, outcomes.shape)
+
+    return of_outcomes
+
+
+def _built_in(game: Game, name: str, outcomes: Records) -> F64:
+    if name != "tiles":
+        return outcomes[name].astype(float)
+    two_largest = np.sort(outcomes["board"][..., : game.cells].astype(np.int32))[..., -2:]
+    return np.sum(general_mechanics(game).faces[two_largest], axis=-1, dtype=float)
+
+
+def _ask(function: Callable[[Outcome], Any], name: str, game: Game, outcome: Record) -> float:
+    board, *rest = outcome.item()
+    try:
+        value = function(Outcome(from_bytes(game, board), *rest))
+    except Exception as error:
+        raise TrainingError(
+            f"The fitness function {name} raised {type(error).__name__}: {str(error).rstrip('.')}."
+        ) from error
+    if not (isinstance(value, numbers.Real | np.bool_) and abs(float(value)) <= _LARGEST):
+        raise TrainingError(
+            f"The fitness function {name} returned {quote(value)}. It must return a finite number."
+        )
+    return float(value)
+
+
+def _unknown(fitness: Any) -> InputError:
+    return InputError(
+        f"{quote(fitness)} is not a fitness. Choose {', '.join(BUILT_IN_FITNESS)}, "
+        "or give a function as package.module:function."
+    )
