@@ -41,6 +41,7 @@ def six(runs: Path, threads: int) -> None:
         if not model.exists():
             before = resource.getrusage(resource.RUSAGE_CHILDREN)
             options = ("--size", 6, "--time", budget, "--seed", 1, "--threads", threads)
+            options += ("--preset", "medium")
             run = plyforge("train", "alphazero", "amazons", *options, "--out", model)
             used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
             print(f"{name}: {run['games']:,} games in {run['seconds']:.0f} s; {used:.0f} s of CPU")
@@ -98,7 +99,7 @@ def memory(runs: Path, threads: int) -> None:
         stage = min(int(progress.fraction * 8), 7)
         peaks[stage] = max(peaks.get(stage, 0), psutil.Process().memory_info().rss)
 
-    options = {"games": 80 * 64, "iteration_games": 64, "seed": 1, "threads": threads}
+    options = {"games": 80 * 48, "iteration_games": 48, "preset": "small", "threads": threads}
     run = amazons.train_alphazero(6, out=runs / "memory", force=True, progress=note, **options)
     print(f"Peak MiB in each eighth of {read_metrics(run.model)[-1]['iteration']} iterations:")
     print(", ".join(f"{peak / 2**20:.0f}" for peak in peaks.values()))

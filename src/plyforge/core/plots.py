@@ -12,12 +12,19 @@ from plyforge.core.storage import prepare_output, replacing
 from plyforge.core.textio import PathLike, printable
 
 _FORMATS = (".png", ".svg", ".pdf")
-_AXES = {"seconds": "Training time (s)", "games": "Games", "moves": "Moves"}
+_AXES = {
+    "seconds": "Training time (s)",
+    "games": "Games",
+    "moves": "Moves",
+    "generation": "Generation",
+}
 # A panel for each figure that some run logged: its label and its tick format. Figures such as
 # `loss_policy` and `elo_greedy` join the panel that their names start with.
 _PANELS = {
     "mean_score": ("Mean score while training", "{x:,.0f}"),
     "goal_rate": ("Games that reach the goal tile", "{x:.0%}"),
+    "fitness": ("Fitness", "{x:,.10g}"),
+    "diversity": ("Diversity: a weight's spread over the population", "{x:.3g}"),
     "loss": ("Losses", "{x:.3g}"),
     "elo": ("Elo against fixed opponents", "{x:+,.0f}"),
 }
@@ -27,22 +34,28 @@ _SMOOTHING = 0.04  # the share of a curve's rows that each point averages, on ei
 _Logs = dict[str, list[dict[str, Any]]]
 
 
-def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str = "seconds") -> Path:
-    """Draw the runs' learning curves, against `seconds`, `games` or `moves`, in a picture."""
+def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str | None = None) -> Path:
+    """Draw the runs' learning curves against `seconds`, `games`, `moves` or `generation`.
+
+    The default is the last if all the runs are evolutions, and otherwise the first.
+    """
     # Imported here, so that only plotting pays for it.
     from matplotlib.figure import Figure
 
-    path = Path(out)
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"Cannot draw {path}: end its name in {', '.join(_FORMATS)}.")
-    if x not in _AXES:
+    path = picture_path(out)
+    if x not in (None, *_AXES):
         raise InputError(f"{quote(x)} is not an axis. Choose {', '.join(_AXES)}.")
     names = [os.fspath(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
     logs = {name: read_metrics(name) for name in names}
     panels = [panel for panel in _PANELS if _keys(panel, logs)]
     if not panels:
         raise InputError("No finished game is logged yet, so there is nothing to draw.")
-    prepare_output(path)
+    if x is None:
+        evolved = all(_points(rows, "generation", "diversity") for rows in logs.values())
+        x = "generation" if evolved else "seconds"
+    for name, rows in logs.items():
+        if x == "generation" and not _points(rows, x, x):
+            raise InputError(f"{name} has no generations. Draw it against seconds, games or moves.")
 
     figure = Figure(figsize=(8, 1.5 + 2.5 * len(panels)), dpi=120, layout="constrained")
     all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
@@ -57,9 +70,21 @@ def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str = "s
     )
     for label in legend.get_texts():
         label.set_parse_math(False)
+    save_picture(figure, path)
+    return path
+
+
+def picture_path(out: PathLike) -> Path:
+    path = Path(out)
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"Cannot draw {path}: end its name in {', '.join(_FORMATS)}.")
+    return path
+
+
+def save_picture(figure: Any, path: Path) -> None:
+    prepare_output(path)
     with replacing(path) as (draft,):
         figure.savefig(draft, format=path.suffix[1:].lower())
-    return path
 
 
 def _keys(panel: str, logs: _Logs) -> list[str]:
@@ -86,7 +111,7 @@ def _draw_panel(axes: Any, panel: str, logs: _Logs, x: str) -> dict[str, Any]:
     axes.set_title(_PANELS[panel][0], loc="left", fontsize=11)
     if panel == "loss":  # its parts differ a hundredfold
         axes.set_yscale("log")
-    elif panel != "elo":
+    elif panel not in ("elo", "fitness"):
         axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(_PANELS[panel][1])
     axes.xaxis.set_major_formatter("{x:,.10g}")
@@ -97,7 +122,8 @@ def _draw_panel(axes: Any, panel: str, logs: _Logs, x: str) -> dict[str, Any]:
 
 
 def _points(rows: list[dict[str, Any]], x: str, key: str) -> list[tuple[float, float]]:
-    return [(row[x], row[key]) for row in rows if isinstance(row.get(key), int | float)]
+    pairs: list[Any] = [(row.get(x), row.get(key)) for row in rows]
+    return [pair for pair in pairs if all(isinstance(figure, int | float) for figure in pair)]
 
 
 def _smooth(values: tuple[float, ...]) -> list[float]:

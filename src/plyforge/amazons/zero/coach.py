@@ -138,8 +138,8 @@ class Coach:
         # While the engine supplies the games, a weak network could do no harm.
         if self.settings.arena_games and not self.bootstrapping:
             sims = max(self.settings.sims // 2, 2)
-            movers = (self._mover(model, sims, noisy=False) for model in (candidate, self.champion))
-            score = (yield from self._contest(*movers, self.settings.arena_games, _ARENA)).score
+            new, old = (self._mover(own, sims, noisy=False) for own in (candidate, self.champion))
+            score = (yield from self._contest(new, old, self.settings.arena_games, _ARENA)).score
             self._figures["arena_score"].append(score)
         self._figures["accepted"].append(score >= 0.5)
         if score >= 0.5:

@@ -25,7 +25,7 @@ _RAW, _RECTIFY, _ADD_AND_RECTIFY = 0, 1, 2
 def packed_weights(tensors: Mapping[str, Any], blocks: int, channels: int) -> F32:
     """The layers of `torch_network.Network` in order, each as [group of outputs, input, output],
     with the bias as a first input. A wrong shape raises a ValueError."""
-    shapes = {"trunk.stem": (channels, PLANES, 1, 1)}
+    shapes: dict[str, tuple[int, ...]] = {"trunk.stem": (channels, PLANES, 1, 1)}
     for number in range(2 * blocks):
         shapes[f"trunk.layers.{number}"] = (channels, channels, 3, 3)
     shapes |= {

@@ -36,11 +36,11 @@ def flight_logit(
     rows: F32, part: Part, start: int, target: int, direction: int, distance: int
 ) -> float:
     """For a flight from one cell to another. `rows` is [cell, number]."""
-    logit: float = rows[target, part.directions + direction]
-    logit += rows[target, part.slope] * distance * DISTANCE_SCALE
+    logit = rows[target, part.slope] * distance * DISTANCE_SCALE
+    logit += rows[target, part.directions + direction]
     for index in range(part.width):
         logit += rows[start, part.query + index] * rows[target, part.key + index]
-    return logit
+    return float(logit)
 
 
 @inline

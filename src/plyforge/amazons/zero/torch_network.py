@@ -123,7 +123,7 @@ def move_log_priors(rows: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
 def _flight_logits(columns: Tensor, part: Part, query: Tensor, start: Tensor) -> Tensor:
     directions, distances = _geometry(round(columns.shape[2] ** 0.5), columns.device)
     own = columns[:, part.directions : part.key + part.width]  # one slice is quicker to go back by
-    by_direction, slope, keys = own.split([len(STEPS), 1, part.width], dim=1)
+    by_direction, slope, keys = torch.split(own, [len(STEPS), 1, part.width], dim=1)
     return by_direction.gather(1, directions[start]) + slope * distances[start] + query @ keys
 
 
