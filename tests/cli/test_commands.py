@@ -125,7 +125,7 @@ def test_names_stay_text(cli, model):
         ("play 2048 --manual-spawns", "needs --from"),
         ("play 2048 --agent clever", "not an agent"),
         ("play 2048 --from -", "standard input"),
-        ("convert junk out.txt", "Use .safetensors"),
+        ("convert junk out.txt", "holds no games"),
         ("convert junk out --compress", "not a Plyforge model"),
         ("train td 2048 --nonsense", "No such option"),
         ("eval 2048 clever", "not an agent"),

@@ -1,16 +1,39 @@
 """`plyforge convert`."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from plyforge.cli.options import Force, Json, Seed, Threads
+from plyforge.cli.options import Force, Json, RecordedGame, RecordedSize, Seed, Spawn, Threads
+
+_MODEL_SUFFIXES = (".safetensors", ".w")
 
 
 def convert(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="A model, or TDL2048+'s .w file.")],
-    out: Annotated[Path, typer.Argument(metavar="OUT", help="The model to write.")],
+    source: Annotated[
+        Path, typer.Argument(metavar="IN", help="Recorded games, a model, or TDL2048+'s .w file.")
+    ],
+    out: Annotated[
+        Path,
+        typer.Argument(
+            metavar="OUT",
+            help="For tile games .bin or .txt, for Amazons .sgf or .txt, for a model .safetensors "
+            "or .w.",
+        ),
+    ],
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMAT",
+            help="For games, whatever OUT's name: binary, text, sgf, little-golem, championship "
+            "or moves.",
+        ),
+    ] = None,
+    game: RecordedGame = None,
+    size: RecordedSize = None,
+    spawn: Spawn = None,
     compress: Annotated[
         bool, typer.Option("--compress", help="Prune and quantise it, and measure the cost.")
     ] = False,
@@ -25,23 +48,51 @@ def convert(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write a model in Plyforge's format, whole or compressed."""
-    from plyforge import InputError, tiles
+    """Write games or a model in another format, or compress a model."""
+    from plyforge import InputError, records, tiles
+    from plyforge.cli.output import say, say_json
+    from plyforge.core.sources import Source
+    from plyforge.records.reading import is_model
+
+    if max_size is not None and not compress:
+        raise InputError("--max-size goes with --compress.")
+    opened, suffix = Source.of(source), out.suffix.lower()
+    if not (is_model(opened) or compress or suffix in _MODEL_SUFFIXES):
+        done = records.convert(opened, out, game, to=to, size=size, spawn=spawn, force=force)
+        if as_json:
+            say_json({"out": str(out), **dataclasses.asdict(done)})
+        else:
+            say(f"Saved {out}: {done.games:,} games of {done.game}, in the format {done.format}")
+        return
+    if any((to, game, size, spawn)):
+        raise InputError("--to, --game, --size and --spawn are for games, not for a model.")
+    if suffix not in ("", *_MODEL_SUFFIXES):
+        raise InputError(f"A model cannot be written as {out.suffix}. Use .safetensors or .w.")
+    if compress:
+        _compress(source, out, max_size, games, seed, threads, force, as_json)
+        return
+    tiles.save_model(tiles.load_model(source), out, force=force)
+    if as_json:
+        say_json({"model": str(out), "bytes": out.stat().st_size})
+    else:
+        say(f"Saved {out}")
+
+
+def _compress(
+    source: Path,
+    out: Path,
+    max_size: str | None,
+    games: int,
+    seed: int | None,
+    threads: int | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    from plyforge import tiles
     from plyforge.cli.evaluate import evaluation_json, margin
     from plyforge.cli.output import say, say_json
     from plyforge.cli.progress import showing_progress
 
-    if out.suffix.lower() not in ("", ".safetensors"):
-        raise InputError(f"No format that can be written ends in {out.suffix}. Use .safetensors.")
-    if not compress:
-        if max_size is not None:
-            raise InputError("--max-size goes with --compress.")
-        tiles.save_model(tiles.load_model(source), out, force=force)
-        if as_json:
-            say_json({"model": str(out), "bytes": out.stat().st_size})
-        else:
-            say(f"Saved {out}")
-        return
     with showing_progress() as progress:
         result = tiles.compress(
             source,

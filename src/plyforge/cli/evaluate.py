@@ -1,10 +1,21 @@
 """`plyforge eval` and `plyforge compare`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from plyforge.cli.options import AGENT_HELP, Against, GameName, Json, Seed, Size, Spawn, Threads
+from plyforge.cli.options import (
+    AGENT_HELP,
+    Against,
+    Force,
+    GameName,
+    Json,
+    Seed,
+    Size,
+    Spawn,
+    Threads,
+)
 
 if TYPE_CHECKING:
     from plyforge.tiles import Evaluation
@@ -19,6 +30,11 @@ def evaluate(
     games: Games = 1000,
     against: Against = "random",
     until: Until = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the games: text if it ends in .txt, else binary."),
+    ] = None,
+    force: Force = False,
     size: Size = None,
     spawn: Spawn = None,
     seed: Seed = None,
@@ -39,6 +55,8 @@ def evaluate(
             games,
             against=against,
             until=until,
+            save=save,
+            force=force,
             seed=seed,
             threads=threads,
             progress=progress,

@@ -12,11 +12,15 @@ import plyforge
 from plyforge.cli import (
     bench,
     convert,
+    course,
     engine,
     evaluate,
+    evolve,
     files,
+    judge,
     match,
     perft,
+    review,
     solve,
     train,
     train_amazons,
@@ -34,6 +38,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+evolve.add_commands(train.app)
 train.app.command()(train_amazons.alphazero)
 train.app.command()(train_amazons.evaluator)
 app.add_typer(train.app, name="train")
@@ -46,6 +51,9 @@ app.command()(match.match)
 app.command()(engine.engine)
 app.command()(solve.solve)
 app.command()(perft.perft)
+app.command()(course.course)
+app.command()(judge.judge)
+app.command()(review.review)
 app.command()(convert.convert)
 app.command()(files.plot)
 app.command()(files.info)

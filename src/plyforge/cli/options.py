@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -42,6 +43,17 @@ Moves = Annotated[
         help='Play these first, such as "d1-d7/g7 g10-g8/i6".',
         rich_help_panel=FOR_AMAZONS,
     ),
+]
+RecordFile = Annotated[
+    Path, typer.Argument(metavar="FILE", help="Recorded games, in any format that Plyforge reads.")
+]
+RecordedGame = Annotated[
+    str | None,
+    typer.Option("--game", metavar="GAME", help="2048, 2584 or amazons.  [default: inferred]"),
+]
+RecordedSize = Annotated[
+    str | None,
+    typer.Option(metavar="S", help="The board, for tiles not on 4x4, or a list of Amazons moves."),
 ]
 Seed = Annotated[
     int | None, typer.Option(metavar="N", help="Makes the games repeatable.  [default: a new one]")

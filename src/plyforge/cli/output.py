@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.table import Table
@@ -43,10 +43,15 @@ def say_json(result: Mapping[str, Any]) -> None:
 
 
 def _write(line: str) -> None:
+    say_verbatim(f"{line}\n", sys.stdout)
+
+
+def say_verbatim(text: str, out: TextIO) -> None:
+    """For text of our own, with its tabs and line ends."""
     try:
-        print(line, flush=True)
+        print(text, end="", file=out, flush=True)
     except BrokenPipeError:  # the reader has seen enough, which is no failure of the command
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:

@@ -5,14 +5,18 @@ from plyforge.tiles.agents.names import make_agent
 from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.board import Board
 from plyforge.tiles.evaluation import Evaluation, compare, evaluate
-from plyforge.tiles.models import champion, load_model, save_model
+from plyforge.tiles.evolve.fitness import Outcome
+from plyforge.tiles.evolve.network import EvolvedNetwork
+from plyforge.tiles.models import champion, draw_network, load_model, save_model
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.protocols import Agent, Spawner
+from plyforge.tiles.records.record import Record
 from plyforge.tiles.rules import Game, Move, Rules
 from plyforge.tiles.search.heuristic import Heuristic
 from plyforge.tiles.search.solver import Solution, solve
 from plyforge.tiles.spawners import Evil, make_spawner
 from plyforge.tiles.training.compression import Compression, compress
+from plyforge.tiles.training.evolution import train_es, train_ga, train_neat
 from plyforge.tiles.training.heuristic import train_heuristic
 from plyforge.tiles.training.td import train_td
 
@@ -23,6 +27,7 @@ __all__ = [
     "Compression",
     "Evaluation",
     "Evil",
+    "EvolvedNetwork",
     "Expectimax",
     "Game",
     "Heuristic",
@@ -30,6 +35,8 @@ __all__ = [
     "Move",
     "MoveAdvice",
     "Network",
+    "Outcome",
+    "Record",
     "Rules",
     "Solution",
     "Spawner",
@@ -37,12 +44,16 @@ __all__ = [
     "champion",
     "compare",
     "compress",
+    "draw_network",
     "evaluate",
     "load_model",
     "make_agent",
     "make_spawner",
     "save_model",
     "solve",
+    "train_es",
+    "train_ga",
     "train_heuristic",
+    "train_neat",
     "train_td",
 ]

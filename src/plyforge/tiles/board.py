@@ -49,9 +49,9 @@ class Board:
 
     @classmethod
     def parse(cls, game: GameLike, text: str) -> "Board":
-        """Read rows of face values, such as `2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2`."""
+        """Read `2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2`, or any other form in docs/games.md."""
         known = as_game(game)
-        return cls(game, parse_rows(text, known.rows, known.columns))
+        return cls(game, parse_rows(text, known))
 
     @property
     def faces(self) -> tuple[int, ...]:

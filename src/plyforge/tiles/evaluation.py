@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -11,11 +12,15 @@ from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.statistics import Interval, mean_interval, rate_interval
+from plyforge.core.storage import prepare_output, refuse_to_overwrite
+from plyforge.core.textio import PathLike
 from plyforge.core.units import whole_number
 from plyforge.core.workers import choose_seed, thread_count
 from plyforge.tiles.agents.names import AgentLike, agent_name, make_agent
-from plyforge.tiles.batches import play_batch
+from plyforge.tiles.batches import play_batch, prepare
 from plyforge.tiles.mechanics import RANKS
+from plyforge.tiles.records.files import format_for
+from plyforge.tiles.records.recorder import Recorder, save_games
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.scoreboard import (
     BYTES_PER_GAME,
@@ -52,6 +57,8 @@ def evaluate(
     *,
     against: SpawnerLike = "random",
     until: int | None = None,
+    save: PathLike | None = None,
+    force: bool = False,
     seed: int | None = None,
     threads: int | None = None,
     progress: ProgressCallback = ignore_progress,
@@ -59,7 +66,8 @@ def evaluate(
     """Let an agent play fresh games. The same seed gives the same games on any number of threads.
 
     A game ends early on making the tile `until`. A user's own agent or spawner plays its games in
-    order, on the calling thread.
+    order, on the calling thread. `save` writes the games as the course framework does: as text
+    if the name ends in .txt, and else in binary. After a Ctrl-C it holds the finished ones.
     """
     game = as_game(game)
     games, seed, threads = whole_number("games", games, 1), choose_seed(seed), thread_count(threads)
@@ -67,7 +75,17 @@ def evaluate(
     stop_rank = RANKS if until is None else game.rules.rank(whole_number("until", until, 1))
     name, player, spawner = agent_name(agent), make_agent(game, agent), make_spawner(game, against)
     scoreboard = new_scoreboard(games, seed, stop_rank=stop_rank)
-    seconds = play_batch(game, player, spawner, scoreboard, threads, progress)
+    if save is None:
+        seconds = play_batch(game, player, spawner, scoreboard, threads, progress)
+    else:
+        path = Path(save)
+        format_for(path)
+        refuse_to_overwrite(path, force)
+        prepare_output(path)
+        prepare(player, threads, progress)
+        names = name, against if isinstance(against, str) else type(against).__name__
+        recorder = Recorder(game, player, spawner, names, seed, min(threads, games), stop_rank)
+        seconds = save_games(recorder, scoreboard, path, progress)
     return _summarise(game, name, scoreboard, seconds)
 
 

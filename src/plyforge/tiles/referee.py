@@ -19,25 +19,49 @@ def play_refereed(
     """Play a scoreboard's games in order, calling `tick` after each move."""
     start = from_bytes(game, scoreboard.start)
     for number in range(len(scoreboard.scores)):
-        for player in (agent, spawner):
-            start_game(player, scoreboard.seed, number)
-        board = placed(spawner, start if any(start.ranks) else placed(spawner, start))
-        score = moves = 0
-        while (
-            (outcomes := board.afterstates())
-            and max(board.ranks) < scoreboard.stop_rank
-            and not call(agent, "has_won", board)
-        ):
-            after, reward = outcomes[chosen_move(agent, board, list(outcomes))]
-            board = placed(spawner, after)
-            score += reward
-            moves += 1
-            tick()
-        for player in (agent, spawner):
-            call(player, "end_game", board, score)
+        board, score, moves = play_game(
+            start, agent, spawner, scoreboard.seed, number, scoreboard.stop_rank, lambda *_: tick()
+        )
         scoreboard.scores[number], scoreboard.moves[number] = score, moves
         scoreboard.top_ranks[number] = max(board.ranks)
         scoreboard.counts[FINISHED] += 1
+
+
+def play_game(
+    start: Board,
+    agent: Agent,
+    spawner: Spawner,
+    seed: int,
+    number: int,
+    stop_rank: int,
+    note: Callable[[Move | None, Board, Board], None],
+) -> tuple[Board, int, int]:
+    """Play on from an afterstate or an empty board, for the last board, the score and the moves.
+
+    After each spawn, `note` gets the slide that led to it, and the boards before and after it.
+    """
+    for player in (agent, spawner):
+        start_game(player, seed, number)
+    board = start
+    for _ in range(1 if any(start.ranks) else 2):
+        before, board = board, placed(spawner, board)
+        note(None, before, board)
+    score = moves = 0
+    while (
+        (outcomes := board.afterstates())
+        and max(board.ranks) < stop_rank
+        and not call(agent, "has_won", board)
+        and not call(agent, "_is_stuck", board)
+    ):
+        move = chosen_move(agent, board, list(outcomes))
+        after, reward = outcomes[move]
+        board = placed(spawner, after)
+        score += reward
+        moves += 1
+        note(move, after, board)
+    for player in (agent, spawner):
+        call(player, "end_game", board, score)
+    return board, score, moves
 
 
 def start_game(player: object, seed: int, number: int) -> None:

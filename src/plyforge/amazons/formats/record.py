@@ -20,6 +20,10 @@ class Record:
     winner: Side | None = None
     reason: str = ""  # "resignation", "time", "forfeit" or "adjudication"; empty if played out
     comment: str = ""
+    event: str = ""
+    date: str = ""
+    place: str = ""
+    source: str = ""
 
     @property
     def final(self) -> Position:

@@ -1,65 +1,71 @@
-"""SGF, game 18. Its Black moves first and from the bottom, and so is our White."""
+"""SGF, game 18, whose Black moves first and so is our White; and Little Golem's dialect of it,
+which has our colours and our way of writing moves."""
 
-import io
 import itertools
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from sgfmill import sgf_grammar
 
+from plyforge.amazons.formats.legality import CROSS, numbered, played_from
 from plyforge.amazons.formats.points import read_move, read_point, write_points
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, RESIGNATION, TIME, Record
-from plyforge.amazons.moves import Side, Square, board_size
+from plyforge.amazons.formats.trees import Node, escaped, main_lines, text_of
+from plyforge.amazons.moves import Move, Side, Square, board_size
 from plyforge.amazons.position import Position
 from plyforge.core.errors import InputError, quote
+from plyforge.core.sources import Source
 from plyforge.core.storage import prepare_output, replacing
-from plyforge.core.textio import PathLike, printable, read_text
-from plyforge.core.units import format_bytes
+from plyforge.core.textio import PathLike, one_line
+from plyforge.core.verdicts import Problem
 
-_Node = dict[str, list[bytes]]
-
-_LARGEST_FILE = 128 << 20
-_LARGEST_GAME = 1 << 20
-_DEEPEST_NESTING = 1000
 _AMAZONS = "18"
 _DEFAULT_SIZE = 10
 _STANDARD_SIZES = (6, 8, 10)  # other programs may start the other sizes differently
 _LETTERS = {Side.WHITE: "B", Side.BLACK: "W"}
+_GOLEM_LETTERS = {Side.WHITE: "W", Side.BLACK: "B"}
 _SIDES = {letter: side for side, letter in _LETTERS.items()}
 _RESULTS = {RESIGNATION: "Resign", TIME: "Time", FORFEIT: "Forfeit", ADJUDICATION: "Adjudicated"}
 _SET_UP = ("AE", "AB", "AW", "AA")  # clear, White, Black, arrows
-_GAME_START = re.compile(rb"\(\s*;")
+_FACTS = {"event": "EV", "date": "DT", "place": "PC", "source": "SO"}
+_CROSS_EVENT = "CROSS"
 
 
 def write_sgf(records: Iterable[Record], path: PathLike) -> None:
     """Write games as one collection in UTF-8. An earlier file stays whole until the new one is."""
     prepare_output(Path(path))
     with replacing(Path(path)) as (draft,), draft.open("wb") as file:
-        file.writelines(map(_written, records))
+        file.writelines(sgf_text(record).encode() for record in records)
 
 
 def read_sgf(path: PathLike) -> list[Record]:
-    """The main line of each game in a file. Every move is checked."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(data) > _LARGEST_FILE:
-        raise InputError(f"{path} is over {format_bytes(_LARGEST_FILE)}. Split it.")
-    records: list[Record] = []
-    try:
-        for nodes in _main_lines(_decoded(data).encode(errors="replace")):
-            records.append(_record(nodes))
-    except InputError as error:
-        raise InputError(f"Game {len(records) + 1} of {path}: {error}") from None
+    """The main line of each game in a file, which is refused if any game is bad."""
+    records = []
+    for game in sgf_games(Source.of(path).whole()):
+        if isinstance(game, Problem):
+            move = f"move {game.move}: " if game.move else ""
+            raise InputError(f"Game {game.game} of {path}: {move}{game.reason}")
+        records.append(game)
     if not records:
         raise InputError(f"{path} is not SGF: it holds no game that starts with '(;'.")
     return records
 
 
-def _written(record: Record) -> bytes:
+def sgf_games(data: bytes) -> Iterator[Record | Problem]:
+    """Each game, in either dialect."""
+    return numbered(main_lines(data), _record)
+
+
+def is_little_golem(nodes: list[Node]) -> bool:
+    """Its moves have digits. Of a game with none, only the lack of SGF's own head tells."""
+    for node in nodes:
+        for letter in _movers(node):
+            if not _resigns(text := text_of(node, letter)):
+                return any(map(str.isdigit, text))
+    return not any(node.keys() & {"FF", "GM", "SZ", *_SET_UP} for node in nodes)
+
+
+def sgf_text(record: Record) -> str:
     start, size = record.start, record.start.size
     root = {"FF": ["4"], "GM": [_AMAZONS], "CA": ["UTF-8"], "SZ": [str(size)]}
     if size not in _STANDARD_SIZES or start != Position.start(size):
@@ -67,93 +73,111 @@ def _written(record: Record) -> bytes:
         for name, squares in zip(_SET_UP, (*placed, start.arrows), strict=True):
             root[name] = [write_points((square,), size) for square in sorted(squares)]
         root["PL"] = [_LETTERS[start.turn]]
-    result = record.winner and f"{_LETTERS[record.winner]}+{_RESULTS.get(record.reason, '')}"
-    texts = {"PB": record.white, "PW": record.black, "RE": result, "GC": record.comment}
-    root |= {name: [printable(text)] for name, text in texts.items() if text}
+    root |= {name: [text] for name, text in _facts(record, _LETTERS).items() if text}
     turns = itertools.cycle((start.turn, start.turn.other))
     moves = [{_LETTERS[next(turns)]: [write_points(move, size)]} for move in record.moves]
     tree = sgf_grammar.Coarse_game_tree()
     tree.sequence = [
         {
-            name: [sgf_grammar.escape_text(value.encode()) for value in values]
-            for name, values in node.items()
+            name: [escaped(value).encode() for value in values]
+            for name, values in n.items()
             if values
         }
-        for node in (root, *moves)
+        for n in (root, *moves)
     ]
-    return bytes(sgf_grammar.serialise_game_tree(tree))
+    return str(sgf_grammar.serialise_game_tree(tree).decode())
 
 
-def _decoded(data: bytes) -> str:
-    """Unicode if the bytes are that, whatever the file claims; else its charset, or Latin-1."""
-    try:
-        return read_text(io.BytesIO(data), "It", len(data))
-    except InputError:
-        claimed = re.search(rb"CA\s*\[\s*([\w-]{1,20})\s*\]", data)
-    try:
-        return data.decode(claimed[1].decode() if claimed else "latin-1", errors="replace")
-    except (LookupError, UnicodeError):
-        return data.decode("latin-1")
+def little_golem_text(record: Record) -> str:
+    """One line. The site's own has no result, so one is added only where the moves do not say."""
+    if record.start not in (Position.start(), CROSS):
+        raise InputError(
+            "Little Golem's games start from the standard or the cross start on 10x10."
+        )
+    facts = _facts(record, _GOLEM_LETTERS)
+    if (record.winner, record.reason) == (record.final.winner, ""):
+        facts["RE"] = ""
+    turns = [(side, str(move)) for side, move in zip(itertools.cycle(Side), record.moves)]
+    if turns and _golem_game(facts["EV"], turns).origin != record.start:
+        event = facts["EV"].replace(_CROSS_EVENT, _CROSS_EVENT.title())
+        facts["EV"] = f"{event or 'amzn'}.{_CROSS_EVENT}" if record.start == CROSS else event
+    usual = ("EV", "PB", "PW", "SO")
+    names = [*usual, *(name for name in facts if facts[name] and name not in usual)]
+    head = "".join(f"{name}[{escaped(one_line(facts[name]))}]" for name in names)
+    return f"(;{head}{''.join(f';{_GOLEM_LETTERS[side]}[{move}]' for side, move in turns)})\n"
 
 
-def _main_lines(data: bytes) -> Iterator[list[_Node]]:
-    end = 0
-    while found := _GAME_START.search(data, end):
-        window = memoryview(data)[found.start() :][:_LARGEST_GAME]
-        tokens, length = sgf_grammar.tokenise(window)
-        steps = {("D", b"("): 1, ("D", b")"): -1}
-        depths = list(itertools.accumulate(steps.get(token, 0) for token in tokens))
-        if not depths or depths[-1]:
-            raise InputError(
-                f"it is cut short, damaged, or longer than {format_bytes(_LARGEST_GAME)}."
-            )
-        if max(depths) > _DEEPEST_NESTING:
-            raise InputError(f"its variations nest more than {_DEEPEST_NESTING:,} deep.")
-        try:
-            tree = sgf_grammar.parse_sgf_game(window[:length])
-        except ValueError as error:
-            raise InputError(f"it is damaged ({error}).") from None
-        yield list(sgf_grammar.main_sequence_iter(tree))
-        end = found.start() + length
+def _facts(record: Record, letters: Mapping[Side, str]) -> dict[str, str]:
+    names = {f"P{letters[Side.WHITE]}": record.white, f"P{letters[Side.BLACK]}": record.black}
+    result = f"{letters[record.winner]}+{_RESULTS.get(record.reason, '')}" if record.winner else ""
+    others = {name: getattr(record, field) for field, name in _FACTS.items()}
+    return {**names, **others, "RE": result, "GC": record.comment}
 
 
-def _record(nodes: list[_Node]) -> Record:
-    root = nodes[0]
-    if _text(root, "GM") not in ("", _AMAZONS):
-        raise InputError(f"its GM is {quote(_text(root, 'GM'))}, and that of Amazons is 18.")
+def _record(nodes: list[Node]) -> Record:
+    root, golem = nodes[0], is_little_golem(nodes)
+    if text_of(root, "GM") not in ("", _AMAZONS):
+        raise InputError(f"its GM is {quote(text_of(root, 'GM'))}, and that of Amazons is 18.")
+    letters = _GOLEM_LETTERS if golem else _LETTERS
+    sides = {letter: side for side, letter in letters.items()}
     first_move = next((at for at, node in enumerate(nodes) if _movers(node)), len(nodes))
-    start = position = _start(nodes[: first_move + 1])
-    for at, node in enumerate(nodes[first_move:]):
-        if at and node.keys() & _SET_UP:
-            raise InputError(f"it changes the board by hand after move {len(position.moves)}.")
-        for letter in _movers(node):
-            position = _played(position, letter, _text(node, letter))
-    letter, plus, how = _text(root, "RE").upper().partition("+")
-    winner = _SIDES.get(letter.strip()) if plus else None
+    turns: list[tuple[Side, str]] = []
+    for at, node in enumerate(nodes):
+        if (at > first_move or golem) and node.keys() & _SET_UP:
+            raise InputError(f"it changes the board by hand after move {len(turns)}.")
+        turns += [(sides[letter], text_of(node, letter)) for letter in _movers(node)]
+    letter, plus, how = text_of(root, "RE").upper().partition("+")
+    winner = sides.get(letter.strip()) if plus else None
     reasons = {word[0]: reason for reason, word in _RESULTS.items()}
+    reason = reasons.get(how.strip()[:1], "") if winner else ""
+    if turns and _resigns(turns[-1][1]):
+        winner, reason = turns.pop()[0].other, RESIGNATION
+    if golem:
+        final = _golem_game(text_of(root, "EV"), turns, text_of(root, "SZ"))
+    else:
+        final = played_from([_start(nodes[: first_move + 1])], turns, _sgf_move)
     return Record(
-        start,
-        position.moves,
-        white=_text(root, "PB"),
-        black=_text(root, "PW"),
-        winner=winner or position.winner,
-        reason=reasons.get(how.strip()[:1], "") if winner else "",
+        final.origin,
+        final.moves,
+        white=text_of(root, f"P{letters[Side.WHITE]}"),
+        black=text_of(root, f"P{letters[Side.BLACK]}"),
+        winner=winner or final.winner,
+        reason=reason,
         comment=sgf_grammar.text_value(root.get("GC", [b""])[0]).decode(),
+        **{field: text_of(root, name) for field, name in _FACTS.items()},
     )
 
 
-def _played(position: Position, letter: str, text: str) -> Position:
-    try:
-        if _SIDES[letter] is not position.turn:
-            raise InputError(f"it is {_LETTERS[position.turn]}'s turn, not {letter}'s.")
-        return position.play(read_move(text, position.size))
-    except InputError as error:
-        raise InputError(f"move {len(position.moves) + 1}: {error}") from None
+def _resigns(text: str) -> bool:
+    return text.lower() == "resign"
 
 
-def _start(nodes: list[_Node]) -> Position:
+def _golem_game(event: str, turns: list[tuple[Side, str]], size: str = "") -> Position:
+    """The moves show the start. Only where they fit both does the event decide."""
+    starts = [Position.start(), CROSS][:: -1 if turns and _CROSS_EVENT in event else 1]
+    if size and board_size(size) != _DEFAULT_SIZE:
+        starts = [Position.start(board_size(size))]
+    return played_from(starts, turns, _golem_move)
+
+
+def _golem_move(position: Position, turn: tuple[Side, str]) -> Move:
+    return Move.parse(_in_turn(position, turn, _GOLEM_LETTERS))
+
+
+def _sgf_move(position: Position, turn: tuple[Side, str]) -> Move:
+    return read_move(_in_turn(position, turn, _LETTERS), position.size)
+
+
+def _in_turn(position: Position, turn: tuple[Side, str], letters: Mapping[Side, str]) -> str:
+    side, text = turn
+    if side is not position.turn:
+        raise InputError(f"it is {letters[position.turn]}'s turn, not {letters[side]}'s.")
+    return text
+
+
+def _start(nodes: list[Node]) -> Position:
     """From the nodes up to that of the first move."""
-    size = board_size((_text(nodes[0], "SZ") or str(_DEFAULT_SIZE)).replace(":", "x"))
+    size = board_size((text_of(nodes[0], "SZ") or str(_DEFAULT_SIZE)).replace(":", "x"))
     standard = Position.start(size)
     pieces: dict[Square, str] = {}
     if not nodes[0].keys() & _SET_UP:
@@ -162,7 +186,7 @@ def _start(nodes: list[_Node]) -> Position:
         for value in dict.fromkeys(node.get(name, ())):
             pieces |= dict.fromkeys(_rectangle(value.decode(), size), name)
     white, black, arrows = ([at for at in pieces if pieces[at] == name] for name in _SET_UP[1:])
-    letters = [_text(node, "PL").upper() for node in reversed(nodes)]
+    letters = [text_of(node, "PL").upper() for node in reversed(nodes)]
     if any(node.keys() & _SET_UP for node in nodes):
         letters += _movers(nodes[-1])
     turn = next((_SIDES[letter] for letter in letters if letter in _SIDES), Side.WHITE)
@@ -178,9 +202,5 @@ def _rectangle(text: str, size: int) -> list[Square]:
     return [Square(file, rank) for file in files for rank in ranks]
 
 
-def _movers(node: _Node) -> list[str]:
+def _movers(node: Node) -> list[str]:
     return [name for name in node if name in _SIDES]
-
-
-def _text(node: _Node, name: str) -> str:
-    return str(sgf_grammar.simpletext_value(node.get(name, [b""])[0]).decode()).strip()

@@ -25,7 +25,7 @@ def advise(
             metavar="POSITION",
             help="Text in quotes, a file that holds it, or - for standard input. For tiles, rows "
             'of face values, such as "2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2". For Amazons, a FEN such '
-            'as "1q2q1/q4q/6/6/Q4Q/1Q2Q1 w", the word start, or a game in a .sgf file.',
+            'as "1q2q1/q4q/6/6/Q4Q/1Q2Q1 w", the word start, or a recorded game.',
         ),
     ],
     agent: Annotated[str, typer.Option("--agent", metavar="AGENT", help=ANY_AGENT_HELP)] = "best",

@@ -14,18 +14,20 @@ from plyforge.core.specs import (
     switch,
 )
 from plyforge.core.textio import PathLike
+from plyforge.tiles.agents.evolved import EvolvedAgent
 from plyforge.tiles.agents.perfect import PerfectAgent
 from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.agents.simple import GreedyAgent, NetworkAgent, RandomAgent
+from plyforge.tiles.evolve.network import EvolvedNetwork
 from plyforge.tiles.formats.metadata import check_same_game
-from plyforge.tiles.models import has_champion, load_model
+from plyforge.tiles.models import StoredModel, has_champion, load_model
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.search.heuristic import Heuristic
 from plyforge.tiles.search.solver import solves_at_once
 
-AgentLike = Agent | Network | Heuristic | PathLike
+AgentLike = Agent | StoredModel | PathLike
 
 _BEST_DEPTH = 3
 _DOWNGRADE_FROM = {"2048": 16384, "2584": 75025}  # where the champions' experience runs thin
@@ -71,9 +73,9 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
             )
     if isinstance(agent, str | os.PathLike):
         agent = load_model(agent)
-    if isinstance(agent, Network):
+    if isinstance(agent, Network | EvolvedNetwork):
         check_same_game(agent._name, agent.game, game)
-        return NetworkAgent(agent)
+        return NetworkAgent(agent) if isinstance(agent, Network) else EvolvedAgent(agent)
     if isinstance(agent, Heuristic):  # it plays in the search that it was tuned for
         kind = Minimax if agent.metadata.get("search") == "minimax" else Expectimax
         return kind(game, model=agent, depth=agent.metadata.get("depth"))
@@ -83,6 +85,6 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
 
 
 def agent_name(agent: AgentLike) -> str:
-    if isinstance(agent, Network | Heuristic):
+    if isinstance(agent, StoredModel):
         return agent._name
     return os.fspath(agent) if isinstance(agent, str | os.PathLike) else type(agent).__name__

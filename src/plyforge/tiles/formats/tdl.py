@@ -1,12 +1,15 @@
 """The weight files (`.w`) of TDL2048+, Hung Guei's C++ trainer for 2048."""
 
 import struct
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from plyforge.core.arrays import F32, U8
 from plyforge.core.errors import ModelError, quote
 from plyforge.core.modelfile import parsing
+
+SUFFIX = ".w"
 
 _TABLE_CODE = 4
 _FLOAT_BYTES = 4
@@ -19,7 +22,7 @@ class Table(NamedTuple):
     weights: F32
 
 
-def is_tdl(data: U8) -> bool:
+def is_tdl(data: U8 | bytes) -> bool:
     # A safetensors file may start with a zero too, but then its sixth byte is also zero.
     return len(data) > 5 and data[0] == 0 and data[5] == _TABLE_CODE
 
@@ -54,6 +57,17 @@ def read_tables(path: Path, data: U8) -> list[Table]:
         if not tables:
             raise ValueError("it holds no table")
     return tables
+
+
+def write_tables(file: BinaryIO, tables: Sequence[tuple[tuple[int, ...], Iterable[F32]]]) -> None:
+    """Write each pattern's cells and its weights, which come a piece at a time."""
+    file.write(struct.pack("<BI", 0, len(tables)))
+    for cells, pieces in tables:
+        name = int("".join(f"{cell:x}" for cell in cells), 16)
+        head = _TABLE_CODE, name, len(cells), 0, _FLOAT_BYTES, 16 ** len(cells)
+        file.write(struct.pack("<BIHHHQ", *head))
+        file.writelines(piece.astype("<f4").tobytes() for piece in pieces)
+        file.write(struct.pack("<H", 0))
 
 
 def _cells(path: Path, name: bytes, length: int) -> tuple[int, ...]:

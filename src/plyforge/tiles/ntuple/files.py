@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ from plyforge.core.errors import ModelError, quote
 from plyforge.core.jit import kernel
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, parsing, release_pages
+from plyforge.core.storage import prepare_output, replacing
 from plyforge.core.units import whole_number
 from plyforge.tiles.formats.metadata import describe_game, described_game
-from plyforge.tiles.formats.tdl import Table
+from plyforge.tiles.formats.tdl import Table, write_tables
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple import sparse
 from plyforge.tiles.ntuple.layout import DENSE, HASHED, MAX_WEIGHTS, Layout
@@ -88,6 +90,35 @@ def tdl_network(path: Path, tables: list[Table]) -> Network:
         release_pages(table.weights)
     network.metadata = {**network_contents(network).metadata, "format": "TDL2048+"}
     return network
+
+
+def save_tdl(network: Network, path: Path) -> None:
+    """Write a network for TDL2048+, which then gives every board below 65536 the same value."""
+    game, patterns, usual = network.game, network.patterns, Game("2048")
+    obstacles = {
+        f"is for {game}": (game.rules, game.size) != (usual.rules, usual.size),
+        "has stages": bool(network.stages),
+        "has one pattern twice": len(set(patterns)) < len(patterns),
+    }
+    if any(obstacles.values()):
+        raise ModelError(
+            f"{network._name} {max(obstacles, key=obstacles.__getitem__)}. A .w file holds one "
+            f"stage of distinct patterns, for {usual}. Use .safetensors."
+        )
+    prepare_output(path, sum(4 * 16 ** len(pattern) for pattern in patterns))
+    with replacing(path) as (draft,), draft.open("wb") as file:
+        write_tables(file, [(cells, _by_nibbles(network, at)) for at, cells in enumerate(patterns)])
+
+
+def _by_nibbles(network: Network, number: int) -> Iterator[F32]:
+    """One pattern's weights in TDL2048+'s order. It has no bias, so each takes a share of ours."""
+    layout = network._layout
+    terms, share = layout.pattern_terms(number)[:, :16], network._bias / len(layout.features)
+    inner = _all_sums(terms[:4])
+    for outer in _all_sums(terms[4:]):
+        weights = network._weights[0, (inner + outer) & layout.mask] + np.float32(share)
+        network._require_numbers(float(weights.min()) + float(weights.max()))
+        yield weights
 
 
 def _all_sums(terms: U32) -> U32:

@@ -1,0 +1,118 @@
+"""Plain lists of moves, in any notation. A FEN, or a move numbered 1, starts another game."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from plyforge.amazons.formats.legality import CROSS, numbered, played_from
+from plyforge.amazons.formats.points import read_move
+from plyforge.amazons.formats.record import RESIGNATION, Record
+from plyforge.amazons.moves import LARGEST_SIZE, Move, Square
+from plyforge.amazons.position import Position
+from plyforge.core.verdicts import Problem
+
+USUAL_STARTS = (Position.start(), CROSS, Position.start(8), Position.start(6))
+
+_MOST_MOVES = LARGEST_SIZE**2  # in a list; by then some move has been illegal
+_LONGEST_LINE = 1 << 16
+_POINTS = "[a-j]{6}"
+# Three squares, or four where the landing is named twice; or SAU's letters.
+_MOVE = re.compile(
+    r"(?i)[a-z]\d++[\Wx]*([a-z]\d++)(?:[\Wx]*\1(?!\d))?[\Wx]*[a-z]\d++(?:\s*+\))?"
+    rf"|(?<![a-z]){_POINTS}(?![a-z0-9])"
+)
+_BETWEEN_MOVES = re.compile(r"""(?i)[\s,;"'|]*+(?:\d++[.):]*+)?[\s,;"'|.]*+(?:move\s*+)?""")
+_TWO_SQUARES = re.compile(r"(?i)(?<![a-z])[a-j]\d{1,2}[\s\-,]{0,3}[a-j]\d")
+_BOTZONE = re.compile(r"[0-7](?:\s++[0-7]){5}")
+_FEN = re.compile(r"""["']?[0-9QqxX*]++(?:\s*+/\s*+[0-9QqxX*]++){3}""")
+_FIRST = re.compile(r"""["']?1(?:[.):,;"]|\s)""")
+_ENDING = re.compile(r"(?i)(?<!\S)(?:(resigns?|resigned)|1-0|0-1|\*)\.?$")
+_COMMENT = ("#", "//", "-1 -1")  # the last is Botzone's first request
+
+
+@dataclass
+class Listed:
+    """A game's moves, not yet checked."""
+
+    fen: str = ""
+    moves: list[str] = field(default_factory=list)
+    resigned: bool = False
+
+    def add_line(self, line: str) -> None:
+        if ending := _ENDING.search(line):
+            line, self.resigned = line[: ending.start()], bool(ending[1])
+        if len(self.moves) < _MOST_MOVES:
+            self.moves += [line] if _BOTZONE.fullmatch(line) else split_moves(line[:_LONGEST_LINE])
+
+    def record(self, starts: tuple[Position, ...] = USUAL_STARTS) -> Record:
+        final = played_from([Position.parse(self.fen)] if self.fen else starts, self.moves, _move)
+        if self.resigned and not final.is_over:
+            return Record(final.origin, final.moves, winner=final.turn.other, reason=RESIGNATION)
+        return Record(final.origin, final.moves, winner=final.winner)
+
+
+def split_moves(moves: str) -> list[str]:
+    """Each move's text, and any stray text between them, which is then refused as a move."""
+    text, parts, end = unicodedata.normalize("NFKC", moves), [], 0
+    for move in _MOVE.finditer(text):
+        parts += [text[end : move.start()], move[0]]
+        end = move.end()
+    return [part.strip() for part in (*parts, text[end:]) if not _BETWEEN_MOVES.fullmatch(part)]
+
+
+def plain_line(line: str) -> str:
+    return unicodedata.normalize("NFKC", line).strip("\ufeff\x1a \t")
+
+
+def has_moves(line: str) -> bool:
+    """Whether a line is meant as moves, and not as a title or a note."""
+    if line.startswith(_COMMENT):
+        return False
+    parts = split_moves(line[:_LONGEST_LINE])
+    only_moves = parts and all(map(_MOVE.fullmatch, parts))
+    return bool(only_moves or _BOTZONE.fullmatch(line) or _TWO_SQUARES.search(line))
+
+
+def starts_game(line: str) -> bool:
+    return bool(_FIRST.match(line)) and not _BOTZONE.fullmatch(line) and has_moves(line)
+
+
+def lists_in(text: str) -> Iterator[Listed]:
+    game = None
+    for line in map(plain_line, text.splitlines()):
+        fen = _FEN.match(line)
+        if game and (fen or (game.moves and starts_game(line))):
+            yield game
+            game = None
+        if fen:
+            game = Listed(line)
+        elif has_moves(line) or (game and game.moves and not line.startswith(_COMMENT)):
+            game = game or Listed()
+            game.add_line(line)
+    if game:
+        yield game
+
+
+def list_games(text: str, starts: tuple[Position, ...]) -> Iterator[Record | Problem]:
+    return numbered(lists_in(text), lambda game: game.record(starts))
+
+
+def list_text(record: Record) -> str:
+    """The start's FEN, then the moves. Names have no place here."""
+    lines = [record.start.fen, *numbered_lines([*map(str, record.moves)], ".")]
+    resigned = record.reason == RESIGNATION and record.winner is record.final.turn.other
+    return "\n".join([*lines, *["resign"] * (resigned and bool(record.moves)), "", ""])
+
+
+def numbered_lines(moves: list[str], mark: str) -> list[str]:
+    return [f"{at // 2 + 1}{mark} {' '.join(moves[at : at + 2])}" for at in range(0, len(moves), 2)]
+
+
+def _move(position: Position, text: str) -> Move:
+    if _BOTZONE.fullmatch(text):
+        numbers = [*map(int, text.split())]
+        return Move(*map(Square, numbers[::2], numbers[1::2]))
+    if re.fullmatch(_POINTS, text.lower()):
+        return read_move(text, position.size)
+    return Move.parse(text)

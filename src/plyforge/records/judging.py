@@ -1,0 +1,44 @@
+"""Judging a file of any game."""
+
+import time
+
+from plyforge.core.errors import InputError
+from plyforge.core.notices import notify
+from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.sources import SourceLike
+from plyforge.core.verdicts import Faults, Problem, Verdict
+from plyforge.records.reading import AMAZONS, AmazonsFile, open_records
+from plyforge.tiles.records.judge import judge_tiles
+from plyforge.tiles.rules import GameLike
+
+
+def judge(
+    source: SourceLike,
+    game: GameLike | None = None,
+    *,
+    size: str | None = None,
+    spawn: str | None = None,
+    against: str = "random",
+    progress: ProgressCallback = ignore_progress,
+) -> Verdict:
+    """Replay a file's games, and find the first fault of each. The arguments are those of `read`.
+
+    Tile games must be played out, and their spawns fair. `against="evil"` leaves the cells
+    untested, and `"evil:tile=choose"` the tiles too.
+    """
+    file = open_records(source, game, size, spawn)
+    if not isinstance(file, AmazonsFile):
+        return judge_tiles(file, against, progress)
+    if against != "random":
+        raise InputError(f"{file.name} holds games of Amazons. Leave out --against.")
+    began, faults, games, moves = time.perf_counter(), Faults(), 0, 0
+    for games, entry in enumerate(file.records(), 1):
+        if isinstance(entry, Problem):
+            faults.add(1, [entry])
+            moves += (entry.move or 1) - 1
+        else:
+            moves += len(entry.moves)
+            if entry.winner and not entry.reason and entry.final.winner is entry.winner.other:
+                notify(f"Game {games} names as its winner the side that is left with no move.")
+    seconds = time.perf_counter() - began
+    return Verdict(AMAZONS, file.format, games, moves, faults.count, (*faults.problems,), seconds)

@@ -1,0 +1,104 @@
+"""Telling from its contents what a file holds, and reading its games."""
+
+import itertools
+from collections.abc import Iterator
+
+from plyforge import amazons, tiles
+from plyforge.amazons.formats import collection
+from plyforge.core.errors import InputError
+from plyforge.core.sources import Source, SourceLike
+from plyforge.core.textio import is_text
+from plyforge.core.units import one_of, whole_number
+from plyforge.core.verdicts import MOST_PROBLEMS, Problem
+from plyforge.tiles.formats.tdl import is_tdl
+from plyforge.tiles.records.files import TileFile, format_of
+from plyforge.tiles.rules import BUILT_IN, GameLike
+
+AMAZONS = "amazons"
+
+AnyRecord = tiles.Record | amazons.Record
+
+_HEAD_BYTES = 4096
+
+
+class AmazonsFile:
+    """An open file, whose games can be gone through any number of times."""
+
+    def __init__(self, source: Source, size: str | None) -> None:
+        self.name, self._size = source.name, size
+        self._data = source.whole() if is_text(source.head(_HEAD_BYTES)) else b""
+        if (format := collection.format_of(self._data)) is None:
+            raise InputError(
+                f"{self.name} holds no games in a format that Plyforge knows. Those are the course "
+                "framework's binary and text records; and for Amazons, SGF, Little Golem's, the "
+                "championship's and plain lists of moves."
+            )
+        self.format = format
+        first = itertools.islice(self.records(), MOST_PROBLEMS)
+        if all(isinstance(game, Problem) and game.move is None for game in first):
+            raise InputError(f"{self.name} holds no whole game of Amazons. {next(self.records())}")
+
+    def records(self, skip: int = 0) -> Iterator[amazons.Record | Problem]:
+        games = collection.games_in(self._data, self.format, self._size)
+        return itertools.islice(games, skip, None)
+
+
+def is_model(source: Source) -> bool:
+    """Ours, or TDL2048+'s. Safetensors starts with its head's length, then JSON."""
+    head = source.head(11)
+    # A first game of 8,827 actions would start the same, but zeros would follow.
+    return (head[4:10] == b'\0\0\0\0{"' and head[10:] != b"\0") or is_tdl(head)
+
+
+def open_records(
+    source: Source | SourceLike, game: GameLike | None, size: str | None, spawn: str | None
+) -> TileFile | AmazonsFile:
+    source = Source.of(source)
+    if isinstance(game, str):
+        game = one_of("game", game.strip(), (*BUILT_IN, AMAZONS))
+    if not source.size:
+        raise InputError(f"{source.name} is empty.")
+    if is_model(source):
+        raise InputError(f"{source.name} is a model, and not a file of games.")
+    if format_of(source):
+        if game == AMAZONS:
+            raise InputError(f"{source.name} holds tile games, not Amazons. Leave out --game.")
+        return TileFile(source, game, size, spawn)
+    file = AmazonsFile(source, size)
+    if game not in (None, AMAZONS) or spawn is not None:
+        raise InputError(f"{source.name} holds games of Amazons. Leave out --game and --spawn.")
+    return file
+
+
+def read(
+    source: SourceLike,
+    game: GameLike | None = None,
+    *,
+    size: str | None = None,
+    spawn: str | None = None,
+) -> Iterator[AnyRecord | Problem]:
+    """One entry for each game of a file, in order: its record, or the `Problem` that spoils it.
+
+    `source` is a path or the file's bytes. `game`, `size` and `spawn` are needed only where the
+    file does not show them. An unfinished game is a record like any other.
+    """
+    return open_records(source, game, size, spawn).records()
+
+
+def read_game(
+    source: SourceLike,
+    index: int = 1,
+    game: GameLike | None = None,
+    *,
+    size: str | None = None,
+    spawn: str | None = None,
+) -> AnyRecord:
+    """One game of a file, counted from 1."""
+    index = whole_number("The game's number", index, 1)
+    file = open_records(source, game, size, spawn)
+    found = next(file.records(skip=index - 1), None)
+    if found is None:
+        raise InputError(f"{file.name} has fewer than {index:,} games.")
+    if isinstance(found, Problem):
+        raise InputError(f"{file.name}: {found}")
+    return found

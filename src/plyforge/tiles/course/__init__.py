@@ -1,0 +1,1 @@
+"""The framework of the course Theory of Computer Games: its players, and its run of games."""

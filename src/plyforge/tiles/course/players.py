@@ -1,0 +1,134 @@
+"""The two players of a run, from the framework's `key=value key=value` arguments."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from plyforge.core.errors import InputError, ModelError, quote
+from plyforge.core.memory import require_memory, zeros
+from plyforge.core.metrics import model_path
+from plyforge.core.notices import notify
+from plyforge.core.runs import Budget
+from plyforge.core.storage import prepare_output
+from plyforge.core.units import real_number, whole_number
+from plyforge.core.workers import choose_seed
+from plyforge.tiles.agents.names import make_agent
+from plyforge.tiles.batches import is_built_in
+from plyforge.tiles.formats.metadata import check_same_game
+from plyforge.tiles.models import load_model
+from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.ntuple.presets import choose_settings
+from plyforge.tiles.ntuple.settings import checked
+from plyforge.tiles.protocols import Agent, Spawner
+from plyforge.tiles.rules import Game
+from plyforge.tiles.spawners import make_spawner
+
+_NETWORK_KEYS = ("alpha", "load", "save", "init", "patterns")
+_PLAY_KEYS = ("name", "seed", "agent", *_NETWORK_KEYS, "role")
+_EVIL_KEYS = ("name", "seed", "agent", "load", "role")
+_PAIR = re.compile(r"""([^\s=]*+)(?:=(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+_LARGEST_STEP = 0.5  # of its error, by which one update may move a board's value
+
+
+@dataclass(frozen=True)
+class Players:
+    agent: Agent
+    spawner: Spawner
+    names: tuple[str, str]
+    seed: int
+    network: Network | None  # the player's, if it has one
+    alpha: float  # for each weight
+    save: Path | None  # for the network
+
+
+def parse_pairs(flag: str, text: str, known: Collection[str]) -> dict[str, str]:
+    """A later pair replaces an earlier one, as in the framework. A value may be in quotes."""
+    pairs = {}
+    for key, *values in _PAIR.findall(text):
+        value = "".join(values)
+        if (key or value) and key.lower() not in known:
+            raise InputError(f"{flag} has no key {quote(key)}. Its keys are {', '.join(known)}.")
+        if key and not value and key.lower() != "init":
+            raise InputError(f"In {flag}, give {key} a value, as {key}=VALUE, with no spaces.")
+        if key:
+            pairs[key.lower()] = value
+    return pairs
+
+
+def make_players(
+    game: Game, play: str, evil: str, games: int, seed: int | None, force: bool
+) -> Players:
+    """`games` is how many are to be played, which sizes a new network."""
+    own, other = parse_pairs("--play", play, _PLAY_KEYS), parse_pairs("--evil", evil, _EVIL_KEYS)
+    for flag, pairs in (("--play", own), ("--evil", other)):
+        if "agent" in pairs and (clash := pairs.keys() & _NETWORK_KEYS):
+            raise InputError(f"In {flag}, {min(clash)} is for a network, so leave out agent.")
+    seed = _one_seed(seed, own.get("seed"), other.get("seed"))
+    alpha = real_number("alpha", own.get("alpha", 0), 0, 1)
+    against = f"evil:model={other['load']}" if "load" in other else other.get("agent", "random")
+    spawner = make_spawner(game, against)
+    if alpha and not is_built_in(spawner):
+        raise InputError("Training runs compiled, so the spawner must be random or evil.")
+    save = _checked_output(own["save"], force) if "save" in own else None
+    network = _network(game, own, games) if own.keys() & _NETWORK_KEYS else None
+    if network is not None:
+        alpha = _stable(alpha, network)
+        if save is not None:
+            prepare_output(save, network._weights.nbytes)
+    agent = make_agent(game, network or own.get("agent", "random"))
+    names = own.get("name", "player"), other.get("name", "evil")
+    return Players(agent, spawner, names, seed, network, alpha, save)
+
+
+def _one_seed(*seeds: int | str | None) -> int:
+    """One stream serves both players, so every seed that is given goes into it."""
+    combined = None
+    for seed in (seed for seed in seeds if seed is not None):
+        combined = ((combined or 0) * 1_000_003 + whole_number("seed", seed, 0)) % 2**63
+    return choose_seed(combined)
+
+
+def _checked_output(name: str, force: bool) -> Path:
+    """The framework replaces a file unasked. We do too, unless it may be a student's weights."""
+    path = model_path(name)
+    if os.path.isfile(path) and os.path.getsize(path) and not force:
+        try:
+            load_model(path)
+        except ModelError:
+            raise InputError(
+                f"{path} exists, and is not a model of ours. Choose another name, or --force."
+            ) from None
+    return path
+
+
+def _network(game: Game, pairs: dict[str, str], games: int) -> Network:
+    if "load" in pairs:
+        if "patterns" in pairs:
+            raise InputError("A loaded network keeps its patterns, so leave out patterns.")
+        network = load_model(pairs["load"])
+        if not isinstance(network, Network):
+            raise ModelError(f"{pairs['load']} is no n-tuple network. Play it with agent=FILE.")
+        check_same_game(network._name, network.game, game)
+        return network
+    if games and "alpha" not in pairs:
+        notify("The network is new, and without alpha it will not learn. Try alpha=0.0025.")
+    given = checked(game, {"method": "td", "patterns": pairs.get("patterns")})
+    layout = choose_settings(game, None, given, Budget(games=max(games, 1)), 1).layout(game)
+    require_memory(4 * layout.size, "These tables", "Choose smaller patterns.")
+    return Network(game, layout, zeros((1, layout.size), np.float32))
+
+
+def _stable(alpha: float, network: Network) -> float:
+    """A rate that suits a few weights would make a board with many overshoot, and diverge."""
+    features = len(network._layout.features)
+    if alpha * features <= _LARGEST_STEP:
+        return alpha
+    notify(
+        f"alpha is for each weight, and a board here reads {features}, so {alpha:g} is too high "
+        f"to learn well. Using {_LARGEST_STEP / features:g}; for long runs, try 0.0025."
+    )
+    return _LARGEST_STEP / features

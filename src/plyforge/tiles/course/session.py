@@ -1,0 +1,164 @@
+"""A run of the framework: load, play in blocks, summarise, save."""
+
+import collections
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from plyforge.core.errors import InputError
+from plyforge.core.notices import notify
+from plyforge.core.progress import ProgressCallback
+from plyforge.core.sources import Source
+from plyforge.core.storage import prepare_output
+from plyforge.core.units import whole_number
+from plyforge.core.verdicts import Faults
+from plyforge.core.workers import thread_count
+from plyforge.tiles.batches import prepare
+from plyforge.tiles.course.players import Players, make_players
+from plyforge.tiles.formats.actions import Batch, slides_of
+from plyforge.tiles.models import save_model
+from plyforge.tiles.records.files import TileFile, format_for, save_batches
+from plyforge.tiles.records.recorder import Recorder
+from plyforge.tiles.records.tally import Tally
+from plyforge.tiles.rules import Game
+
+_USUAL_GAME, _USUAL_TOTAL = "2584", 1000
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The command line. As in the framework, a block or a limit of 0 means the default."""
+
+    game: str | None = None
+    spawn: str | None = None
+    total: int | None = None
+    block: int = 0
+    limit: int = 0
+    load: Path | None = None
+    save: Path | None = None
+    summary: bool = False
+    play: str = ""
+    evil: str = ""
+    seed: int | None = None
+    threads: int | None = None
+    force: bool = False
+
+
+class Course:
+    """Making one checks the flags and loads the records. `run` does the rest."""
+
+    def __init__(self, flags: Flags) -> None:
+        usual = 0 if flags.load else _USUAL_TOTAL
+        self._flags, self._threads = flags, thread_count(flags.threads)
+        self._total = whole_number("--total", usual if flags.total is None else flags.total, 0)
+        self._block = whole_number("--block", flags.block, 0) or self._total
+        limit = whole_number("--limit", flags.limit, 0)
+        self._most_kept = max(limit, self._block) if limit and self._block else None
+        self._kept: collections.deque[Batch] = collections.deque()
+        self._kept_games, self._since_block = 0, Tally()
+        self.games = 0  # loaded and played
+        self.moves, self.seconds = 0, 0.0  # played
+        if flags.save:
+            format_for(flags.save)
+            prepare_output(flags.save)
+        if flags.load:
+            self._load(flags.load)
+        else:
+            self.game = Game(flags.game or _USUAL_GAME, spawn=flags.spawn)
+        self._to_play = max(self._total - self.games, 0)
+        self.players: Players = make_players(
+            self.game, flags.play, flags.evil, self._to_play, flags.seed, flags.force
+        )
+        weights = self.players.save
+        if weights and any(_is_same(weights, records) for records in (flags.load, flags.save)):
+            raise InputError(f"{weights} cannot hold both weights and records. Use two names.")
+
+    def run(self, show: Callable[[int, Tally], None], progress: ProgressCallback) -> None:
+        """`show` gets each block, with the number of its last game. Ctrl-C saves what there is."""
+        try:
+            if self._to_play:
+                self._play(show, progress)
+        except KeyboardInterrupt:
+            for path in self._save() if self.moves else ():
+                notify(f"Stopped after {self.games:,} games, and saved {path}.")
+            raise
+        self._save()
+
+    def summary(self) -> Tally:
+        """Of all kept games, if the flags asked for it."""
+        tally = Tally()
+        for batch in self._kept:
+            tally.add(batch.entries)
+        return tally
+
+    def _load(self, path: Path) -> None:
+        flags, left_out = self._flags, Faults()
+        file = TileFile(Source.of(path), flags.game, spawn=flags.spawn, fallback=_USUAL_GAME)
+        self.game = file.game
+        if flags.game is None and file.game.name != _USUAL_GAME:
+            notify(f"{path} holds games of {file.game.name}.")
+        for batch in file.readable_batches(left_out):
+            self._add(batch)
+        if not self.games:
+            raise InputError(
+                f"{path} holds no legal game of {file.game.name}. {left_out.problems[0]}"
+            )
+        left_out.report_left_out()
+        if left_out.count and _is_same(path, flags.save) and not flags.force:
+            raise InputError(
+                f"Saving would drop those games from {path}. Use --force, or a new name."
+            )
+
+    def _play(self, show: Callable[[int, Tally], None], progress: ProgressCallback) -> None:
+        players, threads = self.players, min(self._threads, self._to_play, self._block)
+        prepare(players.agent, self._threads, progress)
+        seats = players.agent, players.spawner, players.names, players.seed, threads
+        recorder = Recorder(self.game, *seats, alpha=players.alpha)
+        tick = recorder.ticker(self._to_play, progress)
+        while self.games < self._total:
+            count = min(self._block - self.games % self._block, self._total - self.games)
+            for batch in recorder.play(self.games, count, tick):
+                self._add(batch)
+                self.moves, self.seconds = self.moves + slides_of(batch.entries), recorder.seconds
+            if self.games % self._block == 0:
+                show(self.games, self._since_block)
+
+    def _add(self, batch: Batch) -> None:
+        count = len(batch.entries)
+        if count and self._block:
+            in_block = (self.games + count - 1) % self._block + 1
+            if in_block <= count:
+                self._since_block = Tally()
+            self._since_block.add(batch.entries[-in_block:])
+        self.games += count
+        if self._flags.save or self._flags.summary:
+            self._keep(batch if self._flags.save else Batch(np.zeros(0, np.int16), batch.entries))
+
+    def _keep(self, batch: Batch) -> None:
+        self._kept.append(batch._replace(rewards=np.zeros(0, np.int64)))
+        self._kept_games += len(batch.entries)
+        while self._most_kept and (excess := self._kept_games - self._most_kept) > 0:
+            oldest = self._kept.popleft()
+            self._kept_games -= min(excess, len(oldest.entries))
+            if excess < len(oldest.entries):
+                self._kept.appendleft(oldest.only(slice(excess, None)))
+
+    def _save(self) -> list[Path]:
+        network, weights, records = self.players.network, self.players.save, self._flags.save
+        if network is not None and weights is not None:
+            network._require_numbers(float(network._resident_lookup().weights.sum()))
+            if self.players.alpha:
+                step = f"plyforge course: TD(0) at alpha={self.players.alpha:g}"
+                story = filter(None, (network.metadata.get("command"), step))
+                network.metadata = {"command": "; then ".join(story)}
+            save_model(network, weights, force=True)
+        if records is not None:
+            save_batches(records, self.game, self._kept)
+        return [path for path in (weights, records) if path]
+
+
+def _is_same(path: Path, other: Path | None) -> bool:
+    return other is not None and os.path.realpath(path) == os.path.realpath(other)

@@ -1,0 +1,97 @@
+"""The course framework's text records: a line `PLAYER:SPAWNER@ms|ACTIONS|WINNER@ms` per game."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from plyforge.core.arrays import I64
+from plyforge.core.errors import InputError, quote
+from plyforge.core.sources import Source
+from plyforge.core.textio import one_line, read_lines
+from plyforge.tiles.formats.actions import BATCH_ACTIONS, I16, MOST_CELLS, Batch, Label, joined
+from plyforge.tiles.formats.scanning import SLIDES, scan_actions
+
+_LONGEST_LINE = 64 << 20
+_MOST_LINES = 4096  # in a batch
+_GAME = re.compile(r"(?i)@\s*+[0-9]++\s*+\||[0-9a-f][1-9]\s*+#[urdl]")
+_COMMENT = re.compile(r"\s*(#|//|$)")
+_DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_CODES = [cell + rank for rank in _DIGITS for cell in _DIGITS[:MOST_CELLS]]
+_CODES[: len(SLIDES)] = [f"#{slide}" for slide in SLIDES]
+
+_Game = tuple[I16, I64, I64, Label, tuple[int, int]]
+
+
+def is_episodes(head: str) -> bool:
+    return _GAME.search(head) is not None
+
+
+def read_episodes(source: Source) -> Iterator[Batch]:
+    """A line that cannot be read is a game with no actions, whose label says why."""
+    games: list[_Game] = []
+    begun, actions = False, 0
+    with source.open() as stream:
+        for number, line in read_lines(stream, source.name, _LONGEST_LINE):
+            line = line.strip().strip("\ufeff\x1a")
+            # Whatever comes before the first game is a title.
+            if not _GAME.search(line) and (_COMMENT.match(line) or not (begun or "|" in line)):
+                continue
+            try:
+                games.append(_parse(line))
+            except InputError as error:
+                none = np.zeros(0, np.int64)
+                label = Label(damage=f"line {number} cannot be read: {error}")
+                games.append((none.astype(np.int16), none, none, label, (0, 0)))
+            begun, actions = True, actions + len(games[-1][0])
+            if actions >= BATCH_ACTIONS or len(games) == _MOST_LINES:
+                yield joined(games)._replace(fraction=stream.tell() / source.size)
+                games, actions = [], 0
+    if games:
+        yield joined(games)
+
+
+def _parse(line: str) -> _Game:
+    head, *parts = line.split("|", 3)
+    if not parts and "@" not in head:  # the actions alone
+        return *_actions(head), Label(), (0, 0)
+    if len(parts) != 2:
+        raise InputError("it is cut short, or not PLAYER:SPAWNER@ms|ACTIONS|WINNER@ms.")
+    (players, began), (winner, ended) = _stamp(head), _stamp(parts[1])
+    player, _, spawner = players.partition(":")
+    return *_actions(parts[0]), Label(player.strip(), spawner.strip(), winner), (began, ended)
+
+
+def _stamp(text: str) -> tuple[str, int]:
+    name, at, time = text.rpartition("@")
+    if not at or not re.fullmatch(r"[0-9]{1,20}", time.strip()) or int(time.strip()) >= 2**64:
+        raise InputError(f"{quote(text)} is not a name, @ and a time in ms.")
+    return name.strip(), int(time.strip())
+
+
+def _actions(text: str) -> tuple[I16, I64, I64]:
+    codes = "".join(text.split()).encode("ascii", "replace").upper()
+    room = len(codes) // 2
+    actions, (rewards, durations) = np.empty(room, np.int16), np.empty((2, room), np.int64)
+    count, end = scan_actions(np.frombuffer(codes, np.uint8), actions, rewards, durations)
+    if end < len(codes):
+        rest = quote(codes[end : end + 13].decode(), 12)
+        raise InputError(f"after {count:,} actions comes {rest}, which is no slide or spawn.")
+    return actions[:count], rewards[:count], durations[:count]
+
+
+def episode_lines(batch: Batch) -> Iterator[str]:
+    """The lines of legal games, with each action's reward in `batch.rewards`."""
+    fields = batch.entries[["start", "end", "began", "ended", "label"]].tolist()
+    for start, end, began, ended, label in fields:
+        codes = [_CODES[action] for action in batch.actions[start:end].tolist()]
+        for numbers, opening, closing in ((batch.rewards, "[", "]"), (batch.durations, "(", ")")):
+            places = np.flatnonzero(numbers[start:end] > 0)
+            for place, number in zip(
+                places.tolist(), numbers[start + places].tolist(), strict=True
+            ):
+                codes[place] += f"{opening}{number}{closing}"
+        player, spawner, winner = (
+            re.sub("[|@]", "_", one_line(n)) for n in batch.labels[label][:3]
+        )
+        yield f"{player.replace(':', '_')}:{spawner}@{began}|{''.join(codes)}|{winner}@{ended}\n"

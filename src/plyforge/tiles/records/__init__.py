@@ -1,0 +1,1 @@
+"""Recorded games: playing onto a tape, replaying, judging and reviewing."""

@@ -1,0 +1,86 @@
+"""Checking a batch of games against the rules, and putting what is wrong into words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plyforge.core.arrays import I64
+from plyforge.core.verdicts import Problem
+from plyforge.tiles.board import Board, from_bytes
+from plyforge.tiles.formats.actions import MOST_CELLS, Batch
+from plyforge.tiles.mechanics import RANKS
+from plyforge.tiles.ntuple.lanes import new_lanes
+from plyforge.tiles.records import replay
+from plyforge.tiles.records.replay import Spawns, new_spawns, replay_games
+from plyforge.tiles.rules import Game, Move
+from plyforge.tiles.tables import mechanics
+
+_NO_REWARDS = np.zeros(0, np.int64)
+
+
+def check(
+    game: Game, batch: Batch, spawns: Spawns | None = None, rewards: I64 = _NO_REWARDS
+) -> Board:
+    """Fill in the batch's outcomes, and return the last game's last legal board."""
+    lanes, entries, spawns = new_lanes(1), batch.entries, spawns or new_spawns()
+    replay_games(mechanics(game), batch.actions, entries, batch.rewards, rewards, spawns, lanes)
+    for at in np.flatnonzero(entries["end"] == entries["start"]):
+        if batch.labels[entries["label"][at]].damage:
+            entries["fault"][at] = replay.DAMAGED
+    return from_bytes(game, lanes[0]["board"])
+
+
+def with_rewards(game: Game, batch: Batch) -> Batch:
+    rewards = np.zeros(len(batch.actions), np.int64)
+    check(game, batch, rewards=rewards)
+    return batch._replace(rewards=rewards)
+
+
+def is_readable(batch: Batch) -> NDArray[np.bool_]:
+    """For each checked game, whether all of its actions are legal."""
+    return batch.entries["fault"] <= replay.STOPS_EARLY
+
+
+def problems(game: Game, batch: Batch, bad: NDArray[np.bool_], before: int) -> Iterator[Problem]:
+    """Those of some checked games. The file has `before` games ahead of this batch."""
+    for at in np.flatnonzero(bad).tolist():
+        yield problem(game, batch.only(slice(at, at + 1)), before + at + 1)
+
+
+def problem(game: Game, batch: Batch, number: int) -> Problem:
+    """That of a batch's only game. A spawn belongs to the slide before it."""
+    board, entry = check(game, batch), batch.entries[0]
+    fault, legal = int(entry["fault"]), int(entry["legal"])
+    if fault == replay.DAMAGED:
+        return Problem(number, None, batch.labels[entry["label"]].damage)
+    if fault == replay.STOPS_EARLY:
+        missing = "a new tile" if legal < 2 or legal % 2 else "a slide"
+        reason = f"the game stops early, where {missing} should follow"
+    else:
+        place = int(entry["start"]) + legal
+        claim = int(batch.rewards[place]) if len(batch.rewards) else 0
+        reason = _reason(fault, board, int(batch.actions[place]), claim)
+    rows = "/".join(" ".join(map(str, row)) for row in board.rows)
+    return Problem(number, legal // 2, f"{reason}. The board is {rows}.")
+
+
+def _reason(fault: int, board: Board, action: int, claim: int) -> str:
+    (rank, cell), game = divmod(action, MOST_CELLS), board.game
+    if fault in (replay.NO_SLIDE, replay.NO_SPAWN):
+        due = "a slide" if fault == replay.NO_SLIDE else "a spawn"
+        kind = "a slide" if 0 <= action < len(Move) else "a spawn" if 0 < rank < RANKS else ""
+        return f"{due} is due, and {kind or f'the unknown action {action}'} comes"
+    if fault == replay.ILLEGAL_SLIDE:
+        cause = "the game is over" if board.is_over() else "it changes nothing"
+        return f"the slide {Move(action)} is illegal, as {cause}"
+    if fault == replay.OFF_BOARD:
+        return f"a tile spawns on cell {cell}, which is off the {game.size} board"
+    if fault == replay.FULL_CELL:
+        return f"a tile spawns on cell {cell}, which is full"
+    if fault == replay.WRONG_TILE:
+        tile = game.rules.face(rank) if rank <= len(game.rules.faces) else f"of rank {rank}"
+        allowed = " or ".join(str(face) for face, _ in game.spawn)
+        return f"the wrong tile spawns: {tile}, and not {allowed} (--spawn allows others)"
+    reward = 0 if rank else board.slide(action)[1]
+    return f"the recorded reward is {claim}, and the true reward is {reward}"

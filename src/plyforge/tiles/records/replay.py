@@ -1,0 +1,119 @@
+"""Replaying recorded games, compiled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plyforge.core.arrays import I64, U8, Record, Records, signed, unsigned
+from plyforge.core.jit import inline, kernel
+from plyforge.tiles.formats.actions import CELL_BITS, I16, MOST_CELLS, NOT_RECORDED
+from plyforge.tiles.mechanics import (
+    BOARD_BYTES,
+    ILLEGAL,
+    RANKS,
+    Mechanics,
+    copy_board,
+    slide_all,
+    top_rank,
+    with_tile,
+)
+
+# A game's fault. The first two leave it fit to be read.
+SOUND, STOPS_EARLY, DAMAGED, NO_SLIDE, NO_SPAWN, ILLEGAL_SLIDE = range(6)
+OFF_BOARD, FULL_CELL, WRONG_TILE, WRONG_REWARD = range(6, 10)
+
+
+class Spawns(NamedTuple):
+    """Where legal spawns fell. `empties` is how many cells there were to choose from."""
+
+    ranks: I64  # [rank]
+    places: I64  # [empties, the chosen one's place among them]
+    cells: I64  # [empties, the chosen cell]
+    offers: I64  # [empties, cell]: how often it was among them
+
+
+def new_spawns() -> Spawns:
+    return Spawns(np.zeros(RANKS, np.int64), *np.zeros((3, MOST_CELLS + 1, MOST_CELLS), np.int64))
+
+
+@kernel
+def replay_games(
+    game: Mechanics,
+    actions: I16,
+    entries: Records,
+    recorded: I64,
+    rewards: I64,
+    spawns: Spawns,
+    lanes: Records,
+) -> None:
+    """Fill in each entry's outcome, and unless it is empty, `rewards[action]`. A game ends at its
+    first fault, and the last game's board stays in the lane."""
+    lane = lanes[0]
+    for number in range(len(entries)):
+        entry = entries[number]
+        for cell in range(BOARD_BYTES):
+            lane.board[cell] = 0
+        place, score, fault = entry.start, 0, SOUND
+        while place < entry.end:
+            action, step, reward = signed(actions[place]), place - entry.start, 0
+            if step < 2 or step & 1:
+                fault = _spawn_fault(game, lane.board, action)
+            else:
+                slide_all(game, lane.board, lane.afters, lane.rewards)
+                reward = lane.rewards[unsigned(action & 3)]
+                fault = NO_SLIDE if action >> 2 else ILLEGAL_SLIDE if reward == ILLEGAL else SOUND
+            if fault == SOUND and len(recorded):
+                claim = recorded[place]
+                fault = WRONG_REWARD if (claim != NOT_RECORDED) & (claim != reward) else SOUND
+            if fault != SOUND:
+                break
+            if action >> CELL_BITS:
+                _spawn(game, lane.board, action, spawns)
+            else:
+                copy_board(lane.afters[unsigned(action)], lane.board)
+            if len(rewards):
+                rewards[place] = reward
+            place, score = place + 1, score + reward
+        entry.legal, entry.score, entry.top_rank = place - entry.start, score, top_rank(lane.board)
+        entry.fault = STOPS_EARLY if fault == SOUND and not _is_over(game, lane, entry) else fault
+
+
+@inline
+def _spawn_fault(game: Mechanics, board: U8, action: int) -> int:
+    cell, rank = action & (MOST_CELLS - 1), action >> CELL_BITS
+    if not 0 < rank < RANKS:
+        return NO_SPAWN
+    if cell >= game.cells:
+        return OFF_BOARD
+    if board[unsigned(cell)]:
+        return FULL_CELL
+    allowed = False
+    for choice in game.spawn_ranks:
+        allowed |= choice == rank
+    return SOUND if allowed else WRONG_TILE
+
+
+@inline
+def _spawn(game: Mechanics, board: U8, action: int, spawns: Spawns) -> None:
+    chosen, rank = action & (MOST_CELLS - 1), action >> CELL_BITS
+    empties = before = 0
+    for cell in range(MOST_CELLS):
+        empty = (board[cell] == 0) & (cell < game.cells)
+        empties += empty
+        before += empty & (cell < chosen)
+    row = unsigned(empties)
+    for cell in range(MOST_CELLS):
+        spawns.offers[row, cell] += (board[cell] == 0) & (cell < game.cells)
+    spawns.ranks[unsigned(rank)] += 1
+    spawns.places[row, unsigned(before)] += 1
+    spawns.cells[row, unsigned(chosen)] += 1
+    with_tile(board, chosen, rank, board)
+
+
+@inline
+def _is_over(game: Mechanics, lane: Record, entry: Record) -> bool:
+    slide_all(game, lane.board, lane.afters, lane.rewards)
+    over: bool = (entry.legal >= 2) & (entry.legal & 1 == 0)
+    for move in range(4):
+        over &= lane.rewards[move] == ILLEGAL
+    return over
