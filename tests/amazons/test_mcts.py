@@ -113,6 +113,14 @@ def test_a_full_tree_is_pruned_and_the_search_goes_on(threads):
         played_out(START, entry.line)
 
 
+def test_hours_of_search_do_not_overflow_the_visits():
+    searcher = new_searcher()
+    searcher.think(START, 20_000, math.inf)
+    searcher._tree.nodes["visits"][ROOT] = 2**31 - 100
+    searcher.think(START, 20_000, math.inf)
+    assert root_visits(searcher) > 2**28
+
+
 def test_a_proven_ending_has_its_margin():
     (best, *_) = advise("q1x1/xxxx/1xxq/Q1xx w", "mcts").moves
     assert (best.proven, best.value, best.margin) == (True, 1, 1)

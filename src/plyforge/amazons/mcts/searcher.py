@@ -21,6 +21,7 @@ NO_LIMIT = 2**62
 
 _COPIED_PER_SECOND = 2e6  # of the clock; this holds copying to a few percent of it
 _MOST_COPIED = 1 << 20
+_MOST_VISITS = 1 << 29  # leaves room in 32 bits to fill the largest tree once more
 _TIME_TO_PRUNE = 0.02  # seconds; with less than this left, a full tree ends the search
 _FEW_EVALUATIONS = 20_000  # too few to be worth starting threads for
 _SHORT_SECONDS = 0.003  # likewise
@@ -121,7 +122,10 @@ class Searcher:
         """Start again with the best known part of a node's subtree; with none, if `root` is -1."""
         affordable = max(min(seconds * _COPIED_PER_SECOND, _MOST_COPIED), BLOCK)
         room = min(len(self._spare) // 2, int(affordable))
-        self._tree.counters[USED] = keep_subtree(self._tree.nodes, root, self._spare, room)
+        self._tree.counters[USED] = used = keep_subtree(self._tree.nodes, root, self._spare, room)
+        visits = self._spare["visits"][:used]
+        while visits[ROOT] > _MOST_VISITS:
+            visits -= visits // 2
         self._tree, self._spare = self._tree._replace(nodes=self._spare), self._tree.nodes
         for worker in self._workers:
             worker["free"] = worker["block_end"] = 0
