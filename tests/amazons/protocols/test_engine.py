@@ -57,6 +57,22 @@ def test_botzone_takes_a_history_and_skips_bad_lines(cli):
     assert result.err.count("Ignored a line") == len(bad) + 2
 
 
+@pytest.mark.parametrize("stray", ["1", "17"])
+def test_botzone_keeps_its_game_after_saved_data_that_looks_like_a_turn(stray):
+    session = BotzoneSession(player())
+    session.respond("1")
+    position = Position.start(8).play(botzone.read_turn(session.respond("-1 " * 6)[0]))
+    reply = position.legal_moves()[0]
+    assert session.respond(stray) == []
+    answer, _ = session.respond(botzone.write_turn(reply, "simple"))
+    assert botzone.read_turn(answer) in position.play(reply).legal_moves()
+
+    assert session.respond("2") == session.respond("-1 " * 6) == session.respond("0 2 0 4 3 1")
+    answer, _ = session.respond("0 5 1 5 0 5")
+    position = Position.start(8).play("a3-a5/d2").play("a6-b6/a6")
+    assert botzone.read_turn(answer) in position.legal_moves()
+
+
 def test_botzone_answers_json_with_json(cli):
     request = {"requests": [dict.fromkeys(KEYS, -1)], "responses": [], "time_limit": 1}
     answer = json.loads(

@@ -26,16 +26,22 @@ class BotzoneSession:
         self._position: Position | None = None  # None before a game's first request
         self._awaited = 1  # the moves to read before the next answer
         self._in_game = False
+        self._announced = 0  # the moves of a history, until its first one comes
 
     def respond(self, line: str) -> list[str]:
         if botzone.form_of(line) == botzone.JSON:
             return self._respond_to_object(line)
         if re.fullmatch(r"\s*[0-9]+\s*", line):
-            self._awaited = 2 * whole_number("The turn", line.strip(), 1, _LAST_TURN) - 1
-            self._position, self._in_game = None, False
+            self._announced = 2 * whole_number("The turn", line.strip(), 1, _LAST_TURN) - 1
             return []
-        position = self._position = _after(self._position, [botzone.read_turn(line)])
-        self._awaited -= 1
+        turn = botzone.read_turn(line)
+        # A number may also be saved data, so only a game's first move after it ends the old game.
+        if self._announced and (self._position is None or _can_begin(turn)):
+            position = _after(None, [turn])
+            self._awaited, self._in_game = self._announced, False
+        else:
+            position = _after(self._position, [turn])
+        self._position, self._awaited, self._announced = position, self._awaited - 1, 0
         return [] if self._awaited > 0 else self._answer(position, botzone.SIMPLE)
 
     def _respond_to_object(self, line: str) -> list[str]:
@@ -52,10 +58,14 @@ class BotzoneSession:
             self._player.start_game()
         move = self._player.choose(position)
         self._position = position if move is None else position.play(move)
-        self._awaited, self._in_game = 1, True
+        self._awaited, self._announced, self._in_game = 1, 0, True
         if winner := self._position.winner:
             self._player.end_game(self._position, winner)
         return [botzone.write_answer(move, form), botzone.KEEP_RUNNING]
+
+
+def _can_begin(turn: botzone.Turn) -> bool:
+    return turn is None or turn in Position.start(botzone.SIZE).legal_moves()
 
 
 def _after(position: Position | None, turns: Sequence[botzone.Turn]) -> Position:
