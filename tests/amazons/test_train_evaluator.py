@@ -70,6 +70,18 @@ def test_a_run_trains_resumes_and_plays(cli):
         train_evaluator(out="e.safetensors", resume=True, games=1, preset="classic")
 
 
+def test_a_round_of_games_ends_when_the_time_is_up():
+    assert train_evaluator(6, time=1e-6, nodes=100, threads=1).games == 1
+
+
+@pytest.mark.parametrize(("games", "learned"), [(8, False), (96, True)])
+def test_a_run_too_short_to_learn_says_so(games, learned, caplog):
+    with caplog.at_level("INFO", "plyforge"):
+        weights = load_evaluator(str(train_evaluator(**QUICK | {"games": games}).model))
+    assert weights.phases[:, -1].any() == learned
+    assert ("weights are unchanged" in caplog.text) != learned
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_divergence_keeps_the_last_checkpoint(monkeypatch):
     model = train_evaluator(**QUICK).model

@@ -4,6 +4,7 @@ import functools
 import json
 import math
 from collections.abc import Mapping
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from plyforge.core import runs
 from plyforge.core.arrays import F32
 from plyforge.core.errors import InputError, TrainingError
 from plyforge.core.modelfile import Contents, parsing
+from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
@@ -92,7 +94,14 @@ def train_evaluator(
         run = runs.new_run(out, KIND, budget, force)
         run.command = f"plyforge train evaluator amazons {budget} {_flags(settings)}"
     with threadpool_limits(1):  # the matrices are small, and BLAS's idle threads spin
-        return runs.train(_Trainer(weights, settings, threads), run, progress)
+        trainer = _Trainer(weights, settings, threads)
+        result = runs.train(trainer, run, progress)
+    if trainer.fitter is None:
+        notify(
+            f"The weights are unchanged: learning begins after {_LEAST_EXAMPLES:,} moves, and "
+            f"these games had {trainer.seen:,}. Train for longer at a stretch."
+        )
+    return result
 
 
 def _checked(preset: Any, size: Any, nodes: Any, seed: Any) -> _Settings:
@@ -126,12 +135,13 @@ class _Trainer:
     def advance(self, run: runs.Run) -> None:
         last = min(run.games + _GAMES_PER_ROUND, run.budget.games or 2**62)
         numbers, games = iter(range(run.games, last)), dict[int, tuple[F32, F32]]()
+        deadline = perf_counter() + run.seconds_left
 
         def play(player: SelfPlay) -> None:
             for number in numbers:
                 size = self.settings.size or _SIZES[number % len(_SIZES)]
                 games[number] = player.play(self.weights, size, self.settings.seed, number)
-                if run.interrupted.is_set():
+                if run.interrupted.is_set() or perf_counter() >= deadline:
                     return
 
         run_together([functools.partial(play, player) for player in self.players])
