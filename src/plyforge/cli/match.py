@@ -53,12 +53,15 @@ def match(
 ) -> None:
     """Play two Amazons agents against each other."""
     from plyforge import amazons
+    from plyforge.amazons.agents.names import required_size
     from plyforge.amazons.moves import board_size
     from plyforge.cli.output import say_json, tell
     from plyforge.cli.positions.amazons import read_position
     from plyforge.cli.progress import showing_progress
 
-    interruption = None
+    start, interruption = None, None
+    if position is not None:
+        start = read_position(position, size, agent=a if required_size(a) else b)
     try:
         with showing_progress() as progress, _ending_as_on_ctrl_c():
             result = amazons.match(
@@ -66,7 +69,7 @@ def match(
                 b,
                 games,
                 size=None if size is None else board_size(size),
-                position=None if position is None else read_position(position, size),
+                position=start,
                 opening=opening,
                 sprt=sprt,
                 adjudicate=adjudicate,

@@ -144,6 +144,11 @@ def test_commands_may_hold_spaces_commas_and_arguments():
         assert (program.command, program.time) == (command, 0.005)
 
 
+def test_the_word_start_takes_the_protocols_size(cli):
+    result = cli("match", "amazons", "random", bot("simple"), "--games", 1, "--position", "start")
+    assert "1 game on 8x8" in result.out
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
