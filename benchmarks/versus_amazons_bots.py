@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=100, help="against each peer")
     parser.add_argument("--time", default="250ms", help="for each move, on both sides")
     parser.add_argument("--opening", type=int, help="random moves, as in `plyforge match`")
+    parser.add_argument("--adjudicate", action="store_true", help="stop games that are proven")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--threads", type=int, help="games at once; by default, one for each core")
     parser.add_argument("--save", type=Path, help="a folder for the games")
@@ -29,6 +30,7 @@ def main() -> None:
         result = plyforge(
             *("match", "amazons", ours, theirs, "--games", options.games, "--seed", options.seed),
             *(("--opening", options.opening) if options.opening is not None else ()),
+            *(("--adjudicate",) if options.adjudicate else ()),
             *(("--threads", options.threads) if options.threads else ()),
             *(("--save", options.save / f"{peer.stem}.sgf") if options.save else ()),
         )
