@@ -28,10 +28,12 @@ from plyforge.cli import (
 from plyforge.cli.advise.command import advise
 from plyforge.cli.games import BothFamilies
 from plyforge.cli.play.command import play
+from plyforge.cli.shell import JoiningFens, open_closed_streams
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 app = typer.Typer(
+    cls=JoiningFens,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -84,6 +86,7 @@ def _program(
 def main(arguments: list[str] | None = None) -> None:
     # Loading Numba makes many objects and little garbage, so collecting often only slows the start.
     gc.set_threshold(100_000)
+    open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
