@@ -90,3 +90,17 @@ def test_divergence_keeps_the_last_checkpoint(monkeypatch):
     with pytest.raises(TrainingError, match="last good checkpoint"):
         train_evaluator(out=model, resume=True, games=200)
     assert model.read_bytes() == before
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one_does():
+    def stop_half_way(progress):
+        if progress.figures["games"] > 100:
+            raise KeyboardInterrupt
+
+    options = QUICK | {"games": 192}
+    with pytest.raises(KeyboardInterrupt):
+        train_evaluator(out="broken", progress=stop_half_way, **options)
+    train_evaluator(out="broken", resume=True)
+    train_evaluator(out="whole", **options)
+    parts = zip(load_evaluator("broken"), load_evaluator("whole"), strict=True)
+    assert all(np.array_equal(*pair) for pair in parts)

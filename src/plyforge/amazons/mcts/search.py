@@ -153,11 +153,11 @@ def _back_up(nodes: Records, node: Record, level: int, value: float) -> None:
     # Before the arrow, a static value only serves to order the choices, and is no sample.
     sign, samples = (-1, node.visits) if level == POSITION else (1, node.visits - 1)
     node.mean += (value - node.mean) / samples
-    best, proof = np.float32(-1), LOST
-    for rank in range(node.opened):
+    best, proof, opened = np.float32(-1), LOST, node.opened  # read once, as other threads raise it
+    for rank in range(opened):
         child = nodes[unsigned(node.first + rank)]
         best, proof = max(best, child.minimax), max(proof, child.proof)
-    if proof == WON or (proof == LOST and node.opened == node.count):
+    if proof == WON or (proof == LOST and opened == node.count):
         _prove(node, sign * proof)
     else:
         node.minimax = sign * best

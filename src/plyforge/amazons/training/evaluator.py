@@ -19,8 +19,9 @@ from plyforge.amazons.evaluation.evaluator import (
     load_evaluator,
     stored_evaluator,
 )
+from plyforge.amazons.evaluation.features import CONTESTED
 from plyforge.amazons.evaluation.scoring import Weights
-from plyforge.amazons.moves import board_size
+from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.amazons.training.fitting import Fitter, loss_and_gradients, with_units
 from plyforge.amazons.training.selfplay import SelfPlay
 from plyforge.core import runs
@@ -95,11 +96,13 @@ def train_evaluator(
         run.command = f"plyforge train evaluator amazons {budget} {_flags(settings)}"
     with threadpool_limits(1):  # the matrices are small, and BLAS's idle threads spin
         trainer = _Trainer(weights, settings, threads)
+        if resume:
+            trainer.restore(run)
         result = runs.train(trainer, run, progress)
-    if trainer.fitter is None:
+    if trainer.seen < _LEAST_EXAMPLES:
         notify(
             f"The weights are unchanged: learning begins after {_LEAST_EXAMPLES:,} moves, and "
-            f"these games had {trainer.seen:,}. Train for longer at a stretch."
+            f"these games had {trainer.seen:,}. Train longer, with --resume."
         )
     return result
 
@@ -128,7 +131,7 @@ class _Trainer:
         self.inputs = np.zeros((_WINDOW, INPUTS), np.float32)
         self.targets = np.zeros(_WINDOW, np.float32)
         self.seen = 0
-        self.fitter: Fitter | None = None
+        self.fitter = Fitter(weights)
         self.losses: list[float] = []
         self.players[0].play(weights, 4, 0, 0)  # compiles, off the clock
 
@@ -159,7 +162,8 @@ class _Trainer:
 
     def _fit(self, run: runs.Run, steps: int) -> None:
         held = min(self.seen, _WINDOW)
-        self.fitter = self.fitter or Fitter(self.weights, self.inputs[:held])
+        if not self.fitter.steps:
+            self.fitter.whiten(self.inputs[:held])
         chance = np.random.default_rng([self.settings.seed, run.games])
         rate = _RATE * max((1 + math.cos(math.pi * run.fraction)) / 2, _FINAL_SHARE)
         for picked in chance.integers(held, size=(steps, _BATCH)):
@@ -172,7 +176,30 @@ class _Trainer:
         losses, self.losses = self.losses, []
         return {"loss": round(sum(losses) / len(losses), 4) if losses else None}
 
-    def checkpoint(self) -> tuple[Contents, None]:
+    def checkpoint(self) -> tuple[Contents, Contents]:
         model = evaluator_contents(self.weights)
         settings = json.dumps(self.settings._asdict())
-        return Contents({**model.metadata, "settings": settings}, model.tensors), None
+        counts = {"seen": str(self.seen), "steps": str(self.fitter.steps)}
+        return (
+            Contents({**model.metadata, "settings": settings}, model.tensors),
+            Contents(counts, self._arrays()),
+        )
+
+    def restore(self, run: runs.Run) -> None:
+        if (state := runs.resume_state(run)) is None:
+            notify(f"{run.files.state} is missing, so the examples and the optimiser start afresh.")
+            return
+        with parsing(run.files.state):
+            self.seen, self.fitter.steps = (
+                whole_number(count, state.metadata[count], 0) for count in ("seen", "steps")
+            )
+            for name, array in self._arrays().items():
+                array[:] = state.tensors[name].reshape(array.shape)
+                if not np.isfinite(array).all():
+                    raise ValueError(f"{name} holds something that is no number")
+            if not np.isin(self.inputs[:, CONTESTED], range(LARGEST_SIZE**2)).all():
+                raise ValueError("an example is no position")
+
+    def _arrays(self) -> dict[str, F32]:
+        examples = {"inputs": self.inputs[: self.seen], "targets": self.targets[: self.seen]}
+        return examples | self.fitter.arrays()

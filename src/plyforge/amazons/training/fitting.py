@@ -55,20 +55,31 @@ class Fitter:
     """Steps are taken as if the features were whitened. They are so alike, being nested counts of
     the same squares, that plain steps would take many times as long."""
 
-    def __init__(self, weights: Weights, sample: F32) -> None:
-        self.weights = weights
-        second, last = (np.eye(part.shape[1], dtype=np.float32) for part in weights[1:])
-        last[:TERM_COUNT, :TERM_COUNT] = _whitening(sample[:, FEATURES:])
-        self._bases = (_whitening(sample[:, :FEATURES]), second, last)
+    def __init__(self, weights: Weights) -> None:
+        self.weights, self.steps = weights, 0
+        self._bases = [np.eye(part.shape[1], dtype=np.float32) for part in weights]
         self._means = [np.zeros_like(part) for part in weights]
         self._squares = [np.zeros_like(part) for part in weights]
-        self._steps = 0
+
+    def whiten(self, sample: F32) -> None:
+        """Before the first step."""
+        self._bases[0][:] = _whitening(sample[:, :FEATURES])
+        self._bases[2][:TERM_COUNT, :TERM_COUNT] = _whitening(sample[:, FEATURES:])
+
+    def arrays(self) -> dict[str, F32]:
+        """All its state but `steps`, to be saved or filled in."""
+        kinds = {"basis": self._bases, "mean": self._means, "square": self._squares}
+        return {
+            f"{kind}.{name}": array
+            for kind, arrays in kinds.items()
+            for name, array in zip(Weights._fields, arrays, strict=True)
+        }
 
     def step(self, inputs: F32, targets: F32, rate: float) -> None:
         _, gradients = loss_and_gradients(self.weights, inputs, targets)
-        self._steps += 1
-        rate *= min(self._steps / _WARM_UP_STEPS, 1)
-        rate *= (1 - _MEMORY**self._steps) ** 0.5 / (1 - _MOMENTUM**self._steps)
+        self.steps += 1
+        rate *= min(self.steps / _WARM_UP_STEPS, 1)
+        rate *= (1 - _MEMORY**self.steps) ** 0.5 / (1 - _MOMENTUM**self.steps)
         parts = zip(self.weights, gradients, self._bases, self._means, self._squares, strict=True)
         for part, gradient, basis, mean, square in parts:
             whitened = gradient @ basis
