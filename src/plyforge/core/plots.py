@@ -48,6 +48,8 @@ def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str | No
     names = [os.fspath(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
     logs = {name: read_metrics(name) for name in names}
     panels = [panel for panel in _PANELS if _keys(panel, logs)]
+    if "goal_rate" in panels[1:] and not any(r.get("goal_rate") for n in logs for r in logs[n]):
+        panels.remove("goal_rate")
     if not panels:
         raise InputError("No finished game is logged yet, so there is nothing to draw.")
     if x is None:

@@ -14,7 +14,7 @@ from plyforge.tiles.evolve.trials import Trials
 
 _SHARE_OF_GAMES = 1 / 6  # of a run, that contests may take
 _FINAL_SHARE, _LONGEST_FINAL = 1 / 60, 1000  # games
-_HEATS = (1 / 16, 1 / 4)  # of the final's length
+_ROUNDS = (1 / 16, 1 / 4, 1)  # shares of the final's length; a challenger must win each
 _GAMES_PER_ROW = 4  # the smallest share of a contest that a thread takes
 
 
@@ -60,13 +60,11 @@ class Title:
                 generation, numbers.size, float(values.mean()), float(outcomes["score"].mean())
             )
 
-        def beats_holder(games: float) -> bool:
-            return scored(challenger, games).fitness > standing.fitness
-
-        wins = not standing.games
-        if not wins and all(beats_holder(share * final) for share in _HEATS):
-            standing = standing.pooled(scored(holder, final / 2))  # its luck wears off too
-            wins = beats_holder(final)
-        if wins:
+        for share in _ROUNDS if standing.games else ():
+            # The holder plays too, or one lucky start would keep it there for ever.
+            standing = standing.pooled(scored(holder, share * final / 2))
+            if scored(challenger, share * final).fitness <= standing.fitness:
+                break
+        else:
             holder, standing = challenger, scored(challenger, final)
         return Title(holder, standing, self.contest_games + trials.games - before)

@@ -58,7 +58,9 @@ def _columns(topology: Topology, links: I64) -> list[I64]:
     depths = np.zeros(topology.nodes, np.int64)
     for unit in range(topology.first_hidden, topology.nodes):
         depths[unit] = 1 + depths[links[links[:, 1] == unit, 0]].max(initial=0)
-    inputs = np.unique(links[links[:, 0] < topology.first_output, 0])
+    sources, targets = links[links[:, 0] < topology.first_output].T
+    # Inputs that feed the same units lie together.
+    inputs = np.array([*dict.fromkeys(sources[np.lexsort([sources, targets])])], np.int64)
     hidden = [np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1)]
     return [inputs, *hidden, np.arange(topology.first_output, topology.first_hidden)]
 

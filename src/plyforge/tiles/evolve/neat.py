@@ -27,7 +27,7 @@ from plyforge.tiles.evolve.settings import Settings
 Genome = Any  # neat.DefaultGenome
 
 _FIRST_LINKS = 24  # of each output, at the most
-_FIRST_THRESHOLD, _THRESHOLD_STEP = 1.5, 1.05
+_FIRST_THRESHOLD, _THRESHOLD_STEP = 2.5, 1.03
 _LOWEST_THRESHOLD, _HIGHEST_THRESHOLD = 1e-3, 100.0
 _RANDOM_LOCK = threading.Lock()
 

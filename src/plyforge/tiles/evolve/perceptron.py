@@ -10,7 +10,7 @@ from plyforge.tiles.evolve.circuits import BIAS, Topology, first_output
 from plyforge.tiles.evolve.inputs import Design, inputs_of
 from plyforge.tiles.rules import Game, symmetries
 
-WINDOWS = ("board", "lines", "squares", "corner")
+WINDOWS = ("board", "lines", "squares")
 
 
 def windows_of(game: Game, kinds: Sequence[str]) -> list[frozenset[int]]:
@@ -21,7 +21,6 @@ def windows_of(game: Game, kinds: Sequence[str]) -> list[frozenset[int]]:
         "board": [grid],
         "lines": [*grid, *grid.T],
         "squares": [grid[row : row + 2, column : column + 2] for row, column in corners],
-        "corner": [grid[:2, :3]],
     }
     windows: list[frozenset[int]] = []
     for cells in (window.ravel().tolist() for kind in kinds for window in placed[kind]):

@@ -53,7 +53,7 @@ class Settings:
     selection: str = "truncation"
     crossover: str = "mixed"
     cuts: int = 2
-    learning_rate: float = 0.05
+    learning_rate: float = 0.08
     species: int = 5
     add_link: float = 0.5
     add_unit: float = 0.05
@@ -88,7 +88,7 @@ _CLASSIC = Settings(
 )
 PRESETS = {
     "ga": {"default": Settings(), "classic": _CLASSIC},
-    "es": {"default": Settings(), "classic": _CLASSIC},
+    "es": {"default": Settings(population=500, mutation_size=0.1), "classic": _CLASSIC},
     "neat": {
         "default": Settings(
             population=100, trials=4, survivors=25, mutation_rate=0.5, mutation_size=0.2
