@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 TIME ?= 1m
+SECONDS_EACH ?= 180
 RUN := runs/2584-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: run test lint
+.PHONY: run test lint fuzz
 
 run: .venv/.installed
 	@$(BIN)/plyforge train td 2584 --time $(TIME) --out $(RUN).safetensors
@@ -29,6 +30,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Every parser in turn, or some: make fuzz TARGETS="sgf fen" SECONDS_EACH=60
+fuzz: .venv/.installed
+	@$(PIP) --editable '.[fuzz]'
+	PYTHONPATH=tests $(BIN)/python -m fuzz.run $(SECONDS_EACH) $(TARGETS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else \

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,6 +8,8 @@ from plyforge import InputError
 from plyforge.tiles import Board, Game
 
 ROWS = [[0, 2, 4], [8, 0, 0], [0, 0, 1024]]
+COLUMNS = [[{"value": face} if face else None for face in line] for line in zip(*ROWS, strict=True)]
+STATE = json.dumps({"grid": {"size": 3, "cells": COLUMNS}, "score": 0})
 
 
 @pytest.mark.parametrize(
@@ -25,10 +29,28 @@ ROWS = [[0, 2, 4], [8, 0, 0], [0, 0, 1024]]
         "|   | 2 | 4 |\n|---|---|---|\n| 8 |   |   |\n|   |   | 1024 |",
         "0\u00a02\u00a04/8 0 0/0 0 \uff11\uff10\uff12\uff14",
         "0 2 4 8 0 0 0 0 1024",
+        "01230000a",
+        "My board\n01230000A\n",
+        "2048, move 12\n\n0 2 4\n8 0 0\n0 0 1,024\nScore: 9,216",
+        "2048\n0 2 4\n8 0 0\n0 0 1 024",
+        'sep=,\nA,B,C\n0,2,4\n8,0,0\n0,0,"1,024"',
+        "0;2,0;4,00\n8;0;0\n0;0;1.024,00",
+        "Report,,\n,,\n0,2,4\n8,0,0\n0,0,1024",
+        "```csv\n0,2,4\n8,0,0\n0,0,1024\n,,\n,,\n,,\n```",
+        STATE,
+        json.dumps({"bestScore": "8", "gameState": STATE}),
+        f"'{STATE}'",
     ],
 )
 def test_forms_of_one_position(text):
     assert Board.parse(Game("2048", "3x3"), text).rows == ROWS
+
+
+def test_large_tiles_touch_in_a_drawn_box():
+    rows = [[1, 121393, 196418, 0], [1346269, 2178309, 0, 832040], [0, 0, 0, 0], [1, 0, 13, 987]]
+    lines = ["|" + "".join(f"{face:6}" for face in row) + "|" for row in rows]
+    rule = "+" + "-" * 24 + "+"
+    assert Board.parse("2584", "\n".join([rule, *lines, rule])).rows == rows
 
 
 def test_a_row_of_dashes_is_empty_cells_and_not_a_rule():
@@ -41,7 +63,12 @@ def test_a_row_of_dashes_is_empty_cells_and_not_a_rule():
         ("", "empty"),
         ("2 4 8", "one row of 3 cells"),
         ("2 x/0 0", "'x' in the row"),
-        ("2 1,024/0 0 0", "'024'"),
+        ("2 1,000/0 0 0", "'000'"),
+        ("2 2,584/0 0", "tile of 2584"),
+        ("2 4 o 0\n0 0 0 0\n0 0 0 0\n0 0 0 2", "'2 4 o 0' is not a row"),
+        (STATE[:-9], "cut short"),
+        ('{"grid": 4}', "needs grid.cells"),
+        pytest.param('{"a":' * 9000, "needs grid.cells", id="deep"),
         ("2 -2/0 0", "'-2'"),
         ("2 2/0", "Row 2 has 1 cells"),
     ],

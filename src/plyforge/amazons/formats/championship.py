@@ -9,7 +9,13 @@ import re
 from collections.abc import Iterator
 
 from plyforge.amazons.formats.legality import numbered
-from plyforge.amazons.formats.movelist import Listed, has_moves, numbered_lines, plain_line
+from plyforge.amazons.formats.movelist import (
+    Listed,
+    continues_game,
+    has_moves,
+    numbered_lines,
+    plain_line,
+)
 from plyforge.amazons.formats.record import Record
 from plyforge.amazons.moves import Side
 from plyforge.amazons.position import Position
@@ -47,8 +53,7 @@ def _split(text: str) -> Iterator[tuple[list[str], Listed]]:
                 fields, end = [*fields, found[1].strip()][:_FIELDS], found.end()
             line = line[end:]
         line = plain_line(line)
-        # Once the moves have begun, a numbered line is one of theirs, however it is spoilt.
-        if has_moves(line) or (game and game.moves and re.match(r"[0-9]{1,2}[.\s]", line)):
+        if has_moves(line) or (game and game.moves and continues_game(line)):
             game = game or Listed()
             game.add_line(line)
     if game:

@@ -22,11 +22,12 @@ _MOVE = re.compile(
     r"(?i)[a-z]\d++[\Wx]*([a-z]\d++)(?:[\Wx]*\1(?!\d))?[\Wx]*[a-z]\d++(?:\s*+\))?"
     rf"|(?<![a-z]){_POINTS}(?![a-z0-9])"
 )
-_BETWEEN_MOVES = re.compile(r"""(?i)[\s,;"'|]*+(?:\d++[.):]*+)?[\s,;"'|.]*+(?:move\s*+)?""")
+_BETWEEN_MOVES = re.compile(r"""(?i)[\s,;"'|]*+(?:\d++(?:\.0|[.):]*+))?[\s,;"'|.]*+(?:move\s*+)?""")
 _TWO_SQUARES = re.compile(r"(?i)(?<![a-z])[a-j]\d{1,2}[\s\-,]{0,3}[a-j]\d")
 _BOTZONE = re.compile(r"[0-7](?:\s++[0-7]){5}")
 _FEN = re.compile(r"""["']?[0-9QqxX*]++(?:\s*+/\s*+[0-9QqxX*]++){3}""")
 _FIRST = re.compile(r"""["']?1(?:[.):,;"]|\s)""")
+_SPOILT = re.compile(r"(?i)^[0-9]{1,2}[.\s]|(?<![a-z])[a-z][0-9]|^[a-j]{1,7}$")
 _ENDING = re.compile(r"(?i)(?<!\S)(?:(resigns?|resigned)|1-0|0-1|\*)\.?$")
 _COMMENT = ("#", "//", "-1 -1")  # the last is Botzone's first request
 
@@ -74,6 +75,11 @@ def has_moves(line: str) -> bool:
     return bool(only_moves or _BOTZONE.fullmatch(line) or _TWO_SQUARES.search(line))
 
 
+def continues_game(line: str) -> bool:
+    """Once the moves have begun, a line with a number or a square is theirs, however spoilt."""
+    return not line.startswith(_COMMENT) and bool(_SPOILT.search(line) or _ENDING.search(line))
+
+
 def starts_game(line: str) -> bool:
     return bool(_FIRST.match(line)) and not _BOTZONE.fullmatch(line) and has_moves(line)
 
@@ -87,7 +93,7 @@ def lists_in(text: str) -> Iterator[Listed]:
             game = None
         if fen:
             game = Listed(line)
-        elif has_moves(line) or (game and game.moves and not line.startswith(_COMMENT)):
+        elif has_moves(line) or (game and game.moves and continues_game(line)):
             game = game or Listed()
             game.add_line(line)
     if game:

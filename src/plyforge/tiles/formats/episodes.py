@@ -15,7 +15,8 @@ from plyforge.tiles.formats.scanning import SLIDES, scan_actions
 _LONGEST_LINE = 64 << 20
 _MOST_LINES = 4096  # in a batch
 _GAME = re.compile(r"(?i)@\s*+[0-9]++\s*+\||[0-9a-f][1-9]\s*+#[urdl]")
-_COMMENT = re.compile(r"\s*(#|//|$)")
+_COMMENT = re.compile(r"#|//|\W*+$")
+_SEPARATOR = re.compile(r'@ *+[0-9]++"? *+([|;,\t])')  # a spreadsheet may have changed it
 _DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _CODES = [cell + rank for rank in _DIGITS for cell in _DIGITS[:MOST_CELLS]]
 _CODES[: len(SLIDES)] = [f"#{slide}" for slide in SLIDES]
@@ -35,7 +36,7 @@ def read_episodes(source: Source) -> Iterator[Batch]:
         for number, line in read_lines(stream, source.name, _LONGEST_LINE):
             line = line.strip().strip("\ufeff\x1a")
             # Whatever comes before the first game is a title.
-            if not _GAME.search(line) and (_COMMENT.match(line) or not (begun or "|" in line)):
+            if not _GAME.search(line) and (_COMMENT.match(line) or not begun):
                 continue
             try:
                 games.append(_parse(line))
@@ -52,7 +53,8 @@ def read_episodes(source: Source) -> Iterator[Batch]:
 
 
 def _parse(line: str) -> _Game:
-    head, *parts = line.split("|", 3)
+    separator = found[1] if (found := _SEPARATOR.search(line)) and "|" not in line else "|"
+    head, *parts = (part.strip('"') for part in line.rstrip(separator).split(separator, 3))
     if not parts and "@" not in head:  # the actions alone
         return *_actions(head), Label(), (0, 0)
     if len(parts) != 2:

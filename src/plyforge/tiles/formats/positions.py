@@ -12,9 +12,10 @@ LONGEST_POSITION = 64 << 10  # bytes
 
 _EMPTY = ("", ".", "-", "_")
 _EXAMPLE = 'Give rows of face values, such as "2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2".'
-_RULED_LINE = re.compile(r"[\s+|]*+(?:[-=]{3,}+[\s+|]*+)+")
+_RULED_LINE = re.compile(r"[\s+|]*+(?:[-=]{3,}+[\s+|]*+)+|```\w*")
 _LETTER = re.compile(r"[^\W\d_]")
 _SAVED_STATE = re.compile(r"""["']?\{\s*\\?["']""")
+_MOST_ROWS = 5
 _BOX_CELL = 6  # characters
 _KNOWN_FACES = frozenset(face for rules in BUILT_IN.values() for face in rules.faces)
 
@@ -32,6 +33,8 @@ def parse_rows(text: str, game: Game) -> list[list[int]]:
     if len(lines) == 1 and (ranks := _ranks(lines[0], game)):
         return _folded([game.rules.face(int(rank, 36)) for rank in ranks], game)
     rows = _listed_rows([*map(_unboxed, lines)], game)
+    if (captions or len(rows) > _MOST_ROWS) and len(rows) == len(lines) != game.rows:
+        rows = _without_padding(rows, lines)
     # A first or last row with a slip in it must not pass for a title.
     if captions and (len(rows), len(rows[0])) not in ((len(rows),) * 2, (game.rows, game.columns)):
         raise InputError(
@@ -52,6 +55,14 @@ def _without_captions(lines: list[str], game: Game) -> tuple[list[str], list[str
         return lines, []
     first, end = board[0], board[-1] + 1
     return lines[first:end], lines[:first] + lines[end:]
+
+
+def _without_padding(rows: list[list[int]], lines: list[str]) -> list[list[int]]:
+    """Drop a sheet's blank rows, if they lie at one end only and leave a square."""
+    blank, extra = [not line.strip(",;\t ") for line in lines], len(rows) - len(rows[0])
+    if extra > 0 and all(blank[:extra]) and not blank[-1]:
+        return rows[extra:]
+    return rows[:-extra] if extra > 0 and all(blank[-extra:]) and not blank[0] else rows
 
 
 def _ranks(line: str, game: Game) -> str:

@@ -68,9 +68,10 @@ def _cell_events(game: Game, spawns: Spawns) -> list[_Event]:
     trials, chances = spawns.places[empties].sum(axis=1), 1 / empties
     last = spawns.places[empties, empties - 1]
     events = [_Event("the last empty cell is chosen", last, trials, chances)]
+    offered = spawns.offers
     for at in range(game.cells):
         place = f"empty cell number {at + 1}" if at else "the first empty cell"
-        hits, offers = spawns.places[empties, at], spawns.offers[empties, at]
+        hits, offers = spawns.places[empties, at], offered[empties, at]
         events += [
             _Event(f"{place} is chosen", hits, trials * (empties > at), chances),
             _Event(f"cell {at}, when empty, is chosen", spawns.cells[empties, at], offers, chances),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.core.arrays import I64, U8, Record, Records, signed, unsigned
+from plyforge.core.intrinsics import load_word
 from plyforge.core.jit import inline, kernel
 from plyforge.tiles.formats.actions import CELL_BITS, I16, MOST_CELLS, NOT_RECORDED
 from plyforge.tiles.mechanics import (
@@ -22,6 +23,10 @@ from plyforge.tiles.mechanics import (
 SOUND, STOPS_EARLY, DAMAGED, NO_SLIDE, NO_SPAWN, ILLEGAL_SLIDE = range(6)
 OFF_BOARD, FULL_CELL, WRONG_TILE, WRONG_REWARD = range(6, 10)
 
+_HIGH_BITS = np.uint64(0x8080808080808080)
+_BITS = np.arange(256)[:, None] >> np.arange(8) & 1
+_BIT_COUNTS = _BITS.sum(axis=1)
+
 
 class Spawns(NamedTuple):
     """Where legal spawns fell. `empties` is how many cells there were to choose from."""
@@ -29,11 +34,17 @@ class Spawns(NamedTuple):
     ranks: I64  # [rank]
     places: I64  # [empties, the chosen one's place among them]
     cells: I64  # [empties, the chosen cell]
-    offers: I64  # [empties, cell]: how often it was among them
+    halves: I64  # [empties, half of the board, its empty cells as 8 bits]
+
+    @property
+    def offers(self) -> I64:
+        """[empties, cell]: how often the cell was among them."""
+        return (self.halves @ _BITS).reshape(self.cells.shape)
 
 
 def new_spawns() -> Spawns:
-    return Spawns(np.zeros(RANKS, np.int64), *np.zeros((3, MOST_CELLS + 1, MOST_CELLS), np.int64))
+    shapes = RANKS, *[(MOST_CELLS + 1, MOST_CELLS)] * 2, (MOST_CELLS + 1, 2, len(_BITS))
+    return Spawns(*(np.zeros(shape, np.int64) for shape in shapes))
 
 
 @kernel
@@ -96,18 +107,26 @@ def _spawn_fault(game: Mechanics, board: U8, action: int) -> int:
 @inline
 def _spawn(game: Mechanics, board: U8, action: int, spawns: Spawns) -> None:
     chosen, rank = action & (MOST_CELLS - 1), action >> CELL_BITS
-    empties = before = 0
-    for cell in range(MOST_CELLS):
-        empty = (board[cell] == 0) & (cell < game.cells)
-        empties += empty
-        before += empty & (cell < chosen)
-    row = unsigned(empties)
-    for cell in range(MOST_CELLS):
-        spawns.offers[row, cell] += (board[cell] == 0) & (cell < game.cells)
+    empty = (_empty_bits(board, 0) | _empty_bits(board, 8) << 8) & ((1 << game.cells) - 1)
+    row, before = _count_bits(empty), _count_bits(empty & ((1 << chosen) - 1))
+    spawns.halves[row, 0, unsigned(empty & 255)] += 1
+    spawns.halves[row, 1, unsigned(empty >> 8)] += 1
     spawns.ranks[unsigned(rank)] += 1
-    spawns.places[row, unsigned(before)] += 1
+    spawns.places[row, before] += 1
     spawns.cells[row, unsigned(chosen)] += 1
     with_tile(board, chosen, rank, board)
+
+
+@inline
+def _empty_bits(board: U8, first: int) -> int:
+    """A bit for each of eight cells. The multiplication gathers the bytes' high bits."""
+    empty = (_HIGH_BITS - load_word(board, first)) & _HIGH_BITS
+    return signed((empty * np.uint64(0x0002040810204081)) >> np.uint64(56))
+
+
+@inline
+def _count_bits(bits: int) -> int:
+    return unsigned(_BIT_COUNTS[unsigned(bits & 255)] + _BIT_COUNTS[unsigned(bits >> 8)])
 
 
 @inline

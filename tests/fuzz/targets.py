@@ -1,0 +1,200 @@
+"""Each target takes any bytes. It may raise a `PlyforgeError`, and nothing else."""
+
+import contextlib
+import dataclasses
+import io
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from plyforge import InputError, PlyforgeError, amazons, records, tiles
+from plyforge.amazons.formats import collection
+from plyforge.amazons.protocols import botzone
+from plyforge.amazons.protocols.clock import ClockedAgent
+from plyforge.amazons.protocols.sessions import BotzoneSession, SauSession
+from plyforge.core.textio import decoded, printable
+from plyforge.tiles.course.players import parse_pairs
+from plyforge.tiles.formats.coursework import refuse_course_weights
+from plyforge.tiles.formats.queries import parse_query
+from plyforge.tiles.formats.tdl import read_tables, write_tables
+
+from reference.records import binary
+
+TARGETS = {}
+
+EPISODE = "ann:evil@5|D112#RA1#R01#D[4](3)71|evil@7\n"
+ACTIONS = [0x1D, 0x21, 1, 0x1A, 1, 0x10, 2, 0x17]
+SGF = "(;FF[4]GM[18]CA[UTF-8]PB[Ann]RE[W+R]GC[a\\]];B[djddgd](;W[gagcie])(;W[dadbdc]))"
+GOLEM = "(;EV[amzn.ld.CROSS]PB[b]PW[w]SO[s];W[g10-g7/i7];B[a4-c2/f2];W[resign])\n"
+CHAMPIONSHIP = "#[AM][甲][乙][先手胜][2024 北京][CCGC];\r\n1 d1d7(g7) g10g8(i6)\r\n2 GJGHGI\r\n"
+FEN = "1q2q1/q4q/2x3/6/Q4Q/1Q2Q1 w"
+STATE = '{"grid":{"size":2,"cells":[[null,{"position":{"x":0,"y":1},"value":2}],[null,null]]}}'
+
+
+def target(*examples):
+    """Register a function with some inputs that it accepts, for the search to start from."""
+
+    def register(function):
+        seeds = [each if isinstance(each, bytes) else each.encode() for each in examples]
+        TARGETS[function.__name__] = function, seeds
+        return function
+
+    return register
+
+
+def survives(name, data):
+    with contextlib.suppress(PlyforgeError):
+        TARGETS[name][0](data)
+
+
+@contextlib.contextmanager
+def must_be_accepted():
+    try:
+        yield
+    except PlyforgeError as error:
+        raise AssertionError(f"What we wrote was refused: {error}") from error
+
+
+@target(
+    "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1,024",
+    "Title\r\n2;4\r\n;1.024,0\r\n",
+    "+------------+\n|     2131072|\n|     0     4|\n+------------+",
+    "123401560028001a",
+    STATE,
+)
+def positions(data):
+    board = tiles.Board.parse("2048", decoded(data))
+    with must_be_accepted():
+        assert tiles.Board.parse("2048", str(board)) == board
+
+
+@target("b 0 1 2 0 0 1", "A 1,0,0,0,0,0")
+def queries(data):
+    query = parse_query(decoded(data), 1, tiles.Game("2584", "2x3"))
+    assert query is None or query.rows is None or len(query.rows) == 2
+
+
+@target('name="a b" seed=1 init')
+def course_arguments(data):
+    pairs = parse_pairs("--play", decoded(data), ("name", "seed", "init"))
+    assert all(value or key == "init" for key, value in pairs.items())
+
+
+@target(struct.pack("<BIBIHHHQ16fHQ2fH", 0, 1, 4, 5, 1, 0, 4, 16, *range(16), 4, 2, 0, 0, 0))
+def weights(data):
+    array = np.frombuffer(data, np.uint8)
+    refuse_course_weights(Path("net.w"), array)
+    tables, file = read_tables(Path("net.w"), array), io.BytesIO()
+    write_tables(file, [(table.cells, [table.weights]) for table in tables])
+    with must_be_accepted():
+        again = read_tables(Path("net.w"), np.frombuffer(file.getvalue(), np.uint8))
+    assert [(c, w.tobytes()) for c, w in again] == [(c, w.tobytes()) for c, w in tables]
+
+
+def _tile_games(data):
+    verdict = records.judge(data, "2048")
+    entries = list(records.read(data, "2048"))
+    games = [entry for entry in entries if isinstance(entry, tiles.Record)]
+    assert verdict.games == len(entries)
+    assert verdict.bad_games >= len(entries) - len(games)
+    for format in ("binary", "text") if games else ():
+        with must_be_accepted():
+            again = list(records.read(records.to_bytes(games, format), "2048"))
+        assert [(g.spawns, g.moves, g.times) for g in again] == [
+            (g.spawns, g.moves, g.times) for g in games
+        ]
+
+
+@target(binary([ACTIONS, ACTIONS[:3]]))
+def binary_records(data):
+    _tile_games(data[:4] + bytes(4) + data[8:])
+
+
+@target(EPISODE * 2, f"Title\n{EPISODE}".encode("utf-16"), "D112#RA1")
+def text_records(data):
+    _tile_games(data)
+
+
+@target(FEN, '"3Q/4/*3/q3 B - - 0 1"')
+def fen(data):
+    position = amazons.Position.parse(decoded(data))
+    with must_be_accepted():
+        assert amazons.Position.parse(position.fen) == position
+
+
+@target("d1-d7/g7", "a10a1(j10)", "D1-D7xG7", "d1d7,d7g7")
+def moves(data):
+    move = amazons.Move.parse(decoded(data))
+    with must_be_accepted():
+        assert amazons.Move.parse(str(move)) == move
+
+
+def _amazons_games(data):
+    entries = list(records.read(data, "amazons"))
+    assert [entry.game for entry in entries if isinstance(entry, records.Problem)] == [
+        number for number, entry in enumerate(entries, 1) if isinstance(entry, records.Problem)
+    ]
+    for game in (entry for entry in entries if isinstance(entry, amazons.Record)):
+        for format in collection.WRITERS:
+            with contextlib.suppress(InputError):  # not every format holds every start
+                written = records.to_bytes([game], format)
+                assert printable(written.decode()) == written.decode()
+                with must_be_accepted():
+                    (again,) = records.read(written)
+                assert again.moves == game.moves
+                assert again.start == game.start or not game.moves
+                if format == collection.SGF:
+                    assert dataclasses.astuple(again)[4:6] == dataclasses.astuple(game)[4:6]
+
+
+@target(SGF * 2, GOLEM * 2, "(;SZ[4]AB[ad]AW[da]AA[aa:bb]PL[W];W[dadbda])")
+def sgf(data):
+    _amazons_games(data)
+
+
+@target(CHAMPIONSHIP * 2, CHAMPIONSHIP.encode("gbk"))
+def championship(data):
+    _amazons_games(data)
+
+
+@target("Title\n1. d1-d7/g7 g10g8(i6)\nresign\n1. DJDDGD", f"{FEN}\na2 a3 a4", "0 2 1 2 2 2")
+def move_lists(data):
+    _amazons_games(data)
+
+
+class _FirstMove:
+    def choose(self, position):
+        amazon = next(each for each in position.amazons(position.turn) if position.landings(each))
+        return amazons.Move(amazon, position.landings(amazon)[0], amazon)
+
+
+def _converse(kind, data):
+    """A session must refuse a bad line and go on. The first must be good, as in the examples."""
+    session = kind(ClockedAgent(_FirstMove(), None, None, seed=0))
+    for number, line in enumerate(decoded(data).splitlines()[:20]):
+        with contextlib.suppress(InputError) if number else contextlib.nullcontext():
+            assert all("\n" not in answer for answer in session.respond(line) or ())
+
+
+_FIELDS = '{"x0":0,"y0":2,"x1":1,"y1":2,"x2":2,"y2":2}'
+
+
+@target("1\n-1 -1 -1 -1 -1 -1\n0 5 1 5 2 5", f'{{"requests":[{_FIELDS}],"responses":[]}}\n{{}}')
+def botzone_referee(data):
+    _converse(BotzoneSession, data)
+
+
+@target("0 2 1 2 2 2\ndebug\ndata", f'{{"response":{_FIELDS},"data":"x"}}')
+def botzone_bot(data):
+    lines = decoded(data).splitlines() or [""]
+    form = botzone.form_of(lines[0])
+    turn = botzone.read_answer(lines[0], form)
+    with must_be_accepted():
+        assert botzone.read_answer(botzone.write_answer(turn, form), form) == turn
+        assert botzone.write_history([], form, botzone.read_saved(lines, form))
+
+
+@target("name?\nnew white\nmove DJDDGD\nerror\nend black\nnew black\nquit")
+def sau(data):
+    _converse(SauSession, data)
