@@ -21,6 +21,7 @@ from plyforge.cli import (
     match,
     perft,
     review,
+    serve,
     solve,
     train,
     train_amazons,
@@ -56,6 +57,7 @@ app.command()(perft.perft)
 app.command()(course.course)
 app.command()(judge.judge)
 app.command()(review.review)
+app.command()(serve.serve)
 app.command()(convert.convert)
 app.command()(files.plot)
 app.command()(files.info)

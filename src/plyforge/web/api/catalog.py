@@ -1,0 +1,92 @@
+"""What this server has: games, limits, agents and runs."""
+
+import time
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request
+
+import plyforge
+from plyforge.amazons.moves import LARGEST_SIZE, board_size
+from plyforge.core.metrics import RunFiles
+from plyforge.tiles.rules import BUILT_IN, Game
+from plyforge.web import limits
+from plyforge.web.agents import RUN, amazons_agents, run_agents, tile_agents
+from plyforge.web.lanes import in_turn
+from plyforge.web.runs import Version, checkpoint_of, last_row, rows_of, runs_of
+from plyforge.web.shapes import catalog as shapes
+
+# A log's rows grow further apart as its run gets older.
+_QUIET_SECONDS, _QUIET_SHARE = 15.0, 0.03
+
+router = APIRouter(tags=["The server"])
+
+
+@router.get("/about")
+async def about() -> shapes.About:
+    """The version, the tile games' faces, and the limits."""
+    return shapes.About(
+        version=plyforge.__version__,
+        tile_games={
+            name: shapes.TileGameFacts(faces=list(rules.faces), goal=rules.goal)
+            for name, rules in BUILT_IN.items()
+        },
+        limits=shapes.Limits(
+            seconds=limits.LONGEST_SEARCH,
+            depth=limits.DEEPEST_SEARCH,
+            moves=limits.MOST_MOVES,
+            json_bytes=limits.LARGEST_JSON,
+            file_bytes=limits.LARGEST_FILE,
+        ),
+    )
+
+
+@router.get("/agents")
+async def agents(
+    request: Request,
+    game: Literal["2048", "2584", "amazons"],
+    size: Annotated[str | None, Query(max_length=5, description="Such as `3x4` or `8`.")] = None,
+) -> shapes.Agents:
+    """The agents that can play a game on a board: by default 4x4, or 10x10 in Amazons."""
+
+    def listed() -> dict[str, bool]:
+        if game in BUILT_IN:
+            tile_game = Game(game, size)
+            return tile_agents(tile_game) | run_agents(runs_of(request), game, tile_game.size)
+        side = board_size(size or LARGEST_SIZE)
+        return amazons_agents(side) | run_agents(runs_of(request), game, f"{side}x{side}")
+
+    offer = await in_turn(request, listed)
+    return shapes.Agents(agents=[shapes.AgentEntry(agent=a, searches=offer[a]) for a in offer])
+
+
+@router.get("/runs")
+async def runs(request: Request) -> shapes.Runs:
+    """The runs and models in the served folder."""
+    entries = await in_turn(request, lambda: [*map(_entry, runs_of(request).runs().values())])
+    return shapes.Runs(runs=sorted(entries, key=lambda entry: -entry.updated))
+
+
+@router.get("/runs/{name}/metrics")
+async def run_metrics(request: Request, name: str) -> shapes.Metrics:
+    """The numbers in a run's log."""
+    return await in_turn(request, lambda: shapes.Metrics(rows=rows_of(runs_of(request).run(name))))
+
+
+def _entry(files: RunFiles) -> shapes.RunEntry:
+    latest, log, model = last_row(files), Version.of(files.log), None
+    if found := checkpoint_of(files):
+        model = shapes.RunModel(
+            agent=RUN + files.stem,
+            kind=found.kind,
+            game=found.game,
+            size=found.size,
+            spawn=found.spawn,
+        )
+    patience = max(_QUIET_SECONDS, _QUIET_SHARE * latest.get("seconds", 0))
+    return shapes.RunEntry(
+        name=files.stem,
+        updated=max((file.changed for file in (log, Version.of(files.model)) if file), default=0),
+        active=log is not None and time.time() - log.changed < patience,
+        latest=latest,
+        model=model,
+    )

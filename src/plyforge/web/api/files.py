@@ -1,0 +1,58 @@
+"""Reading and writing files of recorded games."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+
+from plyforge import records
+from plyforge.core.errors import InputError
+from plyforge.records.reading import open_records
+from plyforge.web import limits
+from plyforge.web.api.recorded import amazons_record, shape_of, stretch_of
+from plyforge.web.lanes import in_turn
+from plyforge.web.shapes.records import FileEntry, FileOrder, TileRecord
+
+UPLOAD_PATH = "/records/read"
+
+_BYTES = "application/octet-stream"
+_FILE = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
+
+router = APIRouter(tags=["Records"])
+
+
+@router.post(UPLOAD_PATH, openapi_extra={"requestBody": {"required": True, **_FILE}})
+async def records_read(
+    request: Request,
+    index: Annotated[int, Query(ge=1, le=limits.LAST_GAME, description="Counted from 1.")] = 1,
+    game: Literal["2048", "2584", "amazons"] | None = None,
+    size: Annotated[str | None, Query(max_length=5)] = None,
+) -> FileEntry:
+    """Read one game of a file in any supported format, whose bytes are the body.
+
+    `game` and `size` are needed only where the file does not show them.
+    """
+    data = await request.body()
+
+    def read() -> FileEntry:
+        entries = open_records(data, game, size, None).records(skip=index - 1)
+        entry, more = next(entries, None), next(entries, None) is not None
+        if entry is None:
+            raise InputError(f"The file has fewer than {index:,} games.")
+        if isinstance(entry, records.Problem):
+            return FileEntry(record=None, problem=str(entry), more=more)
+        return FileEntry(record=shape_of(entry), problem=None, more=more)
+
+    return await in_turn(request, read, slow=True)
+
+
+@router.post("/records/write", response_class=Response, responses={200: _FILE})
+async def records_write(request: Request, asked: FileOrder) -> Response:
+    """Write a game as a file."""
+
+    def write() -> bytes:
+        given = asked.record
+        if isinstance(given, TileRecord):
+            return records.to_bytes([stretch_of(given).whole_game()], asked.format)
+        return records.to_bytes([amazons_record(given)], asked.format)
+
+    return Response(await in_turn(request, write), media_type=_BYTES)

@@ -1,0 +1,106 @@
+"""Going through a recorded game: its positions, and an agent's view of its moves."""
+
+import itertools
+from typing import Any
+
+from fastapi import APIRouter, Request
+
+from plyforge import records
+from plyforge.amazons import Position
+from plyforge.core.errors import InputError
+from plyforge.core.progress import Progress
+from plyforge.records.reading import AnyRecord
+from plyforge.web import limits
+from plyforge.web.agents import amazons_agent, tile_agent
+from plyforge.web.api.amazons import board_fields
+from plyforge.web.api.recorded import amazons_record, stretch_of
+from plyforge.web.lanes import in_turn
+from plyforge.web.runs import runs_of
+from plyforge.web.shapes import records as shapes
+from plyforge.web.shapes.amazons import AmazonsBoard
+
+_QUICK_MOVES = 1000
+_TOO_LONG = (
+    f"This review needs more than the limit of {limits.LONGEST_SEARCH:g} s. "
+    "Send the game in shorter stretches, or give a smaller budget."
+)
+
+router = APIRouter(tags=["Records"])
+
+
+@router.post("/tiles/replay")
+async def tiles_replay(request: Request, asked: shapes.TileReplayOrder) -> shapes.TileReplay:
+    """Check a record, and list its boards."""
+
+    def replay() -> shapes.TileReplay:
+        boards, rewards = zip(*stretch_of(asked.record).steps, strict=True)
+        return shapes.TileReplay(boards=[board.rows for board in boards], rewards=[*rewards[1:]])
+
+    return await in_turn(request, replay, slow=len(asked.record.moves) > _QUICK_MOVES)
+
+
+@router.post("/amazons/replay")
+async def amazons_replay(
+    request: Request, asked: shapes.AmazonsReplayOrder
+) -> shapes.AmazonsReplay:
+    """Check a record, and list its positions."""
+
+    def replay() -> shapes.AmazonsReplay:
+        start = Position.parse(asked.record.start)
+        positions = itertools.accumulate(asked.record.moves, Position.play, initial=start)
+        return shapes.AmazonsReplay(positions=[AmazonsBoard(**board_fields(p)) for p in positions])
+
+    return await in_turn(request, replay)
+
+
+@router.post("/tiles/review")
+async def tiles_review(request: Request, asked: shapes.TileReviewOrder) -> shapes.Review:
+    """Value every move. A long game must come in stretches, each within the limit on time."""
+    _require_short(len(asked.record.moves) * (asked.seconds or 0))
+
+    def review() -> shapes.Review:
+        record = stretch_of(asked.record)
+        return _review(record, tile_agent(runs_of(request), record.game, asked), asked.seed)
+
+    return await in_turn(request, review, slow=True)
+
+
+@router.post("/amazons/review")
+async def amazons_review(request: Request, asked: shapes.AmazonsReviewOrder) -> shapes.Review:
+    """Value every move. A long game must come in stretches, each within the limit on time."""
+    _require_short((2 * len(asked.record.moves) + 1) * asked.seconds)
+
+    def review() -> shapes.Review:
+        record = amazons_record(asked.record)
+        agent = amazons_agent(runs_of(request), record.start.size, asked)
+        if asked.agent == "random":
+            raise InputError("random gives its moves no values, so it cannot review.")
+        return _review(record, agent, asked.seed)
+
+    return await in_turn(request, review, slow=True)
+
+
+def _require_short(seconds: float) -> None:
+    if seconds > limits.LONGEST_SEARCH:
+        raise InputError(_TOO_LONG)
+
+
+def _review(record: AnyRecord, agent: Any, seed: int | None) -> shapes.Review:
+    def keep_time(progress: Progress) -> None:
+        if progress.fraction != 1:
+            _require_short(progress.seconds)
+
+    reviewed = records.review(record, agent, seed=seed, threads=1, progress=keep_time)
+    return shapes.Review(
+        moves=[
+            shapes.ReviewedMove(
+                played=str(move.played),
+                best=str(move.best),
+                loss=move.loss,
+                value=move.value,
+                accuracy=move.accuracy,
+                luck=move.luck,
+            )
+            for move in reviewed.moves
+        ]
+    )

@@ -1,0 +1,98 @@
+"""What every request must pass first: a Host of ours, no foreign Origin, a body within limits."""
+
+import asyncio
+import ipaddress
+import re
+import socket
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from plyforge.core.errors import quote
+from plyforge.core.units import format_bytes
+from plyforge.web import limits
+from plyforge.web.refusals import refusal
+
+_HOST = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::[0-9]{1,5})?")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",  # so that an upgrade never mixes old modules with new
+}
+
+
+@dataclass(frozen=True)
+class Hosts:
+    """The names that this server answers to. A stranger's name that resolves to it is not one,
+    or any web page could reach it by DNS rebinding."""
+
+    given: str = "localhost"
+    exposed: bool = False  # bound to more than loopback
+
+    def __contains__(self, header: str) -> bool:
+        if not (found := _HOST.fullmatch(header)):
+            return False
+        name = (found["bracketed"] or found["plain"]).lower()
+        try:
+            return ipaddress.ip_address(name).is_loopback or self.exposed
+        except ValueError:
+            machine = socket.gethostname().lower()
+            own = (machine, f"{machine}.local") if self.exposed else ()
+            return name in ("localhost", self.given.lower(), *own)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, hosts: Hosts, upload_path: str) -> None:
+        self._app, self._hosts, self._upload_path = app, hosts, upload_path
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        request = Request(scope, receive)
+        largest = limits.LARGEST_FILE if scope["path"] == self._upload_path else limits.LARGEST_JSON
+        try:
+            self._check_sender(request.headers)
+            unread = [{"type": "http.request", "body": await _body(request, largest)}]
+        except HTTPException as error:
+            await refusal(error.status_code, error.detail)(scope, receive, send_with_headers)
+            return
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._app(scope, receive_again, send_with_headers)
+
+    def _check_sender(self, headers: Headers) -> None:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if host not in self._hosts:
+            raise HTTPException(
+                403, f"This server does not answer to {quote(host)}. Use the address it printed."
+            )
+        if origin is not None and origin.lower().partition("://")[2] != host.lower():
+            raise HTTPException(403, f"A page from {quote(origin)} may not use this server.")
+
+
+async def _body(request: Request, largest: int) -> bytes:
+    too_large = f"The body is over the limit of {format_bytes(largest)}."
+    if int(request.headers.get("content-length", 0)) > largest:
+        raise HTTPException(413, too_large)
+    body = bytearray()
+    try:
+        async with asyncio.timeout(limits.LONGEST_UPLOAD):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > largest:
+                    raise HTTPException(413, too_large)
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, f"The body took over {limits.LONGEST_UPLOAD:g} s.") from None
+    return bytes(body)

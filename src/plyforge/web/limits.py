@@ -1,0 +1,16 @@
+"""What one request may ask for, and how many may wait. docs/web.md states the same figures."""
+
+LONGEST_SEARCH = 10.0  # seconds, for a whole request
+DEEPEST_SEARCH = 4  # slides; a clock goes deeper
+MOST_SPAWN_FACES = 3  # each one multiplies the work of a search with no clock
+MOST_MOVES = 50_000  # in a record
+LAST_GAME = 1000  # of a file; the games before it must be read too
+
+LARGEST_JSON = 2 << 20
+LARGEST_FILE = 8 << 20
+LONGEST_UPLOAD = 30.0  # seconds
+
+QUICK_SEARCH = 0.05  # seconds; a longer search goes to the slow lane
+QUICK_AT_ONCE, QUICK_WAITING = 4, 64
+SLOW_AT_ONCE, SLOW_WAITING = 2, 6
+MOST_CONNECTIONS = 256

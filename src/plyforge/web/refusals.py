@@ -1,0 +1,53 @@
+"""Every refusal is a status and one message: `{"detail": "..."}`."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+
+from plyforge.core.errors import PlyforgeError, ResourceError, quote
+from plyforge.web.shapes.common import Refusal
+
+_MEANINGS = {
+    "4XX": "A foreign Host or Origin (403), an unknown name (404), or too large a body (413).",
+    "422": "The request is not valid, or asks for more than a limit allows.",
+    "503": "The queue is full, or memory is short.",
+}
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": Refusal, "description": meaning} for status, meaning in _MEANINGS.items()
+}
+
+
+def refusal(status: int, message: str) -> Response:
+    # Escaped to ASCII, since a message may quote text that UTF-8 cannot hold.
+    return Response(json.dumps({"detail": message}), status, media_type="application/json")
+
+
+def explain_errors(app: FastAPI, runs: Path) -> None:
+    @app.exception_handler(PlyforgeError)
+    async def refused(request: Request, error: PlyforgeError) -> Response:
+        message = str(error).replace(f"{runs}{os.sep}", "")  # where the folder lies is private
+        return refusal(503 if isinstance(error, ResourceError) else 422, message)
+
+    @app.exception_handler(MemoryError)
+    async def out_of_memory(request: Request, error: MemoryError) -> Response:
+        return refusal(503, "The server is out of memory. Close other programs.")
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        if error.body is not None and not isinstance(error.body, dict):
+            return refusal(422, "Send one JSON object, with Content-Type: application/json.")
+        return refusal(422, _first_fault(error.errors()))
+
+
+def _first_fault(faults: Sequence[Mapping[str, Any]]) -> str:
+    """A field that takes two types fails once for each; the one that got further says more."""
+    fault = max(faults, key=lambda fault: (not fault["type"].endswith("_type"), len(fault["loc"])))
+    # Pydantic names a union's branch in the path too, as in `list[int]` or `constrained-str`.
+    steps = [str(step) for step in fault["loc"][1:]]
+    field = ".".join(step for step in steps if step.replace("_", "").isalnum()) or fault["loc"][0]
+    return f"{quote(field)}: {fault['msg'][:300]}."

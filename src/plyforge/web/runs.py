@@ -1,0 +1,129 @@
+"""The runs folder. A name is looked up in its listing, and never joined to a path."""
+
+import contextlib
+import functools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from fastapi import HTTPException, Request
+
+from plyforge.amazons.evaluation import evaluator
+from plyforge.amazons.zero import models as zero
+from plyforge.core.errors import PlyforgeError, quote
+from plyforge.core.metrics import MODEL_SUFFIX, RunFiles, read_metrics, run_files
+from plyforge.core.modelfile import parsing, read_file
+from plyforge.tiles.evolve import network as evolved
+from plyforge.tiles.ntuple import files as ntuple
+from plyforge.tiles.search import heuristic
+
+_SEARCHING_KINDS = (ntuple.KIND, heuristic.KIND, evaluator.KIND, zero.KIND)
+_LARGEST_FIGURE = 1e300
+
+Row = dict[str, float]
+
+
+class Version(NamedTuple):
+    """A file as it is now, which keys the caches of what it holds."""
+
+    path: Path
+    changed: float
+    size: int
+
+    @classmethod
+    def of(cls, path: Path) -> "Version | None":
+        with contextlib.suppress(OSError):
+            if path.is_file():
+                status = path.stat()
+                return cls(path, status.st_mtime, status.st_size)
+        return None
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model that the server can play, with no code of a user's."""
+
+    file: Version
+    kind: str
+    game: str
+    size: str | None  # None if it plays on any board
+    spawn: str | None
+
+    @property
+    def searches(self) -> bool:
+        return self.kind in _SEARCHING_KINDS
+
+    def plays(self, game: str, size: str) -> bool:
+        return self.game == game and self.size in (size, None)
+
+
+class RunsFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+
+    def runs(self) -> dict[str, RunFiles]:
+        """Every model and every log, by name. A run has no model until its first checkpoint."""
+        try:
+            paths = [path for path in self.path.iterdir() if not path.name.startswith(".")]
+        except OSError:
+            return {}
+        found = {}
+        for path in sorted(paths):
+            files = run_files(path)
+            is_model = path.suffix == MODEL_SUFFIX and not files.stem.endswith(".resume")
+            is_lone_log = path == files.log and files.stem not in found
+            if files.stem.isprintable() and (is_model or is_lone_log):
+                found[files.stem] = files
+        return found
+
+    def run(self, name: str) -> RunFiles:
+        if (files := self.runs().get(name)) is None:
+            raise HTTPException(404, f"The runs folder has no run named {quote(name)}.")
+        return files
+
+
+def runs_of(request: Request) -> RunsFolder:
+    folder: RunsFolder = request.app.state.runs
+    return folder
+
+
+def checkpoint_of(files: RunFiles) -> Checkpoint | None:
+    version = Version.of(files.model)
+    return _checkpoint(version) if version else None
+
+
+def rows_of(files: RunFiles) -> list[Row]:
+    """The log's finite numbers, which are all that JSON can carry and a curve can show."""
+    return [
+        {
+            key: figure
+            for key, figure in row.items()
+            if key.isprintable() and type(figure) in (int, float) and abs(figure) < _LARGEST_FIGURE
+        }
+        for row in (read_metrics(files.log) if Version.of(files.log) else [])
+    ]
+
+
+def last_row(files: RunFiles) -> Row:
+    version = Version.of(files.log)
+    return _last_row(version) if version else {}
+
+
+@functools.lru_cache(maxsize=1024)
+def _last_row(log: Version) -> Row:
+    with contextlib.suppress(PlyforgeError, IndexError):
+        return rows_of(run_files(log.path))[-1]
+    return {}
+
+
+@functools.lru_cache(maxsize=1024)
+def _checkpoint(model: Version) -> Checkpoint | None:
+    with contextlib.suppress(PlyforgeError), parsing(model.path):
+        facts = read_file(model.path).metadata
+        kind, size = facts["kind"], facts["size"]
+        needs_code = kind == zero.KIND and "module" in json.loads(facts["network"])
+        if kind in (*_SEARCHING_KINDS, evolved.KIND) and "rules" not in facts and not needs_code:
+            board = None if size == "any" else size
+            return Checkpoint(model, kind, facts["game"], board, facts.get("spawn"))
+    return None

@@ -1,0 +1,34 @@
+"""Running the application under uvicorn."""
+
+from pathlib import Path
+
+import uvicorn
+
+from plyforge import amazons, tiles
+from plyforge.tiles.rules import BUILT_IN
+from plyforge.web import limits
+from plyforge.web.app import create_app
+from plyforge.web.guard import Hosts
+
+
+def warm_up() -> None:
+    """Compile and load what the first moves need, so that no request's clock pays for it."""
+    for name in BUILT_IN:
+        board = tiles.Board(name)
+        board = board.place(*tiles.make_spawner(name).place(board))
+        tiles.advise(board, "best:depth=1", threads=1)
+    amazons.advise(amazons.Position.start(), "best:nodes=1", threads=1)
+
+
+def create_server(runs: Path, hosts: Hosts) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(runs, hosts),
+        log_level="error",
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        limit_concurrency=limits.MOST_CONNECTIONS,
+    )
+    return uvicorn.Server(config)

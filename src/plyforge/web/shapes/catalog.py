@@ -1,0 +1,68 @@
+"""The bodies that say what this server has."""
+
+from plyforge.web.shapes.common import Answer
+
+
+class TileGameFacts(Answer):
+    faces: list[int]
+    goal: int
+
+
+class Limits(Answer):
+    seconds: float
+    """Of search, in one request."""
+    depth: int
+    moves: int
+    """In a record."""
+    json_bytes: int
+    file_bytes: int
+
+
+class About(Answer):
+    version: str
+    tile_games: dict[str, TileGameFacts]
+    limits: Limits
+
+
+class AgentEntry(Answer):
+    agent: str
+    """What a request names it by."""
+    searches: bool
+    """Whether it takes a budget."""
+
+
+class Agents(Answer):
+    agents: list[AgentEntry]
+
+
+class RunModel(Answer):
+    """A run's latest checkpoint."""
+
+    agent: str
+    kind: str
+    game: str
+    size: str | None
+    """Rows by columns. Null if it plays on any board."""
+    spawn: str | None
+
+
+class RunEntry(Answer):
+    name: str
+    updated: float
+    """When its files last changed, in seconds since 1970."""
+    active: bool
+    """Its log has grown lately."""
+    latest: dict[str, float]
+    """The last row of its log."""
+    model: RunModel | None
+    """Null before the first checkpoint, or if playing it would need a user's code."""
+
+
+class Runs(Answer):
+    runs: list[RunEntry]
+    """Newest first."""
+
+
+class Metrics(Answer):
+    rows: list[dict[str, float]]
+    """Each has `seconds`, `games` and `moves`, and the trainer's own figures."""

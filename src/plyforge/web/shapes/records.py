@@ -1,0 +1,101 @@
+"""The bodies for recorded games, and their reviews."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from plyforge.web import limits
+from plyforge.web.shapes import amazons, tiles
+from plyforge.web.shapes.common import Answer, Question, Seconds, Text
+
+
+class TileRecord(tiles.TileRules):
+    """A game, or any stretch of one."""
+
+    start: tiles.Rows = Field(examples=[tiles.EXAMPLE])
+    moves: Annotated[list[tiles.Direction], Field(max_length=limits.MOST_MOVES)]
+    spawns: Annotated[list[tiles.Tile], Field(max_length=limits.MOST_MOVES)]
+    """The new tile after each move. The last move's may be missing."""
+    player: Text = "player"
+    spawner: Text = "spawner"
+
+
+class AmazonsRecord(Question):
+    """A game, or any stretch of one."""
+
+    game: Literal["amazons"]
+    start: amazons.Fen = Field(examples=[amazons.EXAMPLE])
+    moves: amazons.Moves
+    white: Text = ""
+    black: Text = ""
+    winner: amazons.SideName | None = None
+    reason: Literal["", "resignation", "time", "forfeit", "adjudication"] = ""
+    """Empty if the game was played out, or is unfinished."""
+    event: Text = ""
+    date: Text = ""
+    place: Text = ""
+    comment: Text = ""
+
+
+Record = Annotated[TileRecord | AmazonsRecord, Field(discriminator="game")]
+
+
+class FileEntry(Answer):
+    """One game of a file."""
+
+    record: Record | None
+    problem: str | None
+    """Why there is no record."""
+    more: bool
+    """Another game follows."""
+
+
+class FileOrder(Question):
+    record: Record
+    format: Literal["binary", "text", "sgf", "little-golem", "championship", "moves"]
+    """The first two are for tile games, which must start with two tiles."""
+
+
+class TileReplayOrder(Question):
+    record: TileRecord
+
+
+class TileReplay(Answer):
+    boards: list[tiles.Rows]
+    """Before each move, and then the last."""
+    rewards: list[int]
+
+
+class AmazonsReplayOrder(Question):
+    record: AmazonsRecord
+
+
+class AmazonsReplay(Answer):
+    positions: list[amazons.AmazonsBoard]
+    """Before each move, and then the last."""
+
+
+class TileReviewOrder(tiles.TileAgent, TileReplayOrder):
+    pass
+
+
+class AmazonsReviewOrder(amazons.AmazonsAgent, AmazonsReplayOrder):
+    seconds: Seconds = 0.2
+    """For each search. There are up to two for each move, and one more."""
+
+
+class ReviewedMove(Answer):
+    played: str
+    best: str
+    loss: float
+    """How much less the played move is worth than the best."""
+    value: float
+    """Of the played move, as `advise` means it."""
+    accuracy: float | None
+    """From 0 to 1. Null if there was no choice to make."""
+    luck: float | None
+    """In a tile game, the share of new tiles that would have been worse. 0.5 is fair."""
+
+
+class Review(Answer):
+    moves: list[ReviewedMove]

@@ -1,0 +1,58 @@
+// Requests. The server keeps no state, so any of them can safely be sent again.
+import { showServerGone } from "./notices.js";
+import { sleep } from "./tasks.js";
+
+const ROOT = "api/v1/";
+const BUSY = 503;
+const PATIENCE = 20; // tries, a second apart, while the server is busy
+const HEARTBEAT = 4000;
+
+class Refusal extends Error {
+  name = "Refusal";
+}
+
+/** A GET, or a POST of an object or a Blob. Answers with JSON's value, or a Blob. */
+export async function request(path, body, signal) {
+  for (let tries = 1; ; tries++) {
+    const response = await send(path, body, signal);
+    const isJson = response.headers.get("Content-Type") === "application/json";
+    const answer = await (isJson ? response.json() : response.blob());
+    if (response.ok) return answer;
+    if (response.status !== BUSY || tries === PATIENCE) {
+      throw new Refusal(answer.detail ?? `The server answered with status ${response.status}.`);
+    }
+    await sleep(1000, signal);
+  }
+}
+
+export async function watchServer() {
+  for (;;) {
+    await sleep(HEARTBEAT);
+    if (!document.hidden) await isUp();
+  }
+}
+
+async function send(path, body, signal) {
+  const isFile = body instanceof Blob;
+  const options = body && {
+    method: "POST",
+    headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
+    body: isFile ? body : JSON.stringify(body),
+  };
+  for (;;) {
+    try {
+      return await fetch(ROOT + path, { ...options, signal });
+    } catch {
+      signal?.throwIfAborted();
+      if (await isUp()) throw new Refusal("The request did not get through. Try again.");
+      do await sleep(1000, signal);
+      while (!(await isUp()));
+    }
+  }
+}
+
+async function isUp() {
+  const response = await fetch(`${ROOT}about`).catch(() => null);
+  showServerGone(!response);
+  return Boolean(response);
+}

@@ -1,0 +1,66 @@
+// The four moves' values, kept up to date with a game. Each is a button that makes its move.
+import { oneAtATime } from "../page/tasks.js";
+import { released } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { amount, capital } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+
+const MOVES = ["up", "right", "down", "left"];
+
+export class MoveValues {
+  #rows;
+  #board;
+  #question;
+  #fetch;
+  #wanted = null;
+
+  /** The best move of the board on show, once it is known. */
+  best = null;
+
+  /** `question()` gives the request for advice, or nothing if none is wanted. */
+  constructor(visit, board, question, slide) {
+    this.#board = board;
+    this.#question = question;
+    this.#rows = MOVES.map((move) => h("button.value", { onclick: released(() => slide(move)) }));
+    this.element = h("div.values", {}, this.#rows);
+    this.#show({ moves: [] });
+    this.#fetch = oneAtATime(async () => {
+      const asked = this.#wanted;
+      if (!asked) return;
+      const advice = await visit.ask("tiles/advise", asked);
+      if (!this.#wanted) return;
+      this.#show(advice);
+      if (asked !== this.#wanted) return;
+      this.best = advice.best;
+      this.element.ariaBusy = "false";
+      board.mark({ best: advice.best });
+    });
+  }
+
+  refresh() {
+    this.#wanted = this.#question();
+    this.best = null;
+    this.element.ariaBusy = String(Boolean(this.#wanted));
+    this.#board.mark({});
+    if (!this.#wanted) this.#show({ moves: [] });
+    this.#fetch();
+  }
+
+  #show({ moves }) {
+    const [best, worst] = [moves[0], moves.at(-1)];
+    const floor = Math.min(worst?.value, 0);
+    MOVES.forEach((move, at) => {
+      const entry = moves.find((each) => each.move === move);
+      const row = this.#rows[at];
+      row.ariaDisabled = String(!entry);
+      row.classList.toggle("best", Boolean(entry) && entry === best);
+      row.style.setProperty(
+        "--share",
+        entry ? (entry.value - floor) / (best.value - floor) || 0 : 0,
+      );
+      const gap = entry && (entry === best ? "best" : amount(entry.value - best.value));
+      const value = entry ? amount(entry.value) : moves.length ? "no move" : "–";
+      fill(row, icon(move), h("b", {}, capital(move)), h("span", {}, value), h("em", {}, gap));
+    });
+  }
+}

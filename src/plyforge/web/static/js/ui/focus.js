@@ -1,0 +1,38 @@
+// A board's buttons are one stop for Tab, and the arrow keys move among them.
+
+const STEPS = { ArrowUp: [0, -1], ArrowRight: [1, 0], ArrowDown: [0, 1], ArrowLeft: [-1, 0] };
+
+export function roamWithArrows(container) {
+  container.addEventListener("focusin", (event) => setTabStop(container, event.target));
+  container.addEventListener("keydown", (event) => {
+    if (!STEPS[event.key] || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    nearest(container, event.target, STEPS[event.key])?.focus();
+  });
+}
+
+export function setTabStop(container, stop = container.querySelector("button")) {
+  for (const each of container.querySelectorAll("button")) each.tabIndex = each === stop ? 0 : -1;
+}
+
+export function focusWithin(container) {
+  container.querySelector('button[tabindex="0"]')?.focus();
+}
+
+/** Shortcuts with which any arrow key brings the focus to a board. */
+export function arrowsEnter(container) {
+  return Object.fromEntries(Object.keys(STEPS).map((key) => [key, () => focusWithin(container)]));
+}
+
+function nearest(container, from, [stepX, stepY]) {
+  const origin = from.getBoundingClientRect();
+  let best = { distance: Infinity };
+  for (const button of container.querySelectorAll("button")) {
+    const box = button.getBoundingClientRect();
+    const [x, y] = [box.x - origin.x, box.y - origin.y];
+    const ahead = x * stepX + y * stepY;
+    const distance = ahead + 10 * Math.abs(x * stepY + y * stepX);
+    if (ahead > 1 && distance < best.distance) best = { distance, button };
+  }
+  return best.button;
+}

@@ -1,0 +1,235 @@
+"""The page in Chromium. These are skipped without it, unless PLYFORGE_CHROMIUM names it."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from plyforge import amazons, records, tiles
+
+from support import POSITION
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+PATIENCE = 60_000  # milliseconds; a first use may have to compile
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def context():
+    found = os.environ.get("PLYFORGE_CHROMIUM") or shutil.which("chromium")
+    if not found:
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=found, args=QUIET)
+        shared = browser.new_context(
+            reduced_motion="reduce", viewport={"width": 1000, "height": 800}
+        )
+        shared.set_default_timeout(PATIENCE)
+        yield shared
+        browser.close()
+
+
+@pytest.fixture
+def errors():
+    """The console's errors. A test must remove those that it expects."""
+    seen = []
+    yield seen
+    assert seen == []
+
+
+@pytest.fixture
+def page(context, errors):
+    with context.new_page() as opened:
+        opened.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        opened.on("pageerror", lambda error: errors.append(error.stack))
+        yield opened
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def shows(page, board):
+    rows = ", ".join(" ".join(map(str, row)) for row in board.rows)
+    expect(page.locator(".tiles")).to_have_attribute("aria-label", f"Board: {rows}")
+
+
+def figure(page, label):
+    return page.locator(".figure", has_text=label).locator("strong")
+
+
+def squares(page, mark):
+    found = page.locator(f"[data-marks~={mark}]")
+    return set(found.evaluate_all("all => all.map(each => each.dataset.square)"))
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        press(page, "Download")
+    return Path(download.value.path()).read_bytes()
+
+
+def test_2048_by_keys_and_swipes_with_undo_values_and_a_reload(page, url):
+    board = tiles.Board.parse("2048", "2 2 4 4/0 0 0 0/0 0 0 0/8 8 0 0")
+    page.emulate_media(reduced_motion="no-preference")
+    page.goto(f"{url}#/play?board=2,2,4,4/0,0,0,0/0,0,0,0/8,8,0,0&spawner=evil")
+    shows(page, board)
+    page.keyboard.press("h")
+    expect(page.locator(".value.best")).to_contain_text(str(tiles.advise(board).best).title())
+    page.keyboard.press("ArrowLeft")
+    expect(figure(page, "Score")).to_have_text("28")
+    page.locator(".tile-frame").hover()
+    page.mouse.down()
+    page.mouse.move(300, 700)
+    page.mouse.up()
+    expect(figure(page, "Moves")).to_have_text("2")
+    before = page.locator(".tiles").get_attribute("aria-label")
+    page.reload()
+    expect(page.locator(".tiles")).to_have_attribute("aria-label", before)
+    page.keyboard.type("uu")
+    shows(page, board)
+
+
+def test_a_watched_game_of_2584_ends_and_is_reviewed(page, url):
+    page.goto(f"{url}#/play?game=2584&size=2x2&agent=greedy&speed=8")
+    press(page, "Watch")
+    expect(page.get_by_text("Game over")).to_be_visible()
+    score = figure(page, "Score").inner_text()
+    press(page, "Review")
+    expect(page.locator("progress.done")).to_be_attached()
+    record = records.read_game(downloaded(page), game="2584", size="2x2")
+    assert (record.final.is_over(), str(record.score)) == (True, score)
+
+
+def test_helper_mode_follows_a_game_elsewhere(page, url):
+    board = tiles.Board.parse("2048", POSITION)
+    page.goto(f"{url}#/helper")
+    press(page, "64")
+    page.keyboard.type("10")
+    shows(page, tiles.Board("2048").place(0, 64).place(1, 1024))
+    page.get_by_label("A board as text").fill(str(board))
+    press(page, "Read the board")
+    best = tiles.advise(board).best
+    expect(page.locator(f".marker.best.{best}")).to_be_visible()
+    page.keyboard.press("Enter")
+    after = board.slide(best)[0]
+    shows(page, after)
+    page.reload()
+    expect(page.locator(".new-tile")).to_have_count(2 * len(after.empty_cells()))
+    page.locator(".new-tile").last.click()
+    following = after.place(after.empty_cells()[-1], 4)
+    shows(page, following)
+    expect(page.locator(f".marker.best.{tiles.advise(following).best}")).to_be_visible()
+
+
+def test_amazons_in_three_clicks_to_the_end(page, url):
+    page.goto(f"{url}#/amazons?size=4&you=black&agent=greedy&show=")
+    status, fen = page.locator(".turn"), page.get_by_label("FEN", exact=True)
+    expect(status).to_contain_text("Pick an amazon")
+    while not (position := amazons.Position.parse(fen.input_value())).is_over:
+        amazon, landing, arrow = move = position.legal_moves()[0]
+        page.click(f"[data-square={amazon}]")
+        page.click(f"[data-square={landing}]")
+        assert squares(page, "target") == set(map(str, position.arrow_targets(amazon, landing)))
+        page.keyboard.press("Escape")
+        assert squares(page, "landing") == set(map(str, position.landings(amazon)))
+        page.click(f"[data-square={landing}]")
+        page.click(f"[data-square={arrow}]")
+        expect(fen).not_to_have_value(position.fen)
+        expect(status).to_contain_text(re.compile("Pick an amazon|wins"))
+        assert str(move.arrow) in squares(page, "burnt")
+    expect(status).to_contain_text(f"{position.winner.title()} wins")
+    page.reload()
+    expect(fen).to_have_value(position.fen)
+
+
+def test_the_editor_the_keyboard_and_the_analysis(page, url):
+    page.goto(f"{url}#/editor?size=4&you=both&show=chance,moves,territory")
+    fen = page.get_by_label("FEN", exact=True)
+    fen.fill("3q/4/4/Q3 w")
+    fen.press("Enter")
+    expect(page.locator(".pieces .amazon")).to_have_count(2)
+    page.click("[data-square=b2]")
+    press(page, "Play it")
+    position = amazons.Position.parse("3q/4/1x2/Q3 w")
+    expect(page.locator(".arrows .best")).to_be_attached()
+    assert squares(page, "white-owned") == set(map(str, amazons.territory(position).owned("white")))
+    for key in ["ArrowUp", "Enter", "ArrowUp", "Enter", "ArrowUp", "Enter"]:
+        page.keyboard.press(key)
+    expect(fen).to_have_value(position.play("a1-a2/a3").fen)
+
+
+def test_a_review_shows_names_as_text_and_plays_on(page, url):
+    played = amazons.match("greedy", "random", 2, size=5, seed=1).records[0]
+    record = amazons.Record(played.start, played.moves, MARKUP, "Bo", played.winner)
+    file = {
+        "name": "two.sgf",
+        "mimeType": "text/plain",
+        "buffer": records.to_bytes([played, record], "sgf"),
+    }
+    page.goto(f"{url}#/review")
+    page.locator("[type=file]").set_input_files(file)
+    press(page, "Next game")
+    expect(page.locator(".headline")).to_contain_text(MARKUP)
+    assert page.locator("main img").count() == 0
+    page.get_by_label("Agent").select_option("greedy")
+    expect(page.locator("progress.done")).to_be_attached()
+    assert records.read_game(downloaded(page)) == record
+    page.locator(".worst button").first.click()
+    worst = records.review(record, "greedy").worst(1)[0]
+    expect(page.locator(".remark")).to_contain_text(f"played {worst.played}")
+    press(page, "Play on from here")
+    expect(page.get_by_label("FEN", exact=True)).to_have_value(worst.position.fen)
+
+
+def test_training_curves_grow_and_a_checkpoint_plays(page, url, runs):
+    def log(seconds, score):
+        row = {"seconds": seconds, "games": seconds, "moves": seconds, "mean_score": score}
+        with (runs / "live.metrics.jsonl").open("a") as file:
+            print(json.dumps(row), file=file)
+
+    log(1, 111)
+    page.goto(f"{url}#/training")
+    legend = page.locator(".card", has_text="Mean score").locator(".legend li")
+    expect(legend).to_contain_text(["live111", "small"])
+    log(2, 222)
+    expect(legend.first).to_contain_text("222")
+    page.get_by_label("Watch small").click()
+    expect(page.get_by_label("Agent")).to_have_value("run:small")
+    expect(figure(page, "Moves")).not_to_have_text("0")
+
+
+def test_every_screen_fits_a_phone(page, url):
+    page.set_viewport_size({"width": 340, "height": 700})
+    for screen, title in [
+        ("play?size=5x5&values=1", "Play"),
+        ("helper?game=2584", "Helper"),
+        ("amazons?show=territory", "Amazons"),
+        ("editor", "Position editor"),
+        ("review?game=2048&board=2,2/0,0&moves=l11", "Review"),
+        ("training", "Training"),
+    ]:
+        page.goto(f"{url}#/{screen}")
+        expect(page.locator("h1")).to_have_text(title)
+        expect(page.locator(".layout, .training")).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_the_page_says_when_the_server_has_gone_and_then_carries_on(page, serving, runs, errors):
+    with serving(runs) as url:
+        page.goto(f"{url}#/play?board=2,2/0,0")
+        expect(figure(page, "Score")).to_have_text("0")
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_text("The server has gone.")).to_be_visible()
+    with serving(runs, httpx.URL(url).port):
+        expect(figure(page, "Score")).to_have_text("4")
+        expect(page.get_by_text("The server has gone.")).to_be_hidden()
+        page.goto(f"{url}#/play?board=2,3/0,0")
+        expect(page.get_by_text("2048 has no tile '3'")).to_be_visible()
+    errors[:] = [line for line in errors if not line.startswith("Failed to load resource")]

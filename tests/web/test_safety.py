@@ -1,0 +1,146 @@
+import signal
+import socket
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import httpx
+import pytest
+
+from plyforge.web import limits
+from plyforge.web.api import amazons as amazons_routes
+from plyforge.web.guard import Hosts
+from plyforge.web.shapes.amazons import EXAMPLE as FEN
+
+from support import PLYFORGE, POSITION
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:9"}, 200),
+        ({"Host": "[::1]"}, 200),
+        ({"Host": "localhost:9", "Origin": "http://localhost:9"}, 200),
+        ({"Host": "stranger.example"}, 403),
+        ({"Host": "localhost.stranger.example"}, 403),
+        ({"Host": "localhost:9", "Origin": "http://localhost:10"}, 403),
+        ({"Origin": "http://stranger.example"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin_are_checked(client, url, headers, status):
+    for path in ("about", url):
+        response = client.get(path, headers=headers)
+        assert response.status_code == status
+        assert "default-src 'self'" in response.headers["Content-Security-Policy"]
+
+
+def test_an_exposed_server_answers_to_addresses_but_not_to_strange_names():
+    assert "192.0.2.7:8048" not in Hosts()
+    assert "192.0.2.7:8048" in Hosts("0.0.0.0", exposed=True)
+    assert f"{socket.gethostname()}:8048" in Hosts("0.0.0.0", exposed=True)
+    assert "stranger.example" not in Hosts("0.0.0.0", exposed=True)
+
+
+def test_only_listed_agents_can_be_named(client, runs, tmp_path, monkeypatch):
+    (tmp_path / "planted.py").write_text("open('imported', 'w')")
+    monkeypatch.syspath_prepend(tmp_path)
+    outside = runs.parent / "outside.safetensors"
+    names = [str(outside), str(runs / "small.safetensors"), f"mcts:model={outside}"]
+    names += ["planted:agent", "expectimax:model=planted:agent", "best:time=1h"]
+    names += ["exec:protocol=botzone,cmd=true", "run:../outside", f"run:{outside}"]
+    for path, fields in [
+        ("tiles", {"game": "2048", "board": POSITION}),
+        ("amazons", {"position": FEN}),
+    ]:
+        for name in names:
+            response = client.post(f"{path}/play", json=fields | {"agent": name})
+            assert response.status_code == (404 if name.startswith("run:") else 422)
+    assert not (tmp_path / "imported").exists()
+
+
+def test_a_run_plays_only_its_own_game(ask):
+    assert "plays 2048 on 4x4" in ask("amazons/play", 422, position=FEN, agent="run:small")
+
+
+def test_budgets_have_caps(ask):
+    board = {"game": "2048", "board": POSITION}
+    assert "10" in ask("amazons/play", 422, position=FEN, seconds=11)
+    assert "4" in ask("tiles/advise", 422, **board, depth=5)
+    assert "up to 3" in ask("tiles/advise", 422, **board, spawn="2:0.25,4:0.25,8:0.25,16:0.25")
+    record = {"game": "amazons", "start": FEN, "moves": ["b1-b4/d4"]}
+    assert "stretches" in ask("amazons/review", 422, record=record, seconds=4)
+
+
+@pytest.mark.parametrize("announced", [True, False])
+def test_bodies_have_caps(client, announced):
+    for path, most in [("tiles/move", limits.LARGEST_JSON), ("records/read", limits.LARGEST_FILE)]:
+        body = b" " * (most + 1)
+        response = client.post(path, content=body if announced else iter([body]))
+        assert response.status_code == 413
+        assert "limit" in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "body", [b"{", b"[]", b"\xff", b"[" * 100_000, b'{"\\ud800": 1}', b'{"seconds": NaN}'], ids=len
+)
+@pytest.mark.parametrize("content_type", ["application/json", "text/plain"])
+def test_a_body_that_is_no_request_is_refused(client, body, content_type):
+    response = client.post("amazons/play", content=body, headers={"Content-Type": content_type})
+    assert response.status_code in (400, 422)
+    assert isinstance(response.json()["detail"], str)
+
+
+def test_a_full_queue_refuses_searches_and_still_makes_moves(client, ask, monkeypatch):
+    finish = threading.Event()
+
+    def long_search(*_, **__):
+        assert finish.wait(60)
+        return amazons_routes.Advice(())
+
+    monkeypatch.setattr(amazons_routes, "_advice", long_search)
+    room = limits.SLOW_AT_ONCE + limits.SLOW_WAITING
+    with ThreadPoolExecutor(room + 1) as pool:
+        sent = [
+            pool.submit(client.post, "amazons/advise", json={"position": FEN})
+            for _ in range(room + 1)
+        ]
+        try:
+            refused = next(as_completed(sent, 30)).result()
+            assert ask("tiles/advise", game="2048", board=POSITION, depth=1)["best"]
+        finally:
+            finish.set()
+    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
+    assert "busy" in refused.json()["detail"]
+    assert sorted(each.result().status_code for each in sent) == [200] * room + [503]
+
+
+def test_serve_explains_what_stops_it(cli, url):
+    for arguments, cause in [
+        (["--port", httpx.URL(url).port], "is in use"),
+        (["--port", 70_000], "0 to 65535"),
+        (["--runs", "nowhere"], "not a folder"),
+    ]:
+        result = cli("serve", *arguments)
+        assert (result.status, cause in result.err) == (2, True)
+
+
+def test_serve_warns_when_others_can_reach_it(cli, monkeypatch):
+    monkeypatch.setattr("plyforge.web.listening.is_exposed", lambda listener: True)
+    monkeypatch.setattr("uvicorn.Server.run", lambda self, sockets: None)
+    assert "no password" in cli("serve", "--port", 0).err
+
+
+def test_serve_starts_on_loopback_and_stops_on_ctrl_c():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*PLYFORGE, "serve", "--port", "0"], **pipes) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            assert url.startswith("http://127.0.0.1:")
+            assert httpx.get(f"{url}api/v1/runs", trust_env=False).json() == {"runs": []}
+        finally:
+            server.send_signal(signal.SIGINT)
+        messages = server.communicate(timeout=60)[1]
+    assert server.returncode == 130
+    assert "Traceback" not in messages
+    assert "Warning" not in messages
