@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 import plyforge
-from plyforge import amazons, tiles
+from plyforge import amazons, records, tiles
 
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("package", [plyforge, tiles, amazons])
+@pytest.mark.parametrize("package", [plyforge, records, tiles, amazons])
 def test_every_public_name_is_documented(package):
     documented = set(re.findall(r"`(\w+)", (ROOT / "docs/api.md").read_text("utf-8")))
     assert set(package.__all__) <= documented

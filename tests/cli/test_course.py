@@ -54,6 +54,11 @@ def test_a_block_is_kept_whatever_the_limit(cli):
     assert (result["game"], result["games"], result["summary"]["games"]) == ("2048", 4, 4)
 
 
+def test_a_run_of_no_games_can_be_loaded(cli):
+    cli("course", "--total=0", "--save=a.bin")
+    assert heads(cli("course", "--load=a.bin", "--total=2"))[0][0] == 2
+
+
 def test_players_have_names_and_agents(cli):
     cli("course", "--total=2", '--slide=name="Ann Lee" agent=greedy', "--seed=1", "--save=a.txt")
     assert Path("a.txt").read_text().startswith("Ann Lee:evil@")

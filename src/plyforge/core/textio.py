@@ -37,7 +37,8 @@ def decoded(data: bytes, claimed: str = "") -> str:
     with contextlib.suppress(UnicodeError):
         return data.decode(encoding, "strict" if encoding == "utf-8-sig" else "replace")
     with contextlib.suppress(LookupError, ValueError):
-        return data.decode(claimed, "replace")
+        if b"([a])".decode(claimed) == "([a])":  # or the claim could not have been read
+            return data.decode(claimed, "replace")
     if _mostly(rb"[\xe0-\xef][\x80-\xbf]{2}|[\xc2\xc3][\x80-\xbf]", data, 0.9):
         return data.decode(encoding, "replace")  # damaged, or cut within a letter
     # Chinese comes in pairs of high bytes, and a Western accent mostly alone.

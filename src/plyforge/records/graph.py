@@ -61,7 +61,8 @@ def _chances(axes: Any, review: Review) -> str:
 
 def _losses(axes: Any, review: Review) -> str:
     width = min(max(250 / len(review.moves), 0.8), 6)
-    for side, accuracy in (review.accuracy_by_side or {None: review.accuracy}).items():
+    by_side: Any = review.accuracy_by_side or {None: review.accuracy}
+    for side, accuracy in by_side.items():
         moves = [move for move in review.moves if move.side == side]
         label = f"{side.title()}: accuracy" if side else "Accuracy"
         axes.vlines(

@@ -75,7 +75,7 @@ def test_a_championship_head_may_lack_fields(head, facts):
         "```\n1.0,d1-d7/g7,g10-g8/i6\n2.0,g1-g3/g2\nTo be continued\n```",
         "D1-D7xG7; G10-G8xI6; G1-G3xG2",
         "d1d7,d7g7 g10g8,g8i6 g1g3,g3g2",
-        "d1 d7 g7\ng10 g8 i6\n# a note\ng1 g3 g2",
+        "d1 d7 g7\ng10 g8 i6\n# g8 #last note\ng1 g3 g2",
         'turn,white,black\n1,"d1-d7/g7","g10-g8/i6"\n2,"g1-g3/g2",',
         "move DJDDGD\nmove GAGCIE\nmove GJGHGI",
     ],
@@ -131,6 +131,8 @@ def test_a_bad_game_is_numbered_and_the_rest_are_read(good, bad, move, cause):
 def test_a_file_with_no_whole_game_is_refused():
     with pytest.raises(InputError, match="cut short"):
         records.judge(GOLEM[:40].encode())
+    with pytest.raises(InputError, match="no games"):
+        records.judge("(\u00a0;GM[18])".encode())
 
 
 def test_convert_reports_what_a_format_cannot_hold(cli):

@@ -197,10 +197,14 @@ def test_any_players_games_are_saved(game, agent, options):
     assert [record.score for record in records.read(path, game)] == list(plain.scores)
 
 
-def test_an_evolved_networks_games_are_saved():
-    model = tiles.train_ga("2048", out="net", generations=1, population=4, seed=1, threads=1).model
+def test_an_evolved_networks_games_are_saved(cli):
+    options = {"preset": "classic", "generations": 1, "population": 40, "seed": 1, "threads": 1}
+    model = tiles.train_ga("2048", out="net", **options).model
     plain = tiles.evaluate("2048", model, 4, seed=1)
     assert [game.score for game in records.read(saved(games=4, agent=model))] == list(plain.scores)
+    cli("course", "--game=2048", "--total=50", f"--play=agent={model} seed=1", "--save=whole.bin")
+    assert records.judge("whole.bin").ok
+    assert not records.judge(saved(games=50, agent=model)).ok  # some end stuck
 
 
 def test_ctrl_c_keeps_the_finished_games():

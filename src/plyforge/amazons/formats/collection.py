@@ -39,7 +39,7 @@ def format_of(data: bytes) -> str | None:
     found = _SGF_GAME.search(text)
     if is_championship(text[: found.start()] if found else text):
         return CHAMPIONSHIP
-    if found:
+    if found and next(main_lines(data), None):
         first = next((game for game in main_lines(data) if isinstance(game, list)), None)
         return LITTLE_GOLEM if first and is_little_golem(first) else SGF
     return MOVES if any(lists_in(text)) else None

@@ -41,5 +41,5 @@ def _parse(position: str, size: str | None) -> Position:
     if others := sum(1 for _ in games):
         raise InputError(f"{name} holds {others + 1:,} games. Give a file with one, or a FEN.")
     if isinstance(game, Problem):
-        raise InputError(f"{name} is not a position. {game}")
+        raise InputError(f"Move {game.move} of {name}: {game.reason}" if game.move else game.reason)
     return game.final

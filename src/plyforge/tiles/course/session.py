@@ -64,8 +64,9 @@ class Course:
         if flags.save:
             format_for(flags.save)
             prepare_output(flags.save)
-        if flags.load:
-            self._load(flags.load)
+        # A run of no games saves nothing, or a count of 0.
+        if flags.load and (source := Source.of(flags.load)).head(9) not in (b"", bytes(8)):
+            self._load(flags.load, source)
         else:
             self.game = Game(flags.game or _USUAL_GAME, spawn=flags.spawn)
         self._to_play = max(self._total - self.games, 0)
@@ -94,9 +95,9 @@ class Course:
             tally.add(batch.entries)
         return tally
 
-    def _load(self, path: Path) -> None:
+    def _load(self, path: Path, source: Source) -> None:
         flags, left_out = self._flags, Faults()
-        file = TileFile(Source.of(path), flags.game, spawn=flags.spawn, fallback=_USUAL_GAME)
+        file = TileFile(source, flags.game, spawn=flags.spawn, fallback=_USUAL_GAME)
         self.game = file.game
         if flags.game is None and file.game.name != _USUAL_GAME:
             notify(f"{path} holds games of {file.game.name}.")
@@ -116,7 +117,7 @@ class Course:
         players, threads = self.players, min(self._threads, self._to_play, self._block)
         prepare(players.agent, self._threads, progress)
         seats = players.agent, players.spawner, players.names, players.seed, threads
-        recorder = Recorder(self.game, *seats, alpha=players.alpha)
+        recorder = Recorder(self.game, *seats, alpha=players.alpha, plays_on=True)
         tick = recorder.ticker(self._to_play, progress)
         while self.games < self._total:
             count = min(self._block - self.games % self._block, self._total - self.games)

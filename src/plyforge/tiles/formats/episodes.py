@@ -15,6 +15,8 @@ from plyforge.tiles.formats.scanning import SLIDES, scan_actions
 _LONGEST_LINE = 64 << 20
 _MOST_LINES = 4096  # in a batch
 _GAME = re.compile(r"(?i)@\s*+[0-9]++\s*+\||[0-9a-f][1-9]\s*+#[urdl]")
+_SPAWN = "[0-9a-f][1-9]"
+_OPENING = re.compile(rf"(?i)@[0-9]++\|(?:{_SPAWN}|\|)|{_SPAWN}{_SPAWN}#[urdl]{_SPAWN}")
 _COMMENT = re.compile(r"#|//|\W*+$")
 _SEPARATOR = re.compile(r'@ *+[0-9]++"? *+([|;,\t])')  # a spreadsheet may have changed it
 _DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -25,7 +27,7 @@ _Game = tuple[I16, I64, I64, Label, tuple[int, int]]
 
 
 def is_episodes(head: str) -> bool:
-    return _GAME.search(head) is not None
+    return _OPENING.search(re.sub(r"\s|\([0-9]++\)|\[[0-9]++\]", "", head)) is not None
 
 
 def read_episodes(source: Source) -> Iterator[Batch]:

@@ -67,12 +67,15 @@ def first_record(game: Game, batch: Batch) -> Record:
     """A batch's first game, which must be readable."""
     start, end, began, ended, label = batch.entries[["start", "end", "began", "ended", "label"]][0]
     actions, durations = batch.actions[start:end].tolist(), batch.durations[start:end]
+    player, spawner, winner, _ = batch.labels[label]
     faces, placed = (0, *game.rules.faces), actions[:1] + actions[1::2]
     return Record(
         game,
         tuple((action % MOST_CELLS, faces[action >> CELL_BITS]) for action in placed),
         tuple(_MOVES[action] for action in actions[2::2]),
-        *batch.labels[label][:3],
+        player,
+        spawner,
+        winner,
         times=(int(began), int(ended)),
         durations=tuple(durations.tolist()) if durations.any() else (),
     )

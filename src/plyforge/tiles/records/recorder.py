@@ -44,7 +44,7 @@ _GAMES_IN_A_ROUND = 8192
 
 class Recorder:
     """Game i is the game that `evaluate` plays as its game i. With `alpha`, a network learns as it
-    plays, which takes one thread and a built-in spawner."""
+    plays, which takes one thread and a built-in spawner. `plays_on` is as in `Slider`."""
 
     def __init__(
         self,
@@ -56,12 +56,13 @@ class Recorder:
         threads: int,
         stop_rank: int = RANKS,
         alpha: float = 0.0,
+        plays_on: bool = False,
     ) -> None:
         require_recordable(game)
         self.game, self._agent, self._spawner = game, agent, spawner
         self._seed, self._stop_rank, self._labels = seed, stop_rank, [Label(*names, names[1])]
         self._counts = zeros(3, np.int64)
-        self._slider = Slider(isinstance(agent, GreedyAgent), float(alpha))
+        self._slider = Slider(isinstance(agent, GreedyAgent), plays_on, float(alpha))
         self._seats = [self._seat() for _ in range(1 if alpha else threads)]
         self.seconds = 0.0  # of play
         self.finished = 0

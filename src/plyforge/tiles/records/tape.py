@@ -11,7 +11,7 @@ from plyforge.core.jit import inline, kernel
 from plyforge.core.rng import next_bits, stream_start
 from plyforge.tiles.baselines import greedy_move, random_move
 from plyforge.tiles.evolve.games import Player
-from plyforge.tiles.evolve.inference import choose_move
+from plyforge.tiles.evolve.inference import STUCK, choose_move
 from plyforge.tiles.formats.actions import BATCH_ACTIONS, CELL_BITS, I16
 from plyforge.tiles.mechanics import (
     BOARD_BYTES,
@@ -47,6 +47,7 @@ class Slider(NamedTuple):
     """How to move without a search."""
 
     greedy: bool  # or else random, if there is no network
+    plays_on: bool  # a stuck evolved network takes its best legal move, and does not end the game
     alpha: float  # the learning rate of each weight; 0 for none
 
 
@@ -125,7 +126,13 @@ def _choose(
     slide_all(game, lane.board, lane.afters, lane.rewards)
     if evolved is not None:
         circuit, scratch, seat = evolved
-        return choose_move(circuit, scratch, lane.board, lane.afters, lane.rewards, seat[0].values)
+        values = seat[0].values
+        move = choose_move(circuit, scratch, lane.board, lane.afters, lane.rewards, values)
+        if move == STUCK and slider.plays_on:
+            for other in range(4):
+                if lane.rewards[other] != ILLEGAL and (move < 0 or values[other] > values[move]):
+                    move = other
+        return move
     if searcher is not None:
         evaluator, search, space = searcher
         return (
@@ -165,4 +172,5 @@ def _place(game: Mechanics, adversary: Side | None, lane: Record, before: U8) ->
     # Less one, the bytes below the tile's are all ones, and a multiplication counts them.
     below = ((tile - np.uint64(1)) >> np.uint64(7)) & _EACH_BYTE
     byte = (below * _EACH_BYTE) >> np.uint64(56)
-    return signed(tile >> (np.uint64(8) * byte)) << CELL_BITS | signed(byte) + 8 * (top == 0)
+    cell: int = signed(byte) + 8 * (top == 0)
+    return signed(tile >> (np.uint64(8) * byte)) << CELL_BITS | cell
