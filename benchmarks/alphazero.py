@@ -50,6 +50,7 @@ def six(runs: Path, threads: int) -> None:
 
 
 def ten(runs: Path, threads: int) -> None:
+    print(plyforge("info", bundled_path(10))["command"])
     report_match("bundled", "zero:time=300ms", "greedy", 100, 10, threads)
 
 

@@ -1,5 +1,6 @@
 """`plyforge train`."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -234,18 +235,22 @@ def run_training(
             f"{result.moves:,} moves, {result.moves_per_second:,.0f} a second.\n"
             f"{lines}Saved {result.model}"
         )
+    # A model holds no code, so a user's own network must be named each time.
+    own = re.search(r" --network (\S+)", metadata.get("command", ""))
     if interruption:
-        tell(f"To go on: plyforge train {trainer} {game} --out {model} --resume")
+        more = own[0] if own else ""
+        tell(f"To go on: plyforge train {trainer} {game} --out {model} --resume{more}")
         raise interruption
     if not as_json:
-        tell(f"To test it: plyforge {_test_command(game, result.model)}")
+        tell(f"To test it: plyforge {_test_command(game, result.model, own and own[1])}")
 
 
-def _test_command(game: str, model: Path) -> str:
+def _test_command(game: str, model: Path, network: str | None) -> str:
     from plyforge.cli.output import shell_word
 
     if game == AMAZONS:
-        return f"match amazons {shell_word(model)} greedy"
+        agent = f"zero:model={model},network={network}" if network else model
+        return f"match amazons {shell_word(agent)} greedy"
     from plyforge.tiles.formats.metadata import game_flags, stored_game
 
     return f"eval {game_flags(stored_game(model))} {shell_word(model)}"

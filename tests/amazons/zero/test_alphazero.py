@@ -28,6 +28,9 @@ class Trunk(torch.nn.Sequential):
     def __init__(self):
         super().__init__(torch.nn.Conv2d(32, 5, 3, padding=1), torch.nn.BatchNorm2d(5))
 
+    def forward(self, planes):
+        return super().forward(planes.view(len(planes), -1).view(planes.shape))
+
 
 @pytest.fixture(autouse=True)
 def _one_quick_opponent(request, monkeypatch):
@@ -74,7 +77,7 @@ def test_training_sees_the_priors_that_the_search_uses_over_legal_moves_only():
     stored["moves"] = [[square_code(square) for square in entry.move] for entry in entries]
     arrays = vars(as_arrays(stored, 5, np.zeros(1, np.int64)))
     batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    network = Learner((1, 16), 5, 0, "cpu").network
+    network = Learner((1, 16), 5, "cpu").network
     load_weights(network, model.tensors)
     priors = move_log_priors(network(batch["planes"])[0], batch).exp().detach()
     np.testing.assert_allclose(priors[0], [entry.probabilities for entry in entries], rtol=1e-3)
@@ -92,20 +95,23 @@ def test_pytorch_and_the_compiled_network_agree():
     np.testing.assert_allclose(*found, atol=1e-3)
 
 
-def test_ctrl_c_and_resume_give_what_an_unbroken_run_does(monkeypatch):
-    train_alphazero(4, out="whole", games=12, **TINY)
-    challenge = coach.Coach._challenge
+@pytest.mark.parametrize("phase", ["_play", "_train", "_challenge", "_rate"])
+def test_ctrl_c_and_resume_give_what_an_unbroken_run_does(monkeypatch, phase):
+    train_alphazero(4, out="whole", games=12, reuse=9, **TINY)
+    work = getattr(coach.Coach, phase)
 
-    def interrupt_after_second(self):
-        yield from challenge(self)
-        if self.iteration == 1:
-            signal.raise_signal(signal.SIGINT)
+    def interrupted_in_the_last_iteration(self, *arguments):
+        for _ in work(self, *arguments):
+            if self.iteration == 2:
+                signal.raise_signal(signal.SIGINT)
+            yield
 
-    monkeypatch.setattr(coach.Coach, "_challenge", interrupt_after_second)
-    with pytest.raises(TrainingInterrupted) as stopped:
-        train_alphazero(4, out="parts", games=12, **TINY)
+    with monkeypatch.context() as patch:
+        patch.setattr(coach.Coach, phase, interrupted_in_the_last_iteration)
+        with pytest.raises(TrainingInterrupted) as stopped:
+            train_alphazero(4, out="parts", games=12, reuse=9, **TINY)
     assert stopped.value.result.games == 8
-    assert train_alphazero(out="parts", resume=True, threads=1).games == 12
+    assert train_alphazero(out="parts", resume=True, **TINY).games == 12
     for suffix in ("", ".resume.safetensors"):
         whole, parts = tensors("whole" + suffix), tensors("parts" + suffix)
         if suffix:
@@ -133,6 +139,20 @@ def test_the_window_keeps_the_last_iterations_and_reads_as_arrays(search):
     assert np.corrcoef(examples.margin, examples.owners.sum(axis=(1, 2)))[0, 1] > 0.3
     mirrored = read_examples(model, count=3, symmetry=1)
     np.testing.assert_allclose(mirrored.planes, examples.planes[-3:, :, :, ::-1])
+
+
+def test_a_contest_is_scored_for_its_first_player():
+    def score(*names):
+        movers = (coach.consulting([amazons.make_agent(name, 5)], 1) for name in names)
+        results = []
+
+        def play():
+            results.append((yield from coach.contest(*movers, 5, [[n] for n in range(8)])))
+
+        list(play())
+        return results[0].score
+
+    assert score("greedy", "random") > 0.75 > 0.25 > score("random", "greedy")
 
 
 @pytest.mark.parametrize("wins", [True, False])
@@ -166,6 +186,9 @@ def test_a_users_module_trains_resumes_and_plays(monkeypatch):
         amazons.make_agent("m", 4)
     train_alphazero(out="m", games=4, network=name, resume=True)
     assert load_zero_model(Path("m")).module == "Trunk"
+    for out in ("a", "b"):
+        train_alphazero(4, out=out, games=4, network=name, **options)
+    np.testing.assert_equal(tensors("a"), tensors("b"))
     start = Position.start(4)
     assert amazons.advise(start, f"zero:model=m,network={name},sims=9").best in start.legal_moves()
     with pytest.raises(InputError, match="do not fit"):
@@ -202,12 +225,15 @@ def test_a_bad_resume_or_a_diverging_loss_leaves_the_checkpoint():
         train_alphazero(6, **again)
     with pytest.raises(InputError, match="--blocks 2, which cannot change"):
         train_alphazero(blocks=3, **again)
-    with pytest.raises(TrainingError, match=r"diverged.*m holds the last good checkpoint"):
-        train_alphazero(learning_rate=1e9, **again)
+    for games in (1, 40):  # with one, the only step is the one that diverges
+        with pytest.raises(TrainingError, match=r"diverged.*m holds the last good checkpoint"):
+            train_alphazero(learning_rate=1e9, **again | {"games": games})
     assert [path.read_bytes() for path in files] == good
 
-    flipped = good[1][:-100] + bytes([good[1][-100] ^ 1]) + good[1][-99:]
-    for damaged in (good[1][:-100], flipped):
+    in_examples, in_weights = bytearray(good[1]), bytearray(good[1])
+    in_examples[-100] ^= 1
+    in_weights[len(good[1]) // 2] ^= 1
+    for damaged in (good[1][:-100], in_examples, in_weights):
         files[1].write_bytes(damaged)
         for attempt in (lambda: train_alphazero(**again), lambda: read_examples("m")):
             with pytest.raises(ModelError, match=r"m\.resume\.safetensors is cut short or damaged"):

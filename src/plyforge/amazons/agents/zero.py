@@ -110,10 +110,8 @@ class ZeroAgent(Analyst):
     def _drawn_first(self, ranked: Records) -> list[np.void]:
         entries = list(ranked)
         if self._temperature:
-            policy = search_policy(ranked, self._temperature).astype(np.float64)
-            entries.insert(
-                0, entries.pop(self._random.choice(len(policy), p=policy / policy.sum()))
-            )
+            drawn = self._random.choice(len(ranked), p=search_policy(ranked, self._temperature))
+            entries.insert(0, entries.pop(drawn))
         return entries
 
     def _advice(self, entry: np.void) -> MoveAdvice:

@@ -10,7 +10,14 @@ from plyforge.amazons.agents.names import make_agent
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.amazons.players import Analyst
 from plyforge.amazons.zero.models import KIND, require_torch, stored_model, users_trunk
-from plyforge.amazons.zero.settings import STRUCTURE, Settings, as_flags, checked, choose_settings
+from plyforge.amazons.zero.settings import (
+    STRUCTURE,
+    Settings,
+    as_flags,
+    checked,
+    choose_settings,
+    preset_options,
+)
 from plyforge.core import runs
 from plyforge.core.errors import InputError
 from plyforge.core.modelfile import Contents, parsing
@@ -79,13 +86,13 @@ def train_alphazero(
     size = None if size is None else board_size(size)
     seed = None if seed is None else choose_seed(seed)
     require_torch("Training AlphaZero")
-    from plyforge.amazons.zero.learner import using_threads
+    from plyforge.amazons.zero.learner import configured_torch
 
-    with using_threads(threads):
+    fresh_seed = choose_seed(seed)
+    with configured_torch(threads, fresh_seed):
         asked = _Request(size, network, given, device, seed, threads)
         if resume:
-            if preset is not None:
-                raise InputError("A resumed run keeps its settings, so leave out --preset.")
+            asked = asked._replace(options=preset_options(preset) | given)
             run, model = runs.resumed_run(out, KIND, budget, force)
             coach = _resumed_coach(asked, bootstrap, run, model)
             del model  # Windows cannot replace a file while it is mapped
@@ -94,7 +101,7 @@ def train_alphazero(
                 given.setdefault("bootstrap_share", _USUAL_BOOTSTRAP_SHARE)
             size, budget = size or LARGEST_SIZE, budget or runs.DEFAULT_BUDGET
             settings = choose_settings(size, preset, given, budget, threads)
-            coach = _coach(asked, size, users_trunk(network), settings, choose_seed(seed))
+            coach = _coach(asked, size, users_trunk(network), settings, fresh_seed)
             run = runs.new_run(out, f"alphazero-{size}x{size}", budget, force)
             run.command = (
                 f"plyforge train alphazero amazons --size {size} {budget} "
@@ -123,7 +130,7 @@ def _coach(asked: _Request, size: int, trunk: Any, settings: Settings, seed: int
 
     shape = (settings.blocks, settings.channels)
     return Coach(
-        Learner(shape if trunk is None else trunk, size, seed, asked.device),
+        Learner(shape if trunk is None else trunk, size, asked.device),
         settings,
         seed,
         asked.threads,

@@ -6,6 +6,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -17,10 +18,11 @@ from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import ZeroModel
 from plyforge.amazons.zero.movers import Mover, consulting, searching
 from plyforge.amazons.zero.replay import Window
-from plyforge.amazons.zero.search import Forest, evaluation_bytes, make_plan
+from plyforge.amazons.zero.search import Evaluator, Forest, evaluation_bytes, make_plan
 from plyforge.amazons.zero.selfplay import contest, self_play
 from plyforge.amazons.zero.settings import Settings
 from plyforge.amazons.zero.torch_network import ResidualTrunk, to_arrays
+from plyforge.core.arrays import F32
 from plyforge.core.elo import Pairs
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import Contents, parsing
@@ -36,7 +38,21 @@ _BATCH = 64
 _RATING_INTERVAL = 6  # iterations
 _FEWEST_RATING_GAMES = 8
 _EVALUATIONS_AT_ONCE = 2048  # by one thread between two pauses
+_PYTORCH_BATCH = 256
+_FOREST_BYTES = 1 << 30
 _SELF_PLAY, _TRAINING, _ARENA, _RATING = range(4)  # each has random streams of its own
+
+
+@dataclasses.dataclass
+class _Place:
+    """How far the present iteration has got."""
+
+    games: int = 0
+    steps: int = 0
+
+
+class _Abandoned(Exception):
+    """The run ended in the middle of a search, so the games in flight are dropped."""
 
 
 class Coach:
@@ -54,19 +70,22 @@ class Coach:
         self.size = learner.network.size
         self.champion = self._candidate()
         self.window = Window(self.size)
-        self.iteration = self.iteration_games = 0
+        self.iteration, self.place = 0, _Place()
         self.bootstrapping = settings.bootstrap_share > 0
         self._compiled = not self.champion.module and learner.network.device.type == "cpu"
         # PyTorch wants one large batch, and shares it among threads by itself.
         workers = threads if self._compiled else 1
-        trees = max(_EVALUATIONS_AT_ONCE // settings.sims // 2, 2) * (2 if self._compiled else 8)
+        affordable = _FOREST_BYTES // (settings.sims * evaluation_bytes(self.size))
+        wanted = _EVALUATIONS_AT_ONCE // settings.sims if self._compiled else _PYTORCH_BATCH
+        trees = 2 * max(min(wanted, affordable) // 2, 1)
         _check_memory(self.size, settings, trees * workers)
         self._forests = [Forest(self.size, trees, settings.sims) for _ in range(workers)]
         self._cohort = trees * workers
         specs = [*OPPONENTS.values(), *[TEACHER] * self.bootstrapping]
         self._agents = {spec: [make_agent(spec) for _ in range(threads)] for spec in specs}
         self._work: Iterator[None] | None = None
-        self._speed = 0.0
+        self._speed, self._unchecked = 0.0, False
+        self._is_over: Callable[[], bool] = lambda: False
         self._figures: dict[str, list[float]] = defaultdict(list)
 
     def warm_up(self) -> None:
@@ -84,54 +103,68 @@ class Coach:
                 agent.warm_up()
 
     def advance(self, run: Run) -> None:
-        deadline = time.perf_counter() + min(CHUNK_SECONDS, run.seconds_left)
+        began = time.perf_counter()
+        self._is_over = lambda: (
+            run.interrupted.is_set() or time.perf_counter() - began >= run.seconds_left
+        )
         self._speed = run.moves / (run.seconds or math.inf)
         self._work = self._work or self._iterate(run)
-        for _ in self._work:
-            # The last games of a budget are still to be learned from.
-            if run.interrupted.is_set() or (time.perf_counter() >= deadline and run.fraction < 1):
-                return
-        self._work = None
+        try:
+            while time.perf_counter() - began < CHUNK_SECONDS and not self._is_over():
+                next(self._work)
+        except (StopIteration, _Abandoned):
+            self._work = None
+        self._check_learner()  # a checkpoint may follow
 
     def _iterate(self, run: Run) -> Iterator[None]:
+        """Go on from `self.place`. The run counts an iteration's games once it has ended."""
+        began = run.seconds
         self.bootstrapping &= run.fraction < self.settings.bootstrap_share
         self.window.drop_before(self.iteration - self.settings.window + 1)
-        yield from self._play(run)
-        yield from self._train(run)
+        games_left = (run.budget.games or 2**62) - run.games
+        yield from self._play(run.games, min(self.settings.iteration_games, games_left))
+        yield from self._train(run.fraction)
         yield from self._challenge()
-        self.iteration, self.iteration_games = self.iteration + 1, 0
-        if self.iteration % _RATING_INTERVAL == 1 or run.fraction >= 1:
+        last = self.place.games >= games_left or run.seconds_left < 1.5 * (run.seconds - began)
+        if last or self.iteration % _RATING_INTERVAL == 0:
             yield from self._rate()
+        run.games += self.place.games
+        run.moves += self.window.count_from(self.iteration)
+        self.iteration, self.place = self.iteration + 1, _Place()
 
-    def _play(self, run: Run) -> Iterator[None]:
-        settings = self.settings
-        mover = self._mover(self.champion, settings.sims, noisy=True)
+    def _play(self, first: int, games: int) -> Iterator[None]:
+        mover = self._mover(self.champion, self.settings.sims, noisy=True)
         if self.bootstrapping:
             mover = consulting(self._agents[TEACHER], TARGET_MOVES)
         # Gumbel's noise varies the games by itself.
-        sampled_plies = self.size if self.bootstrapping or settings.search == "puct" else 0
-        wanted = settings.iteration_games - self.iteration_games
-        wanted = min(wanted, (run.budget.games or 2**62) - run.games)
-        for cohort in self._cohorts(max(wanted, 0), self._cohort):
-            seeds = [[self.seed, _SELF_PLAY, run.games + game] for game in range(len(cohort))]
+        sampled_plies = self.size if self.bootstrapping or self.settings.search == "puct" else 0
+        for cohort in _cohorts(range(first + self.place.games, first + games), self._cohort):
+            seeds = [[self.seed, _SELF_PLAY, game] for game in cohort]
             examples = yield from self_play(mover, self.size, seeds, sampled_plies)
             examples["iteration"] = self.iteration
             self.window.add(examples)
-            self.iteration_games += len(cohort)
-            run.games += len(cohort)
-            run.moves += len(examples)
+            self.place.games += len(cohort)
 
-    def _train(self, run: Run) -> Iterator[None]:
+    def _train(self, budget_used: float) -> Iterator[None]:
         steps = math.ceil(self.settings.reuse * self.window.count_from(self.iteration) / _BATCH)
-        random = np.random.default_rng([self.seed, _TRAINING, self.iteration])
-        rate = self.settings.learning_rate * min(1, 0.1 + 1.5 * (1 - run.fraction))
+        rate = self.settings.learning_rate * min(1, 0.1 + 1.5 * (1 - budget_used))
         # The average spans about an iteration, and less while the run is young.
         averaging = 1 / max(min(steps, 3 + 0.3 * steps * self.iteration), 1)
-        for _ in range(steps):
+        while self.place.steps < steps:
+            random = np.random.default_rng([self.seed, _TRAINING, self.iteration, self.place.steps])
             losses = self.learner.step(self.window.batch(_BATCH, random), rate, averaging)
             for name, loss in losses.items():
                 self._figures[name].append(loss)
+            self.place.steps += 1
+            self._unchecked = True
             yield
+        self._check_learner()
+
+    def _check_learner(self) -> None:
+        """A step checks the weights that it starts from, which leaves those of the last."""
+        if self._unchecked:
+            self.learner.check(self.window.batch(4, np.random.default_rng(0)))
+            self._unchecked = False
 
     def _challenge(self) -> Iterator[None]:
         candidate, score = self._candidate(), 1.0
@@ -158,14 +191,10 @@ class Coach:
         self, first: Mover, second: Mover, games: int, purpose: int
     ) -> Generator[None, None, Pairs]:
         results = []
-        for cohort in self._cohorts(games // 2, self._cohort // 2):
+        for cohort in _cohorts(range(games // 2), self._cohort // 2):
             seeds = [[self.seed, purpose, self.iteration, pair] for pair in cohort]
             results.append((yield from contest(first, second, self.size, seeds)))
         return Pairs(*map(sum, zip(*results, strict=True)))
-
-    @staticmethod
-    def _cohorts(count: int, largest: int) -> list[range]:
-        return [range(start, min(start + largest, count)) for start in range(0, count, largest)]
 
     def _candidate(self) -> ZeroModel:
         average = self.learner.average
@@ -176,7 +205,14 @@ class Coach:
 
     def _mover(self, model: ZeroModel, sims: int, noisy: bool) -> Mover:
         trunk: Any = None if self._compiled else self.learner.average.trunk
-        evaluators = [model.evaluator(trunk, self.learner.network.device) for _ in self._forests]
+
+        def watched(evaluate: Evaluator, planes: F32, rows: F32, values: F32) -> None:
+            if self._is_over():
+                raise _Abandoned
+            evaluate(planes, rows, values)
+
+        device = self.learner.network.device
+        evaluators = [partial(watched, model.evaluator(trunk, device)) for _ in self._forests]
         return searching(evaluators, self._forests, make_plan(self.settings.search, sims, noisy))
 
     def take_metrics(self) -> Mapping[str, float | None]:
@@ -185,14 +221,15 @@ class Coach:
         evaluations = sum(forest.evaluations for forest in self._forests)
         # Moves come in bursts between the trainings, so only the whole run's speed means much.
         totals = {"iteration": self.iteration, "evaluations": evaluations}
+        totals |= {"bootstrap": 1} if self.bootstrapping else {}
         return {"moves_per_second": round(self._speed), **totals, **means}
 
     def checkpoint(self) -> tuple[Contents, Contents | None]:
-        model, window = self.champion.contents(), self.window.contents()
+        model = self.champion.contents()
         settings = json.dumps({**dataclasses.asdict(self.settings), "seed": self.seed})
         metadata = {**model.metadata, "settings": settings, "iteration": str(self.iteration)}
-        place = {"iteration_games": str(self.iteration_games), "teacher": str(self.bootstrapping)}
-        state = Contents({**window.metadata, **place}, {**window.tensors, **self.learner.state()})
+        place = json.dumps({**vars(self.place), "bootstrap": self.bootstrapping})
+        state = self.window.contents(Contents({"place": place}, self.learner.state()))
         return Contents(metadata, model.tensors), state
 
     def restore(
@@ -206,9 +243,14 @@ class Coach:
         if state is not None:
             self.window = Window.stored(run.files.state, state)
             with parsing(run.files.state):
-                self.iteration_games = whole_number("games", state.metadata["iteration_games"], 0)
-                self.bootstrapping &= state.metadata["teacher"] == "True"
+                place = json.loads(state.metadata["place"])
+                self.place = _Place(*(whole_number(k, place[k], 0) for k in vars(self.place)))
+                self.bootstrapping &= bool(place["bootstrap"])
                 self.learner.restore(state.tensors)
+
+
+def _cohorts(numbers: range, largest: int) -> list[range]:
+    return [numbers[start : start + largest] for start in range(0, len(numbers), largest)]
 
 
 def _check_memory(size: int, settings: Settings, trees: int) -> None:

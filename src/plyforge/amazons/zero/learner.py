@@ -60,15 +60,11 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 class Learner:
     """A network in training, and the running average of its weights, which is the one to play."""
 
-    def __init__(
-        self, trunk: nn.Module | tuple[int, int], size: int, seed: int, device: str
-    ) -> None:
+    def __init__(self, trunk: nn.Module | tuple[int, int], size: int, device: str) -> None:
         """`trunk` is a user's module, which is left as it is, or our blocks and channels."""
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            if isinstance(trunk, tuple):
-                trunk = ResidualTrunk(*trunk).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-            self.network = Network(copy.deepcopy(trunk), size).to(choose_device(device)).train()
+        if isinstance(trunk, tuple):
+            trunk = ResidualTrunk(*trunk).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = Network(copy.deepcopy(trunk), size).to(choose_device(device)).train()
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         matrices = [weight for weight in self.network.trunk.parameters() if weight.ndim > 1]
         others = [w for w in self.network.parameters() if not any(w is m for m in matrices)]
@@ -89,17 +85,20 @@ class Learner:
         losses["loss"].backward()  # type: ignore[no-untyped-call]
         steepness = nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
         figures = {name: loss.item() for name, loss in losses.items()}
-        if not (figures["loss"] < _DIVERGED and steepness.isfinite()):
-            raise TrainingError(
-                f"Training diverged: the loss is {figures['loss']:.3g}, and its gradient "
-                f"{steepness:.3g}. Try a lower --learning-rate."
-            )
+        _require_sound(figures["loss"] if steepness.isfinite() else math.nan)
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
         for mean, weight in self._pairs:
             mean.copy_(mean.lerp(weight, averaging) if mean.is_floating_point() else weight)
         return figures
+
+    def check(self, examples: Examples) -> None:
+        """Raise a `TrainingError` if the weights have diverged."""
+        with torch.no_grad():
+            loss = self.network.eval().losses(examples)["loss"].item()
+        self.network.train()
+        _require_sound(loss)
 
     def state(self) -> dict[str, Any]:
         arrays = to_arrays(self.network.state_dict(), "network.")
@@ -121,11 +120,21 @@ class Learner:
             optimiser.load_state_dict({"state": state, "param_groups": groups})
 
 
+def _require_sound(loss: float) -> None:
+    if not loss < _DIVERGED:
+        raise TrainingError(
+            f"Training diverged: the loss is {loss:.3g}. Try a lower --learning-rate."
+        )
+
+
 @contextlib.contextmanager
-def using_threads(threads: int) -> Iterator[None]:
+def configured_torch(threads: int, seed: int) -> Iterator[None]:
+    """Set PyTorch's threads and seed, and give the caller's back afterwards."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        yield
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            yield
     finally:
         torch.set_num_threads(before)

@@ -66,7 +66,7 @@ class ZeroModel:
         if size != self.size:
             raise ModelError(
                 f"{name} is a model for Amazons on {self.size}x{self.size}, not on {size}x{size}. "
-                f"Use --size {self.size}, or a model for this board."
+                "Give a model for this board, or use the model's own size."
             )
 
     def own_trunk(self, name: object, network: Any) -> Any:

@@ -1,7 +1,10 @@
 """The replay window: the examples of the last few iterations."""
 
+import dataclasses
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +18,8 @@ from plyforge.core.metrics import run_files
 from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.textio import PathLike
 from plyforge.core.units import whole_number
+
+_LAYOUT = "1"  # of the bytes of an `EXAMPLE`, and so of a `STATE`
 
 
 class Window:
@@ -43,22 +48,30 @@ class Window:
         chosen = self.examples[random.integers(len(self.examples), size=count)]
         return as_arrays(chosen, self.size, random.integers(SYMMETRIES, size=count))
 
-    def contents(self) -> Contents:
+    def contents(self, others: Contents) -> Contents:
+        """The examples and whatever else resuming needs, under one checksum."""
         data = self.examples.view(np.uint8).reshape(-1, EXAMPLE.itemsize)
-        return Contents({"size": str(self.size), "checksum": _checksum(data)}, {"examples": data})
+        tensors = {**others.tensors, "examples": data}
+        own = {"size": str(self.size), "layout": _LAYOUT, "checksum": _checksum(tensors)}
+        return Contents({**others.metadata, **own}, tensors)
 
     @classmethod
     def stored(cls, path: Path, contents: Contents) -> "Window":
         with parsing(path):
-            window, data = cls(board_size(contents.metadata["size"])), contents.tensors["examples"]
-            if _checksum(data) != contents.metadata["checksum"]:
-                raise ValueError("its examples fail their checksum")
-            window._parts = [data.reshape(-1).copy().view(EXAMPLE)]
+            if contents.metadata["layout"] != _LAYOUT:
+                raise ModelError(f"{path} is from a newer Plyforge. Upgrade, or delete the file.")
+            if _checksum(contents.tensors) != contents.metadata["checksum"]:
+                raise ValueError("it fails its checksum")
+            window = cls(board_size(contents.metadata["size"]))
+            window._parts = [contents.tensors["examples"].reshape(-1).copy().view(EXAMPLE)]
         return window
 
 
-def _checksum(data: np.ndarray) -> str:
-    return str(zlib.crc32(data.reshape(-1).data))
+def _checksum(tensors: Mapping[str, Any]) -> str:
+    checksum = 0
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].reshape(-1).data, checksum)
+    return str(checksum)
 
 
 def read_examples(run: PathLike, *, count: int | None = None, symmetry: int = 0) -> Examples:
@@ -75,6 +88,7 @@ def read_examples(run: PathLike, *, count: int | None = None, symmetry: int = 0)
         raise ModelError(f"{path} holds no examples. `plyforge train alphazero` leaves some.")
     window = Window.stored(path, contents)
     kept = window.examples[0 if count is None else -whole_number("count", count, 1) :]
-    needed = len(kept) * window.size**2 * 5 * PLANES
+    needed = len(kept) * window.size**2 * 9 * PLANES
     require_memory(needed, f"{len(kept):,} examples", "Ask for fewer with count.")
-    return as_arrays(kept, window.size, np.full(len(kept), symmetry))
+    examples = as_arrays(kept, window.size, np.full(len(kept), symmetry))
+    return dataclasses.replace(examples, planes=np.ascontiguousarray(examples.planes))

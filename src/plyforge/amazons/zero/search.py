@@ -112,7 +112,7 @@ class Forest:
             notify(
                 "The network's outputs are not all numbers, so its moves are little but guesses."
             )
-        ranked = np.zeros((len(states), count), RANKED)
+        ranked = np.zeros((len(states), min(count, arrays.moves.shape[1])), RANKED)
         _rank(arrays, plan, ranked)
         return ranked
 

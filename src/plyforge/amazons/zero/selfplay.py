@@ -16,7 +16,7 @@ from plyforge.amazons.zero.movers import Mover
 from plyforge.amazons.zero.planes import owners_of
 from plyforge.amazons.zero.search import RANKED
 from plyforge.amazons.zero.tree import relocate
-from plyforge.core.arrays import F32, I64, U8, U64, Records
+from plyforge.core.arrays import F64, I64, U8, U64, Records
 from plyforge.core.elo import Pairs
 from plyforge.core.jit import kernel
 
@@ -63,10 +63,10 @@ def contest(
     return Pairs.of(dict(enumerate(won.tolist())))
 
 
-def search_policy(ranked: Records, temperature: float = 1.0) -> F32:
+def search_policy(ranked: Records, temperature: float = 1.0) -> F64:
     logits = ranked["log_weight"] - ranked["log_weight"].max(axis=-1, keepdims=True)
-    weights = np.exp(logits / temperature)
-    policy: F32 = weights / weights.sum(axis=-1, keepdims=True)
+    weights = np.exp(logits.astype(np.float64) / max(temperature, 1e-9))
+    policy: F64 = weights / weights.sum(axis=-1, keepdims=True)
     return policy
 
 

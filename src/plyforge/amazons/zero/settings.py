@@ -58,13 +58,17 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _CHECKS[name](value) for name, value in options.items() if value is not None}
 
 
+def preset_options(preset: str | None) -> dict[str, Any]:
+    """There are none for `auto`, which depends on the budget."""
+    return dict(PRESETS.get(one_of("preset", preset or "auto", ("auto", *PRESETS)), {}))
+
+
 def choose_settings(
     size: int, preset: str | None, given: Mapping[str, Any], budget: Budget, threads: int
 ) -> Settings:
     medium_games = (budget.seconds or 0) * _GAMES_PER_SECOND * threads * (6 / size) ** 4
-    if (preset := one_of("preset", preset or "auto", ("auto", *PRESETS))) == "auto":
-        preset = "medium" if (budget.games or medium_games) >= _GAMES_FOR_MEDIUM else "small"
-    chosen = {**PRESETS[preset], **given}
+    usual = "medium" if (budget.games or medium_games) >= _GAMES_FOR_MEDIUM else "small"
+    chosen = {**(preset_options(preset) or PRESETS[usual]), **given}
     cost = chosen["blocks"] / 3 * (chosen["channels"] / 32) ** 2 * chosen["sims"] / 32
     planned = round((budget.games or medium_games / math.sqrt(cost)) / _ITERATIONS)
     chosen.setdefault("iteration_games", min(max(planned, _FEWEST_GAMES), _MOST_GAMES))

@@ -64,6 +64,8 @@ class Network(nn.Module):
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The policy's rows, the values (as an `Evaluator` gives them), and each cell's owner."""
+        if not isinstance(self.trunk, ResidualTrunk):
+            planes = planes.contiguous()  # ours come with the channels last, which breaks `view`
         features = self.trunk(planes).permute(0, 2, 3, 1).flatten(1, 2)
         pooled = features.sum(dim=1) / (2 * self.size)
         win, margin = self.value(self.hidden(pooled).relu()).unbind(1)
