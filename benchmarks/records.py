@@ -7,6 +7,7 @@ The peer is the framework's program for 2048, of any year, with its random playe
 """
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -50,8 +51,8 @@ def judge(options: argparse.Namespace, folder: Path) -> None:
     for games in (JUDGED_GAMES, 10 * JUDGED_GAMES):
         path = folder / f"{games}.bin"
         plyforge("eval", 2584, "random", "--games", games, "--seed", 1, "--save", path)
-        verdict = plyforge("judge", path)
-        process = subprocess.Popen([*PLYFORGE, "judge", path], stdout=subprocess.DEVNULL)
+        process = subprocess.Popen([*PLYFORGE, "judge", path, "--json"], stdout=subprocess.PIPE)
+        verdict = json.load(process.stdout)
         usage = os.wait4(process.pid, 0)[2]
         moves, processor = verdict["moves"], usage.ru_utime + usage.ru_stime
         print(
