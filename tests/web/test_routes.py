@@ -111,7 +111,7 @@ def test_bad_input_gets_one_message(ask, path, fields, cause):
 
 def tile_record(ask, moves=12):
     board = start = ask("tiles/start", game="2584", seed=3)["board"]
-    record = {"game": "2584", "start": start, "moves": [], "spawns": [], "player": "Ann"}
+    record = {"game": "2584", "start": start, "moves": [], "spawns": []}
     for seed in range(moves):
         step = ask("tiles/play", game="2584", board=board, agent="random", seed=seed)
         board = step["board"]
@@ -122,7 +122,7 @@ def tile_record(ask, moves=12):
 
 @pytest.mark.parametrize("format", ["binary", "text", "sgf", "moves"])
 def test_a_record_survives_its_file(client, ask, format):
-    record = {"game": "amazons", "start": SIX.fen, "moves": ["b1-b4/d4", "a5-a3/c5"]}
+    record = {"game": "amazons", "start": SIX.fen, "moves": ["b1-b4/d4", "a5-a3/a4"]}
     record = tile_record(ask) if format in ("binary", "text") else record
     file = client.post("records/write", json={"record": record, "format": format}).content
     entry = client.post("records/read", content=file, params={"game": record["game"]}).json()
@@ -175,3 +175,18 @@ def test_runs_are_listed_however_odd_their_files(serving, tmp_path):
         assert rows == [{"seconds": 1, "games": 2, "moves": 3}]
         message = client.get("runs/damaged/metrics").json()["detail"]
         assert message.startswith("Line 1 of damaged.metrics.jsonl")
+
+
+@pytest.mark.parametrize("fen", ["4/4/4/Q3 w", "4/4/4/Q3 b", "4/4/4/4 w", "qx2/xx2/4/Q3 w"])
+def test_lopsided_positions_from_the_editor_get_answers(ask, fen):
+    for agent in ("best", "greedy"):
+        advice = ask("amazons/advise", position=fen, agent=agent, seconds=0.01)
+        assert (advice["best"] is None) == ask("amazons/position", position=fen)["over"]
+
+
+def test_the_largest_tiles_get_numbers_for_values(ask):
+    board = [[2**35, 2**34, 2**34, 0], *BOARD.rows[1:]]
+    record = {"game": "2048", "start": board, "moves": ["left"], "spawns": [{"cell": 3, "face": 8}]}
+    for agent in ("best", "minimax", "run:small"):
+        (move,) = ask("tiles/review", record=record, agent=agent, depth=2)["moves"]
+        assert move["loss"] >= 0

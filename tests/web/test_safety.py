@@ -144,3 +144,9 @@ def test_serve_starts_on_loopback_and_stops_on_ctrl_c():
     assert server.returncode == 130
     assert "Traceback" not in messages
     assert "Warning" not in messages
+
+
+@pytest.mark.parametrize("name", ["%00", "%2e%2e/app.py", "x" * 5000, "js", "%ff"], ids=len)
+def test_only_the_pages_files_are_served(client, url, name):
+    for path in (f"{url}static/{name}", f"runs/{name}/metrics"):
+        assert client.get(path).status_code == 404
