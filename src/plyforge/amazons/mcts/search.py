@@ -41,7 +41,7 @@ class Style(NamedTuple):
     def priors(self) -> F32:
         """[the parent's level, the child's rank], with the exploration constant multiplied in."""
         levels = self.exploration * np.array([self.amazon_exploration, 1, self.arrow_exploration])
-        return (levels[:, None] / (1 + self.prior_decay * np.arange(MAX_REACH))).astype(np.float32)
+        return np.array(levels[:, None] / (1 + self.prior_decay * np.arange(MAX_REACH)), np.float32)
 
 
 class Tree(NamedTuple):

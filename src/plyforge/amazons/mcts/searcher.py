@@ -10,10 +10,10 @@ from plyforge.amazons.evaluation.scoring import Weights
 from plyforge.amazons.mcts.expansion import WORKER
 from plyforge.amazons.mcts.search import BLOCK, STOP, USED, Style, new_tree, search
 from plyforge.amazons.mcts.tree import NODE, ROOT, UNPROVEN, best_moves, follow, keep_subtree
-from plyforge.amazons.mechanics import coded_move, square_code
+from plyforge.amazons.mechanics import STATE, coded_move, square_code
 from plyforge.amazons.moves import Move
 from plyforge.amazons.position import Position
-from plyforge.core.arrays import Records
+from plyforge.core.arrays import I64, Records
 from plyforge.core.memory import zeros
 from plyforge.core.workers import CHUNK_SECONDS, run_together
 
@@ -41,7 +41,7 @@ class Searcher:
         self._spare = zeros(capacity, NODE)  # where the part that is kept is copied to
         self._workers = [zeros(1, WORKER) for _ in range(threads)]
         self._position: Position | None = None
-        self._state: Records = np.empty(0)  # its slots are those that the tree's choices name
+        self._state = np.empty(0, STATE)  # its slots are those that the tree's choices name
 
     def forget(self) -> None:
         self._position = None
@@ -65,7 +65,7 @@ class Searcher:
 
     def ranking(self, count: int) -> list[MoveAdvice]:
         """The most visited move, then the next most visited in order of value."""
-        nodes, found = self._tree.nodes, []
+        nodes, found = self._tree.nodes, list[MoveAdvice]()
         ranked = np.empty((min(count, _MOST_MOVES), 3), np.int64)
         for parts in ranked[: best_moves(nodes, ROOT, ranked)]:
             arrow, line = nodes[parts[2]], self._line(parts)
@@ -76,7 +76,7 @@ class Searcher:
             found.append(MoveAdvice(line[0], chance, line, proven, visits=visits))
         return sorted(found, key=lambda entry: -(entry.value or 0.0))
 
-    def _line(self, parts: Records) -> tuple[Move, ...]:
+    def _line(self, parts: I64) -> tuple[Move, ...]:
         nodes, line, best = self._tree.nodes, [], np.array([parts])
         amazons, turn = self._state["amazons"][0].tolist(), int(self._state["turn"][0])
         while True:
