@@ -22,7 +22,7 @@ STRENGTH = {
     "best": ("es", 1800, [1]),
     "neat": ("neat", 600, [1]),
 }
-ENCODINGS = ("faces", "ranks", "normalised", "one-hot")
+ENCODINGS = ("faces", "ranks", "normalised", "centred", "one-hot")
 LEVELS = (1500, 2000, 2500, 3000)  # of the population's mean score
 SMOOTHED_ROWS = 5
 

@@ -1,10 +1,8 @@
 """The classic recipe's games as they are usually written: a loop over moves, in NumPy."""
 
-import itertools
-
 import numpy as np
 
-CELLS, HIDDEN, PATIENCE = 16, 10, 10
+HIDDEN, PATIENCE = 10, 10
 
 
 def slide_left(board: np.ndarray) -> np.ndarray:
@@ -41,15 +39,18 @@ def play(genome: np.ndarray, random: np.random.Generator) -> int:
     board = np.zeros((4, 4), int)
     spawn(board, random)
     spawn(board, random)
-    for moves in itertools.count():
+    moves = 0
+    while True:
         afters = afterstates(board)
         legal = [not np.array_equal(after, board) for after in afters]
+        cells = (np.where(board, board, -5).ravel() - 3) / (2 * board.max())
+        flags = np.where(legal, 0, -1)
         for stuck in range(PATIENCE if any(legal) else 0):
-            inputs = np.concatenate([[1], board.ravel() / board.max(), [stuck], legal])
+            inputs = np.concatenate([[1], cells, [stuck], flags])
             hidden = np.maximum(first @ inputs, 0)
             if legal[move := np.argmax(second[:, 0] + second[:, 1:] @ hidden)]:
                 break
         else:
             return moves
-        board = afters[move]
+        board, moves = afters[move], moves + 1
         spawn(board, random)

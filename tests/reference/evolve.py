@@ -22,6 +22,7 @@ def cell_inputs(design, board):
         "faces": lambda rank: [game.rules.face(rank)],
         "ranks": lambda rank: [rank],
         "normalised": lambda rank: [rank / max(*ranks, 1)],
+        "centred": lambda rank: [((rank or -5) - 3) / 2 / max(*ranks, 1)],
         "one-hot": lambda rank: [min(rank, last) == known for known in range(last + 1)],
         "levels": lambda rank: [rank == 0, rank / unit, (rank / unit) ** 2],
     }[design.encoding]
@@ -83,7 +84,7 @@ def judge(individual, board):
             m: r + afterstate_value(individual, after) for m, (after, r) in legal.items()
         }, False
     for stuck in range(design.patience):
-        flags = [move in legal for move in range(4)]
+        flags = [0 if move in legal else -1 for move in range(4)]
         values = outputs(individual, [*cell_inputs(design, board), stuck, *flags])
         if found := design.mask or values.index(max(values)) in legal:
             break

@@ -29,7 +29,9 @@ _BUDGET = {
 }
 _NETWORK = {
     "scores": _option(str, "WHAT", "moves (an output for each), or afterstates."),
-    "encoding": _option(str, "E", "Of a cell: faces, ranks, normalised, one-hot or levels."),
+    "encoding": _option(
+        str, "E", "Of a cell: faces, ranks, normalised, centred, one-hot or levels."
+    ),
     "activation": _option(str, "A", "relu, tanh or sigmoid."),
     "mask": _switch("mask", "Whether illegal moves are hidden from the choice."),
     "patience": _option(int, "N", "Unmasked, this many illegal choices in a row end a game."),
@@ -95,7 +97,7 @@ def _command(method: str, options: Mapping[str, Any]) -> Callable[..., None]:
             _champion,
         )
 
-    listed = [("game", inspect.Parameter.empty, GameName)]
+    listed: list[tuple[str, Any, Any]] = [("game", inspect.Parameter.empty, GameName)]
     for default, annotations in ((None, options), (False, _FLAGS)):
         listed += [(name, default, annotation) for name, annotation in annotations.items()]
     # Typer reads a command's options from its signature.

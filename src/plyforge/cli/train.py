@@ -235,8 +235,8 @@ def run_training(
             f"{result.moves:,} moves, {result.moves_per_second:,.0f} a second.\n"
             f"{lines}Saved {result.model}"
         )
-    # A model holds no code, so a user's own network must be named each time.
-    own = re.search(r" --network (\S+)", metadata.get("command", ""))
+    # A model holds no code, so a user's own network or fitness must be named each time.
+    own = re.search(r" --network (\S+)| --fitness \S+:\S+", metadata.get("command", ""))
     if interruption:
         more = own[0] if own else ""
         tell(f"To go on: plyforge train {trainer} {game} --out {model} --resume{more}")

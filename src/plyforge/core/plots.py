@@ -22,7 +22,7 @@ _AXES = {
 # `loss_policy` and `elo_greedy` join the panel that their names start with.
 _PANELS = {
     "mean_score": ("Mean score while training", "{x:,.0f}"),
-    "goal_rate": ("Games that reach the goal tile", "{x:.0%}"),
+    "goal_rate": ("Games that reach the goal tile", lambda x, _: f"{100 * x:.3g}%"),
     "fitness": ("Fitness", "{x:,.10g}"),
     "diversity": ("Diversity: a weight's spread over the population", "{x:.3g}"),
     "loss": ("Losses", "{x:.3g}"),

@@ -150,7 +150,8 @@ def resumed_run(
         )
         run.command += f"; then --resume {more}"
     elif run.fraction >= 1:
-        raise InputError(f"{files.model} has used its budget. Add --time or --games to train more.")
+        flags = "--time or --generations" if run.generations else "--time or --games"
+        raise InputError(f"{files.model} has used its budget. Add {flags} to train more.")
     for path in (files.model, files.log, files.state):
         prepare_output(path)
     return run, model

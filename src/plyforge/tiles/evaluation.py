@@ -10,6 +10,7 @@ import numpy as np
 from plyforge.core.arrays import I64
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
+from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.statistics import Interval, mean_interval, rate_interval
 from plyforge.core.storage import prepare_output, refuse_to_overwrite
@@ -74,6 +75,9 @@ def evaluate(
     require_memory(2 * BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
     stop_rank = RANKS if until is None else game.rules.rank(whole_number("until", until, 1))
     name, player, spawner = agent_name(agent), make_agent(game, agent), make_spawner(game, against)
+    if getattr(player, "_can_get_stuck", False):
+        unfinished = "" if save is None else " `judge` will call such games unfinished."
+        notify(f"An unmasked network's game ends if it keeps choosing illegal moves.{unfinished}")
     scoreboard = new_scoreboard(games, seed, stop_rank=stop_rank)
     if save is None:
         seconds = play_batch(game, player, spawner, scoreboard, threads, progress)

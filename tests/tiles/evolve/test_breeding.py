@@ -35,7 +35,7 @@ def test_the_size_stays_as_set(method, population, random):
         assert len(evolving.population) == population
 
 
-@pytest.mark.parametrize("elites", [0, 1, 6, 7])
+@pytest.mark.parametrize("elites", [0, 1, 6])
 def test_elites_go_on_unchanged(elites, random):
     evolving = started("ga", random, population=7, elites=elites)
     best_first = [one.weights.tolist() for one in evolving.population[::-1]]
@@ -88,7 +88,7 @@ def test_the_strategy_climbs_and_stands_still_on_ties(random):
 def test_the_classic_fitness_is_two_tiles_less_the_penalty():
     outcomes = np.zeros(2, OUTCOME)
     outcomes["board"][:, :4], outcomes["stuck"] = [[3, 9, 1, 7], [8, 8, 8, 0]], [False, True]
-    assert make_fitness(Game("2048"), "tiles", 1000)(outcomes).tolist() == [640, -488]
+    assert make_fitness(Game("2048"), "tiles", 1000)(outcomes, None).tolist() == [640, -488]
 
 
 class Pretend(Trials):
@@ -104,9 +104,25 @@ class Pretend(Trials):
 def test_playoffs_give_the_better_half_more_games(random):
     trials = Pretend(None, random, 1, None)
     settings = choose_settings("ga", None, {"trials": 2, "playoffs": 2, "shared_seeds": True})
-    fitness, _ = trials.rank([0, 400, 100, 300, 200], settings)
-    assert fitness == pytest.approx([0, 400, 100, 300, 200], abs=3)
+    merit = trials.rank([0, 400, 100, 300, 200], settings).merit
+    assert merit == pytest.approx([0, 400, 100, 300, 200], abs=3)
     assert trials.asked[1:] == [([400, 300, 200], [[0, 1]] * 3), ([400, 300], [[0, 1, 2, 3]] * 2)]
+
+
+def test_nobody_outranks_a_finalist(random):
+    settings = choose_settings("ga", None, {"playoffs": 2})
+    for _ in range(50):
+        trials = Pretend(None, random, 1, None)
+        merit = trials.rank(np.arange(8) / 1000, settings).merit
+        assert {*(np.argsort(merit)[-2:] / 1000)} == {*trials.asked[-1][0]}
+
+
+def test_a_few_lucky_games_do_not_reach_a_target(random):
+    lucky = Standing(games=4, fitness=1.5)
+    assert not lucky.reaches(1)
+    for truth in (0.5, 1.5):
+        title = Title(truth, lucky).confirmed(1, Pretend(None, random, 1, None))
+        assert title.standing.reaches(1) == (truth > 1)
 
 
 def test_without_shared_seeds_every_game_differs(random):

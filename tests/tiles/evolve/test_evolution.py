@@ -55,20 +55,38 @@ def test_neither_threads_nor_a_stop_change_the_result(method, preset):
     assert stored("other") != stored("whole")
 
 
-def test_ctrl_c_in_a_generation_drops_that_generation_alone():
+@pytest.mark.parametrize("method", TRAINERS)
+def test_ctrl_c_in_a_generation_drops_that_generation_alone(method):
     games = []
 
     def interrupting(outcome):
         games.append(outcome)
-        if len(games) == 40:
+        if len(games) == 25:  # 9 games and a contest of 4 in the first, 9 in the second
             signal.raise_signal(signal.SIGINT)
         return outcome.score
 
     with pytest.raises(plyforge.TrainingInterrupted):
-        train(out="parts", generations=8, fitness=interrupting)
-    train(out="parts", resume=True, fitness=interrupting)
-    train(out="whole", generations=8, penalty=0)
+        train(method, "parts", generations=8, trials=1, fitness=interrupting)
+    assert (len(games), stored("parts")[2], stored("parts")[-1]) == (25, 22, 2)
+    train(method, "parts", resume=True, fitness=interrupting)
+    train(method, "whole", generations=8, trials=1)
     assert stored("parts") == stored("whole")
+
+
+def test_a_late_fault_in_the_fitness_keeps_the_finished_generations():
+    calls = iter(range(24))
+    with pytest.raises(TrainingError, match=r"test_evolution.py, line .* generation 2") as caught:
+        train(trials=1, fitness=lambda outcome: next(calls))
+    assert isinstance(caught.value.__cause__, StopIteration)
+    assert stored("m")[-1] == 2
+
+
+def test_the_largest_layers_load_and_an_idle_option_is_pointed_out(caplog):
+    caplog.set_level("INFO", "plyforge")
+    options = {"windows": "board,lines,squares", "layers": [128] * 4, "population": 2}
+    train(game=tiles.Game("2048", "4x5"), time=1e-6, patience=3, **options)
+    assert tiles.load_model("m").game.size == "4x5"
+    assert "--patience has no effect" in caplog.text
 
 
 def test_a_generation_too_long_for_the_time_is_abandoned():
@@ -106,6 +124,7 @@ def test_the_target_fitness_ends_a_run():
     [
         ("ga", {"population": 1}, "population must"),
         ("ga", {"elites": 10}, "elites is 10, which is more than the population of 9"),
+        ("ga", {"elites": 9}, "elites is the whole"),
         ("ga", {"survivors": 10}, "survivors is 10"),
         ("ga", {"mutation_rate": 1.5}, "mutation-rate must"),
         ("ga", {"mutation_size": float("nan")}, "mutation-size must"),
@@ -138,6 +157,7 @@ def test_a_generation_too_large_for_the_machine_is_refused():
     ("fault", "message"),
     [
         (lambda: 1 / 0, "raised ZeroDivisionError"),
+        (sys.exit, "raised SystemExit"),
         (lambda: None, "returned 'None'"),
         (lambda: np.nan, "returned 'nan'"),
     ],

@@ -103,7 +103,7 @@ def test_a_genome_computes_what_neat_python_makes_of_it():
         method.breed(random.random(12), generation, random)
     assert max(one.topology.nodes - one.topology.first_hidden for one in method.population) > 2
     board = from_bytes(design.game, np.array([1, 0, 3, 2], np.uint8))
-    inputs = [*board.ranks, 0, *(move in board.legal_moves() for move in range(4))]
+    inputs = [*board.ranks, 0, *(0 if move in board.legal_moves() else -1 for move in range(4))]
     for genome, individual in zip(method._genomes.values(), method.population, strict=True):
         for output in range(4):
             genome.nodes[output].activation = "identity"

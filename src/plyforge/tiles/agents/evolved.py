@@ -15,7 +15,7 @@ class EvolvedAgent(BuiltInAgent):
     """A network that scores moves has its outputs for values, with no reward added."""
 
     def __init__(self, network: EvolvedNetwork) -> None:
-        self._network = network
+        self._network, self._can_get_stuck = network, not network._design.mask
         network._judge(Board(network.game))  # compiles or loads its kernel here, off any clock
 
     def move_values(self, board: Board) -> dict[Move, float]:
@@ -23,7 +23,7 @@ class EvolvedAgent(BuiltInAgent):
 
     def _is_stuck(self, board: Board) -> bool:
         """A tested game ends here. Asked for a move all the same, it gives its best legal one."""
-        return not self._network._design.mask and self._network._judge(board)[1]
+        return self._can_get_stuck and self._network._judge(board)[1]
 
     def _player(self, game: Game) -> Player:
         tables, player = mechanics(game), self._network._new_player(game)

@@ -5,16 +5,19 @@ winning on fresh games, and is then scored on yet others.
 """
 
 import dataclasses
+import json
 from dataclasses import dataclass
 
 import numpy as np
 
+from plyforge.core.units import real_number, whole_number
 from plyforge.tiles.evolve.network import Individual
 from plyforge.tiles.evolve.trials import Trials
 
 _SHARE_OF_GAMES = 1 / 6  # of a run, that contests may take
 _FINAL_SHARE, _LONGEST_FINAL = 1 / 60, 1000  # games
 _ROUNDS = (1 / 16, 1 / 4, 1)  # shares of the final's length; a challenger must win each
+_GAMES_TO_CONFIRM = 400  # that a target fitness has been reached
 _GAMES_PER_ROW = 4  # the smallest share of a contest that a thread takes
 
 
@@ -26,6 +29,16 @@ class Standing:
     games: int = 0
     fitness: float = 0.0
     mean_score: float = 0.0
+
+    @classmethod
+    def parse(cls, text: str) -> "Standing":
+        stored = json.loads(text)
+        generation, games = (whole_number(key, stored[key], 0) for key in ("generation", "games"))
+        means = (real_number(key, stored[key], -1e200, 1e200) for key in ("fitness", "mean_score"))
+        return cls(generation, games, *means)
+
+    def reaches(self, target: float | None) -> bool:
+        return target is not None and self.fitness >= target and self.games >= _GAMES_TO_CONFIRM
 
     def pooled(self, later: "Standing") -> "Standing":
         games = self.games + later.games
@@ -51,20 +64,25 @@ class Title:
             return self
         before, final = trials.games, min(_FINAL_SHARE * run_games, _LONGEST_FINAL)
         holder, standing = self.holder, self.standing
-
-        def scored(individual: Individual, games: float) -> Standing:
-            rows = max(round(games / _GAMES_PER_ROW), 1)
-            numbers = np.arange(rows * _GAMES_PER_ROW).reshape(rows, -1)
-            values, outcomes = trials.play([individual] * rows, numbers)
-            return Standing(
-                generation, numbers.size, float(values.mean()), float(outcomes["score"].mean())
-            )
-
         for share in _ROUNDS if standing.games else ():
             # The holder plays too, or one lucky start would keep it there for ever.
-            standing = standing.pooled(scored(holder, share * final / 2))
-            if scored(challenger, share * final).fitness <= standing.fitness:
+            standing = standing.pooled(_scored(holder, generation, share * final / 2, trials))
+            if _scored(challenger, generation, share * final, trials).fitness <= standing.fitness:
                 break
         else:
-            holder, standing = challenger, scored(challenger, final)
+            holder, standing = challenger, _scored(challenger, generation, final, trials)
         return Title(holder, standing, self.contest_games + trials.games - before)
+
+    def confirmed(self, target: float | None, trials: Trials) -> "Title":
+        """Score the holder anew if it seems to reach the target, since that may be luck."""
+        if target is None or self.standing.fitness < target:
+            return self
+        standing = _scored(self.holder, self.standing.generation, _GAMES_TO_CONFIRM, trials)
+        return dataclasses.replace(self, standing=standing)
+
+
+def _scored(individual: Individual, generation: int, games: float, trials: Trials) -> Standing:
+    rows = max(round(games / _GAMES_PER_ROW), 1)
+    numbers = np.arange(rows * _GAMES_PER_ROW).reshape(rows, -1)
+    values, outcomes = trials.play([individual] * rows, numbers)
+    return Standing(generation, numbers.size, float(values.mean()), float(outcomes["score"].mean()))

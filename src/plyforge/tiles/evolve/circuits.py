@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import F32, I64, U8, U32
+from plyforge.core.arrays import F32, I64, U8, U32, unsigned
 from plyforge.core.jit import kernel
 from plyforge.core.memory import zeros
-from plyforge.tiles.evolve.inputs import ACTIVATIONS, AFTERSTATES, Design, inputs_of
+from plyforge.tiles.evolve.inputs import ACTIVATIONS, AFTERSTATES, RELATIVE, Design, inputs_of
 from plyforge.tiles.mechanics import RANKS
 
 BIAS = 0
 WIDTH = 16
-MOST_HIDDEN = 4096
+MOST_HIDDEN = 8192  # more than any settings give
 # A block's columns: where its terms of each kind start, and where they end.
 CELL_TERMS, OTHER_TERMS, UNIT_TERMS, END = range(4)
 # Each block has two rows of its own: its biases, and its weights on an afterstate's value.
@@ -146,7 +146,7 @@ def _lay_out(topology: Topology) -> tuple[Circuit, int]:
         comparisons=inputs.comparisons,
         cells=cells,
         images=len(inputs.images),
-        normalised=design.encoding == "normalised",
+        normalised=design.encoding in RELATIVE,
         activation=ACTIVATIONS.index(design.activation),
         patience=0 if design.mask else design.patience,
     )
@@ -169,5 +169,5 @@ def set_weights(circuit: Circuit, weights: F32) -> None:
     for link in range(len(weights)):
         weight, values = weights[link], circuit.values[taps[link, 1]]
         for reading in range(taps[link, 2], taps[link, 3]):
-            offset = np.uint64(taps[link, 0] + WIDTH * reading)
-            rows[offset] += weight * values[np.uint64(reading)]
+            offset = unsigned(taps[link, 0] + WIDTH * reading)
+            rows[offset] += weight * values[unsigned(reading)]

@@ -30,7 +30,8 @@ def network_figure(network: EvolvedNetwork) -> Any:
     figure = Figure(figsize=size, dpi=130, layout="constrained")
     axes = figure.subplots()
     drawn = _draw_links(axes, places[links], weights[~is_bias])
-    biases = np.bincount(topology.links[is_bias, 1], weights[is_bias], topology.nodes)
+    biases = np.zeros(topology.nodes)
+    np.add.at(biases, topology.links[is_bias, 1], weights[is_bias])
     _draw_nodes(axes, topology, columns, places, biases)
 
     design, hidden = topology.design, topology.nodes - topology.first_hidden

@@ -1,6 +1,7 @@
 """What a finished game is worth."""
 
 import numbers
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,8 @@ from plyforge.tiles.tables import general_mechanics
 
 BUILT_IN_FITNESS = ("score", "tiles", "moves")
 
-Fitness = Callable[[Records], F64]  # from outcomes, to an array of the same shape
+Tick = Callable[[], None]  # called often in long work, which it may end with an exception
+Fitness = Callable[[Records, Tick], F64]  # from outcomes, to an array of the same shape
 
 _LARGEST = 1e100  # so that sums stay finite
 
@@ -45,16 +47,19 @@ def fitness_name(fitness: Any) -> str:
 def make_fitness(game: Game, fitness: Any, penalty: float) -> Fitness:
     """`penalty` is taken from a built-in fitness for getting stuck."""
     if (name := fitness_name(fitness)) in BUILT_IN_FITNESS:
-        return lambda outcomes: _built_in(game, name, outcomes) - penalty * outcomes["stuck"]
+        return lambda outcomes, _: _built_in(game, name, outcomes) - penalty * outcomes["stuck"]
     function = (
         import_object(fitness) if isinstance(fitness, str) and names_object(name) else fitness
     )
     if not callable(function):
         raise _unknown(fitness)
 
-    def of_outcomes(outcomes: Records) -> F64:
-        values = [_ask(function, name, game, outcome) for outcome in outcomes.flat]
-        return np.reshape(values, outcomes.shape)
+    def of_outcomes(outcomes: Records, tick: Tick) -> F64:
+        values = np.zeros(outcomes.shape)
+        for place, outcome in enumerate(outcomes.flat):
+            tick()
+            values.flat[place] = _ask(function, name, game, outcome)
+        return values
 
     return of_outcomes
 
@@ -63,16 +68,19 @@ def _built_in(game: Game, name: str, outcomes: Records) -> F64:
     if name != "tiles":
         return outcomes[name].astype(float)
     two_largest = np.sort(outcomes["board"][..., : game.cells].astype(np.int32))[..., -2:]
-    return np.sum(general_mechanics(game).faces[two_largest], axis=-1, dtype=float)
+    sums: F64 = general_mechanics(game).faces[two_largest].sum(axis=-1, dtype=float)
+    return sums
 
 
 def _ask(function: Callable[[Outcome], Any], name: str, game: Game, outcome: Record) -> float:
     board, *rest = outcome.item()
     try:
         value = function(Outcome(from_bytes(game, board), *rest))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        origin = traceback.extract_tb(error.__traceback__)[-1]
         raise TrainingError(
-            f"The fitness function {name} raised {type(error).__name__}: {str(error).rstrip('.')}."
+            f"The fitness function {name} raised {type(error).__name__}: {error} "
+            f"({origin.filename}, line {origin.lineno})."
         ) from error
     if not (isinstance(value, numbers.Real | np.bool_) and abs(float(value)) <= _LARGEST):
         raise TrainingError(

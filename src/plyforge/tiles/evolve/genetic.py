@@ -12,6 +12,8 @@ from plyforge.tiles.evolve.settings import Settings
 
 _FIRST_SIZE = 1.5  # of the first generation's weights, in mutation sizes
 _TOURNAMENT = 3
+# Without this, weights wander ever further from 0, until mutations are too small to matter.
+_KEPT_BY_MUTATION = 0.997
 
 
 class GeneticAlgorithm:
@@ -78,6 +80,7 @@ def cross(kind: str, cuts: int, mothers: F32, fathers: F32, random: Generator) -
 
 
 def mutate(genomes: F32, rate: float, size: float, random: Generator) -> None:
-    """Add Gaussian noise to each weight, with the chance `rate`."""
+    """With the chance `rate`, each weight shrinks a little and gets Gaussian noise."""
     chosen = np.flatnonzero(random.random(genomes.size, np.float32) < rate)
-    genomes.reshape(-1)[chosen] += size * random.standard_normal(len(chosen), np.float32)
+    weights, changes = genomes.reshape(-1), random.standard_normal(len(chosen), np.float32)
+    weights[chosen] = _KEPT_BY_MUTATION * weights[chosen] + size * changes

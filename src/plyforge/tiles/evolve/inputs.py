@@ -16,11 +16,13 @@ from plyforge.tiles.rules import Game, Move, highest_rank, symmetries
 from plyforge.tiles.tables import general_mechanics
 
 MOVES, AFTERSTATES = SCORES = ("moves", "afterstates")
-ENCODINGS = ("faces", "ranks", "normalised", "one-hot", "levels")
+ENCODINGS = ("faces", "ranks", "normalised", "centred", "one-hot", "levels")
+RELATIVE = ("normalised", "centred")  # the kernels divide these by the board's highest rank
 ACTIVATIONS = ("relu", "tanh", "sigmoid")
 MOST_PATIENCE = RANKS
 
 _RANKS_PAST_GOAL = 3  # that one-hot inputs tell apart
+_USUAL_RANK, _RANK_OF_EMPTY = 3, -5  # for centred inputs
 _NO_PAIR, _MERGE, _NO_GAP = range(3)  # how neighbours compare; wider gaps count on from the last
 _WIDEST_GAP = 12
 
@@ -67,7 +69,7 @@ def inputs_of(design: Design) -> Inputs:
         ]
     else:
         groups.append(("stuck", {"": np.arange(design.patience, dtype=float)}))
-        groups += [(f"{move} legal", {"": np.arange(2.0)}) for move in Move]
+        groups += [(f"{move} legal", {"": np.array([-1.0, 0.0])}) for move in Move]
         cells += [frozenset()] * (len(groups) - game.cells)
         images = [list(range(len(groups)))]
     listed = [
@@ -88,10 +90,12 @@ def inputs_of(design: Design) -> Inputs:
 
 
 def _cell_inputs(game: Game, encoding: str) -> dict[str, F64]:
-    """A cell's inputs, by its rank. Normalised ranks are divided later, by the board's highest."""
+    """A cell's inputs, by its rank."""
     ranks, goal = np.arange(RANKS, dtype=float), game.rules.rank(game.rules.goal)
     if encoding == "faces":
         return {"": general_mechanics(game).faces.astype(float)}
+    if encoding == "centred":
+        return {"": (np.where(ranks > 0, ranks, _RANK_OF_EMPTY) - _USUAL_RANK) / 2}
     if encoding == "one-hot":
         last = min(goal + _RANKS_PAST_GOAL, highest_rank(game))
         return {
@@ -117,7 +121,8 @@ def _neighbours(game: Game) -> list[tuple[int, int]]:
 
 def _comparisons(game: Game) -> U8:
     merges, ranks = general_mechanics(game).merges, np.arange(RANKS)
-    readings = _NO_GAP + np.minimum(abs(ranks[:, None] - ranks), _WIDEST_GAP)
+    gaps = np.minimum(abs(ranks[:, None] - ranks), _WIDEST_GAP)
+    readings: U8 = (_NO_GAP + gaps).astype(np.uint8)
     readings[(merges | merges.T) > 0] = _MERGE
     readings[0, :] = readings[:, 0] = _NO_PAIR
-    return readings.astype(np.uint8)
+    return readings

@@ -21,7 +21,7 @@ from plyforge.core.arrays import F64
 from plyforge.tiles.evolve.circuits import BIAS, Topology, first_output
 from plyforge.tiles.evolve.inputs import Design, inputs_of
 from plyforge.tiles.evolve.methods import Tensors
-from plyforge.tiles.evolve.network import Individual, checked_weights
+from plyforge.tiles.evolve.network import Individual, checked_individual
 from plyforge.tiles.evolve.settings import Settings
 
 Genome = Any  # neat.DefaultGenome
@@ -116,7 +116,7 @@ class Neat:
             group.update(genomes[representative], {member: genomes[member] for member in members})
         self._become(genomes)
         for individual in self.population:
-            checked_weights(individual.weights, individual.weights.shape)
+            checked_individual(*individual)
 
     def _counters(self) -> list[tuple[Any, str]]:
         return [
@@ -160,7 +160,7 @@ def configuration(design: Design, settings: Settings) -> SimpleNamespace:
         "replace_rate": 0,
     }
     fixed = dict.fromkeys(gene, 0) | {"init_mean": 1, "min_value": 1, "max_value": 1}
-    genes = {"weight": gene, "bias": gene, "response": fixed}
+    genes: dict[str, dict[str, Any]] = {"weight": gene, "bias": gene, "response": fixed}
     genome = {
         **{f"{name}_{key}": value for name, own in genes.items() for key, value in own.items()},
         "num_inputs": inputs,

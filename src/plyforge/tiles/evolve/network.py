@@ -99,7 +99,7 @@ class EvolvedNetwork:
 def evolved_contents(individual: Individual) -> Contents:
     design = vars(individual.topology.design).copy()
     metadata = {"kind": KIND, **describe_game(design.pop("game")), "layout": _LAYOUT}
-    tensors = {"links": individual.topology.links, "weights": individual.weights}
+    tensors: dict[str, Any] = {"links": individual.topology.links, "weights": individual.weights}
     return Contents({**metadata, "design": json.dumps(design)}, tensors)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from plyforge.core.errors import InputError, quote
 from plyforge.core.specs import switch
 from plyforge.core.units import one_of, real_number, whole_number
-from plyforge.tiles.evolve.fitness import fitness_name
+from plyforge.tiles.evolve.fitness import BUILT_IN_FITNESS, fitness_name
 from plyforge.tiles.evolve.inputs import (
     ACTIVATIONS,
     AFTERSTATES,
@@ -73,7 +73,7 @@ OPTIONS = {
     "neat": (*_SHARED, *_BREEDING, "species", "add_link", "add_unit"),
 }
 
-_SCORING_MOVES: dict[str, Any] = {"scores": MOVES, "encoding": "normalised", "windows": ("board",)}
+_SCORING_MOVES: dict[str, Any] = {"scores": MOVES, "encoding": "centred", "windows": ("board",)}
 _CLASSIC = Settings(
     **_SCORING_MOVES,
     mask=False,
@@ -83,7 +83,7 @@ _CLASSIC = Settings(
     shared_seeds=False,
     mutation_rate=0.2,
     mutation_size=0.3,
-    elites=10,
+    elites=100,
     survivors=40,
 )
 PRESETS = {
@@ -116,6 +116,8 @@ def choose_settings(method: str, preset: str | None, given: Mapping[str, Any]) -
                 f"{name} is {getattr(settings, name)}, which is more than the population of "
                 f"{settings.population}."
             )
+    if settings.elites == settings.population:
+        raise InputError("elites is the whole population, which leaves no place for a child.")
     if scores == AFTERSTATES and not settings.mask:
         raise InputError("mask can be off only with --scores moves: only legal moves have boards.")
     if scores == MOVES and settings.windows != ("board",):
@@ -137,6 +139,20 @@ def checked_options(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def own_options(method: str, settings: Settings) -> dict[str, Any]:
     return {name: getattr(settings, name) for name in OPTIONS[method]}
+
+
+def idle_options(settings: Settings) -> dict[str, str]:
+    """The options that the others leave with nothing to do, and why."""
+    idle = {}
+    if settings.fitness not in BUILT_IN_FITNESS:
+        idle["penalty"] = "with your own fitness"
+    if settings.mask:
+        idle |= dict.fromkeys(("patience", "penalty"), "while illegal moves are masked")
+    if settings.crossover not in ("points", "mixed"):
+        idle["cuts"] = f"with --crossover {settings.crossover}"
+    if not settings.layers:
+        idle["activation"] = "with no hidden layer"
+    return idle
 
 
 def as_flag(name: str, value: Any) -> str:
@@ -183,7 +199,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(("mutation_rate", "add_link", "add_unit"), _real(0, 1)),
     **dict.fromkeys(("trials", "survivors", "species"), _whole(1, _MOST)),
     "scores": _choice(*SCORES),
-    "encoding": _choice(*ENCODINGS),
+    "encoding": lambda name, value: _choice(*ENCODINGS)(name, str(value).replace("ized", "ised")),
     "activation": _choice(*ACTIVATIONS),
     "patience": _whole(1, MOST_PATIENCE),
     "windows": _windows,

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from plyforge.core.arrays import F32, F64, I64, Records
 from plyforge.core.memory import zeros
 from plyforge.core.workers import run_together
 from plyforge.tiles.evolve.circuits import Topology
-from plyforge.tiles.evolve.fitness import Fitness
+from plyforge.tiles.evolve.fitness import Fitness, Tick
 from plyforge.tiles.evolve.games import OUTCOME, new_player, play_networks
 from plyforge.tiles.evolve.network import Individual
 from plyforge.tiles.evolve.settings import Settings
@@ -38,7 +38,7 @@ def play_job(job: Job, stop: I64) -> Records:
     return outcomes
 
 
-def map_jobs(jobs: Sequence[Job], threads: int, tick: Callable[[], None]) -> list[Records]:
+def map_jobs(jobs: Sequence[Job], threads: int, tick: Tick) -> list[Records]:
     """Play every job. An exception from `tick` abandons them."""
     stop, turns = zeros(1, np.int64), iter(range(len(jobs)))
     results: dict[int, Records] = {}
@@ -52,6 +52,12 @@ def map_jobs(jobs: Sequence[Job], threads: int, tick: Callable[[], None]) -> lis
     return [results[turn] for turn in range(len(jobs))]
 
 
+class Ranking(NamedTuple):
+    merit: F64  # [member]: what selection goes by
+    fitness: F64  # [member]: the mean of the games that all played, before any playoff
+    outcomes: Records  # of those games
+
+
 @dataclass
 class Trials:
     """The games of one generation. Every batch of them is fresh."""
@@ -59,12 +65,13 @@ class Trials:
     fitness: Fitness
     random: np.random.Generator
     threads: int
-    tick: Callable[[], None]
+    tick: Tick
     games: int = 0
     moves: int = 0
 
     def play(self, individuals: Sequence[Individual], numbers: I64) -> tuple[F64, Records]:
         """The fitness and the outcome of each game, [individual, trial]."""
+        self.tick()
         seed, jobs, first = int(self.random.integers(2**63)), [], 0
         shares = self.threads * _JOBS_PER_THREAD if self.threads > 1 else 1
         most = math.ceil(len(individuals) / shares)
@@ -76,25 +83,29 @@ class Trials:
         outcomes = np.concatenate(map_jobs(jobs, self.threads, self.tick))
         self.games += outcomes.size
         self.moves += int(outcomes["moves"].sum())
-        return self.fitness(outcomes), outcomes
+        return self.fitness(outcomes, self.tick), outcomes
 
-    def rank(self, population: Sequence[Individual], settings: Settings) -> tuple[F64, Records]:
-        """Each member's mean fitness, and the outcomes of the games that all of them played.
+    def rank(self, population: Sequence[Individual], settings: Settings) -> Ranking:
+        """After the first round, each playoff lets the better half double their games.
 
-        After those, each playoff lets the better half of the contenders double their games.
+        A member's merit is its mean fitness, but lies below that of all who outlasted it.
         """
-        totals, games = np.zeros((2, len(population)))
-        contenders, rounds = np.arange(len(population)), []
-        for playoff in range(settings.playoffs + 1):
-            trials = settings.trials << max(playoff - 1, 0)
-            numbers = np.arange(len(contenders) * trials).reshape(-1, trials)
+
+        def play_round(members: I64, trials: int) -> tuple[F64, Records]:
+            numbers = np.arange(len(members) * trials).reshape(-1, trials)
             values, outcomes = self.play(
-                [population[member] for member in contenders],
+                [population[member] for member in members.tolist()],
                 numbers % trials if settings.shared_seeds else numbers,
             )
-            totals[contenders] += values.sum(axis=1)
-            games[contenders] += trials
-            rounds.append(outcomes)
-            order = np.argsort(-totals[contenders], kind="stable")
+            return values.mean(axis=1), outcomes
+
+        contenders = np.arange(len(population))
+        fitness, outcomes = play_round(contenders, settings.trials)
+        merit = fitness.copy()
+        for playoff in range(settings.playoffs):
+            order = np.argsort(-merit[contenders], kind="stable")
             contenders = contenders[order[: math.ceil(len(order) / 2)]]
-        return totals / games, rounds[0]
+            means = (merit[contenders] + play_round(contenders, settings.trials << playoff)[0]) / 2
+            merit = np.minimum(merit, np.nextafter(means.min(), -np.inf))
+            merit[contenders] = means
+        return Ranking(merit, fitness, outcomes)

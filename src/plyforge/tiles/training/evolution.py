@@ -1,15 +1,17 @@
 """The trainers that evolve a network: `train_ga`, `train_es` and `train_neat`."""
 
 import dataclasses
+import functools
+import inspect
 import json
 import time as clock
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 import numpy as np
 
 from plyforge.core import runs
-from plyforge.core.errors import InputError, ModelError
+from plyforge.core.errors import InputError, ModelError, TrainingError
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.notices import notify
@@ -29,6 +31,7 @@ from plyforge.tiles.evolve.settings import (
     as_flag,
     checked_options,
     choose_settings,
+    idle_options,
     own_options,
 )
 from plyforge.tiles.evolve.strategies import EvolutionStrategy
@@ -39,25 +42,7 @@ from plyforge.tiles.rules import Game, GameLike, as_game
 _BYTES_PER_GAME, _BYTES_PER_WEIGHT, _BYTES_PER_NEAT_GENOME = 250, 40, 100_000
 
 
-def train_ga(game: GameLike, **options: Any) -> TrainingResult:
-    """Evolve a layered network with a genetic algorithm. The model is the run's champion.
-
-    The run ends after `time`, `games` or `generations`, or sooner if the champion reaches
-    `target_fitness`. `preset` is "default" or "classic", and docs/evolution.md lists the settings
-    that may be given over it. `fitness` may be a function from an `Outcome` to a number.
-    `out`, `seed`, `threads`, `resume`, `force` and `progress` are as for `train_td`.
-    """
-    return evolve("ga", game, **options)
-
-
-def train_es(game: GameLike, **options: Any) -> TrainingResult:
-    """Evolve a layered network with evolution strategies. The options are as for `train_ga`."""
-    return evolve("es", game, **options)
-
-
-def train_neat(game: GameLike, **options: Any) -> TrainingResult:
-    """Evolve a network's links and weights with NEAT. The options are as for `train_ga`."""
-    return evolve("neat", game, **options)
+_Options = ParamSpec("_Options")
 
 
 class _Plan(NamedTuple):
@@ -70,8 +55,8 @@ class _Plan(NamedTuple):
 
 def evolve(
     method: str,
-    game: GameLike,
     /,
+    game: GameLike,
     *,
     out: PathLike | None = None,
     time: float | str | None = None,
@@ -86,6 +71,11 @@ def evolve(
     progress: ProgressCallback = ignore_progress,
     **given: Any,
 ) -> TrainingResult:
+    """The run ends after `time`, `games` or `generations`, or sooner if the champion reaches
+    `target_fitness`. `preset` is "default" or "classic", and docs/evolution.md lists the settings
+    that may be given over it. `fitness` may be a function from an `Outcome` to a number.
+    The other arguments are those of `train_td`.
+    """
     budget, threads = runs.Budget.parse(time, games, generations), thread_count(threads)
     if target_fitness is not None:
         target_fitness = real_number("target-fitness", target_fitness, -1e100, 1e100)
@@ -106,9 +96,17 @@ def evolve(
         plan = _Plan(method, as_game(game), settings, choose_seed(seed), target_fitness)
         trainer = _Trainer(plan, given.get("fitness"), threads)
         run = runs.new_run(out, f"{method}-{plan.game.name}", budget or runs.DEFAULT_BUDGET, force)
-        flags = " ".join(as_flag(*item) for item in _stored(plan).items() if item[1] is not None)
+        idle, stored = idle_options(settings), _stored(plan).items()
+        for name in (name for name in idle if given.get(name) is not None):
+            notify(f"--{name} has no effect {idle[name]}.")
+        flags = " ".join(
+            as_flag(k, value) for k, value in stored if not (value is None or k in idle)
+        )
         run.command = f"plyforge train {method} {game_flags(plan.game)} {run.budget} {flags}"
     result = runs.train(trainer, run, progress)
+    if trainer.fault:
+        kept = f"{result.model} holds the run up to generation {run.generations:,}."
+        raise TrainingError(f"{trainer.fault} {kept}") from trainer.fault.__cause__
     if not run.generations:
         notify(
             "No generation ended, so the model is a random network. Train longer, with --resume."
@@ -116,6 +114,25 @@ def evolve(
     elif trainer.plan.target is not None and not run.is_done:
         notify("The budget ended before the target fitness was reached. --resume can add to it.")
     return result
+
+
+def _trainer(
+    method: str, summary: str, run: Callable[Concatenate[str, _Options], TrainingResult]
+) -> Callable[_Options, TrainingResult]:
+    """`run` for one method, with a name, a docstring and a signature of its own."""
+
+    def train(*game: _Options.args, **options: _Options.kwargs) -> TrainingResult:
+        return run(method, *game, **options)
+
+    train.__name__ = train.__qualname__ = f"train_{method}"
+    train.__doc__ = f"{summary} The model is the champion.\n\n{inspect.getdoc(run)}"
+    vars(train)["__signature__"] = inspect.signature(functools.partial(run, method))
+    return train
+
+
+train_ga = _trainer("ga", "Evolve a layered network with a genetic algorithm.", evolve)
+train_es = _trainer("es", "Evolve a layered network with evolution strategies.", evolve)
+train_neat = _trainer("neat", "Evolve a network's links and weights with NEAT.", evolve)
 
 
 def _stored(plan: _Plan) -> dict[str, Any]:
@@ -164,13 +181,14 @@ class _Trainer:
         self.method = _first_generation(plan, self._random(0))
         self.title, self.generation = Title(self.method.population[0]), 0
         self.rows: list[dict[str, float]] = []  # a generation's figures, until they are logged
-        compiling = Trials(lambda outcomes: np.zeros(1), self._random(0), 1, lambda: None)
+        self.has_news = False  # a generation has ended since the start or the resume
+        self.fault: TrainingError | None = None
+        compiling = Trials(lambda *_: np.zeros(1), self._random(0), 1, lambda: None)
         compiling.play([self.title.holder], np.zeros((1, 0), np.int64))
 
     @property
     def has_reached_target(self) -> bool:
-        standing, target = self.title.standing, self.plan.target
-        return target is not None and standing.games > 0 and standing.fitness >= target
+        return self.title.standing.reaches(self.plan.target)
 
     def advance(self, run: runs.Run) -> None:
         began, left = clock.perf_counter(), run.seconds_left
@@ -188,6 +206,10 @@ class _Trainer:
                     break
         except _Abandoned:
             pass
+        except TrainingError as error:  # a user's fitness failed, but the last generation is sound
+            if not self.has_news:
+                raise
+            self.fault, run.is_done = error, True
 
     def take_metrics(self) -> Mapping[str, float | None]:
         rows, self.rows = self.rows, []
@@ -216,15 +238,16 @@ class _Trainer:
         with parsing(run.files.state):
             self.method.restore(state.tensors)
             self.generation = whole_number("generation", state.metadata["generation"], 0)
-            standing = Standing(**json.loads(state.metadata["champion"]))
+            standing = Standing.parse(state.metadata["champion"])
             self.title = Title(champion, standing, int(state.metadata["contest_games"]))
 
     def _live_generation(self, run: runs.Run, trials: Trials) -> None:
         generation, rules = self.generation + 1, self.plan.game.rules
-        fitness, outcomes = trials.rank(self.method.population, self.plan.settings)
-        challenger = self.method.challenger(fitness)
-        self.title = self.title.contested(challenger, generation, run.games + trials.games, trials)
-        self.method.breed(fitness, generation, trials.random)
+        merit, fitness, outcomes = trials.rank(self.method.population, self.plan.settings)
+        challenger = self.method.challenger(merit)
+        title = self.title.contested(challenger, generation, run.games + trials.games, trials)
+        self.title, self.has_news = title.confirmed(self.plan.target, trials), True
+        self.method.breed(merit, generation, trials.random)
         self.generation = run.generations = generation
         run.games, run.moves = run.games + trials.games, run.moves + trials.moves
         run.is_done = self.has_reached_target
@@ -232,6 +255,7 @@ class _Trainer:
             {
                 "mean_score": outcomes["score"].mean(),
                 "goal_rate": np.mean(outcomes["board"].max(axis=-1) >= rules.rank(rules.goal)),
+                "stuck_rate": outcomes["stuck"].mean(),
                 "fitness_best": fitness.max(),
                 "fitness_mean": fitness.mean(),
             }
