@@ -28,7 +28,7 @@ def context():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=found, args=QUIET)
         shared = browser.new_context(
-            reduced_motion="reduce", viewport={"width": 1000, "height": 800}
+            reduced_motion="reduce", has_touch=True, viewport={"width": 1000, "height": 800}
         )
         shared.set_default_timeout(PATIENCE)
         yield shared
@@ -122,10 +122,21 @@ def test_helper_mode_follows_a_game_elsewhere(page, url):
     shows(page, after)
     page.reload()
     expect(page.locator(".new-tile")).to_have_count(2 * len(after.empty_cells()))
-    page.locator(".new-tile").last.click()
+    page.locator(".new-tile").last.tap()
     following = after.place(after.empty_cells()[-1], 4)
     shows(page, following)
     expect(page.locator(f".marker.best.{tiles.advise(following).best}")).to_be_visible()
+
+
+def test_a_tap_straight_after_a_swipe_counts(page, context, url):
+    page.goto(f"{url}#/helper?board=0,2/0,4")
+    expect(page.locator(".marker")).to_be_visible()
+    screen = context.new_cdp_session(page)
+    for kind, xs in [("Start", [400]), ("Move", [350]), ("Move", [250]), ("End", [])]:
+        points = [{"x": x, "y": 300} for x in xs]
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    page.locator(".new-tile").first.tap()
+    shows(page, tiles.Board("2048", [[2, 2], [4, 0]]))
 
 
 def test_amazons_in_three_clicks_to_the_end(page, url):

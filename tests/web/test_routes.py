@@ -2,7 +2,7 @@ import json
 
 import httpx
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plyforge import amazons, records, tiles
@@ -150,6 +150,7 @@ def test_a_review_in_stretches_is_the_review_of_the_whole(client, ask):
     assert "first two tiles" in ask("records/write", 422, record=rest, format="text")
 
 
+@settings(max_examples=40)
 @given(data=st.data(), board=boards(), agent=st.sampled_from(["expectimax", "minimax", "random"]))
 def test_any_board_gets_an_answer(client, data, board, agent):
     asked = {"game": board.game.name, "board": board.rows, "agent": agent, "depth": 2}

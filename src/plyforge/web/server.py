@@ -5,7 +5,6 @@ from pathlib import Path
 import uvicorn
 
 from plyforge import amazons, tiles
-from plyforge.tiles.rules import BUILT_IN
 from plyforge.web import limits
 from plyforge.web.app import create_app
 from plyforge.web.guard import Hosts
@@ -13,10 +12,9 @@ from plyforge.web.guard import Hosts
 
 def warm_up() -> None:
     """Compile and load what the first moves need, so that no request's clock pays for it."""
-    for name in BUILT_IN:
-        board = tiles.Board(name)
-        board = board.place(*tiles.make_spawner(name).place(board))
-        tiles.advise(board, "best:depth=1", threads=1)
+    board = tiles.Board("2048")  # 2584 shares its kernels, and its network loads on first use
+    board = board.place(*tiles.make_spawner(board.game).place(board))
+    tiles.advise(board, "best:depth=1", threads=1)
     amazons.advise(amazons.Position.start(), "best:nodes=1", threads=1)
 
 

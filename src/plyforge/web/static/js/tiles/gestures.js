@@ -16,6 +16,8 @@ export function slideKeys(slide) {
 export function onSwipe(element, slide) {
   let start = null;
   element.classList.add("swipes");
+  // Otherwise Chromium takes a swipe for a fling, and the next tap only stops it.
+  element.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   element.addEventListener("pointerdown", (event) => {
     start = event.target.closest("button") ? null : event;
     if (start) element.setPointerCapture(event.pointerId);

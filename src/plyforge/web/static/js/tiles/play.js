@@ -38,8 +38,12 @@ export async function playScreen(visit) {
   const ending = h(
     "div.ending",
     {},
-    h("strong", {}, "Game over"),
-    button("Play again", null, () => restart(), { primary: true }),
+    h(
+      "div.card",
+      {},
+      h("strong", {}, "Game over"),
+      button("Play again", null, () => restart(), { primary: true }),
+    ),
   );
   board.frame.append(ending);
 
