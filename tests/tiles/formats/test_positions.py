@@ -46,6 +46,53 @@ def test_forms_of_one_position(text):
     assert Board.parse(Game("2048", "3x3"), text).rows == ROWS
 
 
+SPARSE = [[2, 0, 0, 8], [0, 0, 0, 0], [0, 2, 0, 0], [1, 0, 0, 0]]
+
+
+def laid_out(between, empty="0", before="", after="", rows=SPARSE):
+    cells = ([str(face or empty) for face in row] for row in rows)
+    return "".join(f"{before}{between.join(row)}{after}\n" for row in cells)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        laid_out("\t", empty=""),
+        laid_out("\t", empty="") + "\t\n",
+        "\t\t\t\n2584\t\t\t\n" + laid_out("\t", empty=""),
+        laid_out("\t", after="\t"),
+        laid_out("\t\t"),
+        laid_out(" ", before="\t") + "\t\n",
+        laid_out(" ", after="\t") + "\x1a",
+        laid_out("|", after="|"),
+        laid_out("|", before="\t|", after="|"),
+        laid_out(",") + ",,,\n",
+        ";;;;\n" + laid_out(";", before=";"),
+        ",0,1,2,3\n" + laid_out(",", rows=[[at, *row] for at, row in enumerate(SPARSE)]),
+        "{\n" + laid_out(", ", before="\t{", after="},") + "};",
+        "[" + laid_out(". ", before="[", after=".]") + "]",
+        laid_out(";", after=";").replace("\n", ""),
+        laid_out("\n"),
+        laid_out("", before="|", after="|", rows=[[f"{f or '':>6}" for f in r] for r in SPARSE]),
+    ],
+)
+def test_margins_and_stray_tabs_do_not_change_the_size(text):
+    assert Board.parse("2584", text).rows == SPARSE
+
+
+def test_blank_cells_at_the_edge_are_kept_where_they_make_the_board():
+    corner = [[2, 4, 0], [8, 2, 0], [0, 0, 0]]
+    assert Board.parse("2048", laid_out(",", empty="", rows=corner)).rows == corner
+    assert Board.parse(Game("2048", "2x3"), "2,4,\n0,2,").rows == [[2, 4, 0], [0, 2, 0]]
+    assert Board.parse("2048", "0,2,4,\n8,0,0,\n0,0,1024,").rows == ROWS
+
+
+@pytest.mark.parametrize("between", ",;\t")
+def test_a_row_that_holds_only_the_goal_is_no_title(between):
+    rows = [[2048, 0, 0, 0], [2, 4, 0, 0], [0, 0, 8, 2], [0, 0, 2048, 0]]
+    assert Board.parse("2048", laid_out(between, empty="", rows=rows)).rows == rows
+
+
 def test_large_tiles_touch_in_a_drawn_box():
     rows = [[1, 121393, 196418, 0], [1346269, 2178309, 0, 832040], [0, 0, 0, 0], [1, 0, 13, 987]]
     lines = ["|" + "".join(f"{face:6}" for face in row) + "|" for row in rows]
@@ -69,6 +116,9 @@ def test_a_row_of_dashes_is_empty_cells_and_not_a_rule():
         (STATE[:-9], "cut short"),
         ('{"grid": 4}', "needs grid.cells"),
         pytest.param('{"a":' * 9000, "needs grid.cells", id="deep"),
+        ("2,,,\n,,4,\n,2,,\n,,,2\n,,,", "blank row at its edge"),
+        ("2\t\t\t\n\t\t4\t\n\t2\t\t", "blank column at its edge"),
+        ("0,1,2,3\n" + "2,0,0,0\n" * 4, "the columns' numbers"),
         ("2 -2/0 0", "'-2'"),
         ("2 2/0", "Row 2 has 1 cells"),
     ],

@@ -4,18 +4,21 @@ import functools
 import json
 import re
 import unicodedata
+from typing import TypeVar
 
 from plyforge.core.errors import InputError, quote
+from plyforge.tiles.formats.sheets import Grid, board_in
 from plyforge.tiles.rules import BUILT_IN, Game, Rules
+
+Cell = TypeVar("Cell")
 
 LONGEST_POSITION = 64 << 10  # bytes
 
-_EMPTY = ("", ".", "-", "_")
+_EMPTY = {"": None, ".": 0, "-": 0, "_": 0}
 _EXAMPLE = 'Give rows of face values, such as "2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2".'
 _RULED_LINE = re.compile(r"[\s+|]*+(?:[-=]{3,}+[\s+|]*+)+|```\w*")
 _LETTER = re.compile(r"[^\W\d_]")
 _SAVED_STATE = re.compile(r"""["']?\{\s*\\?["']""")
-_MOST_ROWS = 5
 _BOX_CELL = 6  # characters
 _KNOWN_FACES = frozenset(face for rules in BUILT_IN.values() for face in rules.faces)
 
@@ -24,17 +27,18 @@ def parse_rows(text: str, game: Game) -> list[list[int]]:
     """The faces in a text, row by row. One long row is folded to the game's size."""
     if len(text) > LONGEST_POSITION:
         raise InputError(f"The position is over {LONGEST_POSITION:,} characters long.")
-    text = unicodedata.normalize("NFKC", text).replace("\ufeff", "")
+    text = unicodedata.normalize("NFKC", text).replace("\ufeff", "").rstrip("\x1a")
     if state := _SAVED_STATE.search(text):
         return _saved_rows(text[state.start() :])
-    lines = [line for line in text.splitlines() if line.strip(" \t")]
+    lines = text.splitlines()
+    # An empty row of a pasted sheet is nothing but its tabs.
+    tabs = {line.count("\t") for line in lines if line.strip()} - {0}
+    lines = [line for line in lines if line.strip() or line.count("\t") in tabs]
     lines = [line for line in lines if not _RULED_LINE.fullmatch(line)]
     lines, captions = _without_captions(lines, game)
     if len(lines) == 1 and (ranks := _ranks(lines[0], game)):
         return _folded([game.rules.face(int(rank, 36)) for rank in ranks], game)
-    rows = _listed_rows([*map(_unboxed, lines)], game)
-    if (captions or len(rows) > _MOST_ROWS) and len(rows) == len(lines) != game.rows:
-        rows = _without_padding(rows, lines)
+    rows = board_in(_listed_rows([*map(_unboxed, lines)], game), game, bool(captions))
     # A first or last row with a slip in it must not pass for a title.
     if captions and (len(rows), len(rows[0])) not in ((len(rows),) * 2, (game.rows, game.columns)):
         raise InputError(
@@ -46,23 +50,22 @@ def parse_rows(text: str, game: Game) -> list[list[int]]:
 
 def _without_captions(lines: list[str], game: Game) -> tuple[list[str], list[str]]:
     """The board's lines, and the lines of words above and below them."""
-    board = [
-        at
-        for at, line in enumerate(lines)
-        if _ranks(line, game) or not (_LETTER.search(line) or line.strip(" #,;") in BUILT_IN)
-    ]
-    if not board:
+    words = {at: t for at, t in enumerate(lines) if _LETTER.search(t) and not _ranks(t, game)}
+    rows = len(lines) - len(words)
+    words |= {at: line for at, line in enumerate(lines) if _names_game(line, rows, game)}
+    tiles = [at for at, line in enumerate(lines) if at not in words and line.strip(" \t,;")]
+    if not tiles:
         return lines, []
-    first, end = board[0], board[-1] + 1
-    return lines[first:end], lines[:first] + lines[end:]
+    first = max((at + 1 for at in words if at < tiles[0]), default=0)
+    end = min((at for at in words if at > tiles[-1]), default=len(lines))
+    return lines[first:end], [line for at, line in words.items() if not first <= at < end]
 
 
-def _without_padding(rows: list[list[int]], lines: list[str]) -> list[list[int]]:
-    """Drop a sheet's blank rows, if they lie at one end only and leave a square."""
-    blank, extra = [not line.strip(",;\t ") for line in lines], len(rows) - len(rows[0])
-    if extra > 0 and all(blank[:extra]) and not blank[-1]:
-        return rows[extra:]
-    return rows[:-extra] if extra > 0 and all(blank[-extra:]) and not blank[0] else rows
+def _names_game(line: str, rows: int, game: Game) -> bool:
+    """`2048,,,` is a title, unless a board of so many rows needs it for one of them."""
+    cells = 1 + max(map(line.count, ",;\t"))
+    is_row = cells == rows or (rows, cells) == (game.rows, game.columns)
+    return line.strip(" \t#,;") in BUILT_IN and not is_row
 
 
 def _ranks(line: str, game: Game) -> str:
@@ -99,10 +102,10 @@ def _unboxed(line: str) -> str:
         longer = rest[: _BOX_CELL + 1]
         width = _BOX_CELL + (longer.isdigit() and int(longer) in _KNOWN_FACES)
         cell, rest = rest[:width], rest[width:]
-        if len(cell) < _BOX_CELL or not cell.lstrip().isdigit():
+        if len(cell) < _BOX_CELL or " " in cell.lstrip():
             return line
         cells.append(cell)
-    return "|".join(cells) or line
+    return f"|{'|'.join(cells)}|" if cells else line
 
 
 @functools.lru_cache(maxsize=8)
@@ -115,14 +118,17 @@ def _grouped_tiles(rules: Rules) -> re.Pattern[str]:
     return re.compile(rf"(?<![0-9])(?:{'|'.join(spellings)})(?![0-9])")
 
 
-def _listed_rows(lines: list[str], game: Game) -> list[list[int]]:
+def _listed_rows(lines: list[str], game: Game) -> Grid:
     # On a single line a semicolon ends a row; over several, it is a spreadsheet's comma.
     is_sheet = sum(";" in line.strip().rstrip(";") or ";;" in line for line in lines) > 1
     text = _grouped_tiles(game.rules).sub(lambda tile: re.sub(r"\D", "", tile[0]), "\n".join(lines))
     if is_sheet and all(field.count(",") <= 1 for field in re.split(r"[;\n]", text)):
         text = re.sub(r"(?<=[0-9]),(?=0)", ".", text)  # a decimal comma
     text = text.replace(";", "," if is_sheet else "/")
-    text = re.sub(r"[\])]\s*,?|[\[(]", "/", text)
+    # Where spaces, commas or bars part the cells, a tab is only more space.
+    if re.search(r"[0-9._-] +[0-9._-]|[,|]", text):
+        text = text.replace("\t", " ")
+    text = re.sub(r"[\])}]\s*,?|[\[({]", "/", text)
     texts = [row.strip(" ") for row in re.split(r"[/\n]", text) if row.strip(" ")]
     parsed = [_parse_row(row) for row in texts]
     # A comma may end each row, or stand before an empty last cell: the board's size decides.
@@ -131,10 +137,12 @@ def _listed_rows(lines: list[str], game: Game) -> list[list[int]]:
         parsed = [row[:-1] if len(row) == wide and t.endswith(",") else row for row, t in pairs]
     if not parsed:
         raise InputError(f"The position is empty. {_EXAMPLE}")
+    if len(parsed) == game.cells and all(len(row) == 1 for row in parsed):
+        parsed = [[row[0] for row in parsed]]
     return parsed if len(parsed) > 1 else _folded(parsed[0], game)
 
 
-def _folded(faces: list[int], game: Game) -> list[list[int]]:
+def _folded(faces: list[Cell], game: Game) -> list[list[Cell]]:
     if len(faces) != game.cells:
         raise InputError(
             f"The position is one row of {len(faces)} cells, and a {game.size} board has "
@@ -143,15 +151,14 @@ def _folded(faces: list[int], game: Game) -> list[list[int]]:
     return [faces[start : start + game.columns] for start in range(0, game.cells, game.columns)]
 
 
-def _parse_row(row: str) -> list[int]:
-    row = row.strip(" ")
-    if row.startswith("|") and row.endswith("|"):
-        row = row[1:-1]
+def _parse_row(row: str) -> list[int | None]:
+    if (bare := row.strip()).startswith("|") and bare.endswith("|"):
+        row = bare[1:-1]
     # Between commas or bars, and between the tabs of a pasted sheet, nothing is an empty cell.
     fields = re.split(r"[,|]" if re.search(r"[,|]", row) else r"\t", row)
     words = [word.strip("\"'") for field in fields for word in field.split() or [""]]
     for word in words:
         # A leading zero is the tail of a number such as 1,000.
-        if word not in _EMPTY and not re.fullmatch(r"(0|[1-9][0-9]{0,17})(\.0+)?", word):
+        if word not in _EMPTY and not re.fullmatch(r"(0|[1-9][0-9]{0,17})(\.0*)?", word):
             raise InputError(f"{quote(word)} in the row {quote(row)} is not a tile. {_EXAMPLE}")
-    return [0 if word in _EMPTY else int(word.partition(".")[0]) for word in words]
+    return [_EMPTY[word] if word in _EMPTY else int(word.partition(".")[0]) for word in words]

@@ -1,0 +1,71 @@
+"""Telling a board from what lies around it in a sheet: blank margins, and numbered headings."""
+
+from plyforge.core.errors import InputError
+from plyforge.tiles.rules import Game
+
+Grid = list[list[int | None]]  # None where nothing is written, and 0 for a written empty cell
+
+_MOST_ROWS = 5
+
+
+def board_in(grid: Grid, game: Game, has_captions: bool) -> list[list[int]]:
+    """A grid of the game's own size is the board as it stands."""
+    size = game.rows, game.columns
+    if len({*map(len, grid)}) == 1 and _shape(grid) != size:
+        grid = _without_blanks(_without_headings(grid, size), size)
+        if has_captions or len(grid) > _MOST_ROWS:
+            grid = _without_padding(grid, size)
+        _refuse_doubtful_edge(grid, size)
+    return [[face or 0 for face in row] for row in grid]
+
+
+def _without_headings(grid: Grid, size: tuple[int, int]) -> Grid:
+    """A data frame numbers its columns from 0, and perhaps its rows."""
+    (top, *rest), (rows, columns) = grid, size
+    numbered_rows = [row[0] for row in rest] == [*range(len(rest))]
+    if len(top) > 2 and top == [None, *range(len(top) - 1)] and numbered_rows:
+        return [row[1:] for row in rest]
+    if top == [*range(columns)] and len(rest) == rows:
+        raise InputError(
+            "The first row may be tiles, or the columns' numbers. Remove it, or give the size."
+        )
+    return grid
+
+
+def _without_blanks(grid: Grid, size: tuple[int, int]) -> Grid:
+    """Blank rows and columns are no cells, if the rest is a board with every cell written."""
+    used = [any(face is not None for face in column) for column in zip(*grid, strict=True)]
+    rest = [[face for face, kept in zip(row, used, strict=True) if kept] for row in grid]
+    rest = [row for row in rest if not _is_blank(row)]
+    if not rest or any(None in row for row in rest):
+        return grid
+    writes_empty_cells = len(rest) == len(rest[0]) > 1 and any(0 in row for row in rest)
+    return rest if writes_empty_cells or _shape(rest) == size else grid
+
+
+def _without_padding(grid: Grid, size: tuple[int, int]) -> Grid:
+    """Drop blank rows, if they lie at one end only and leave a square."""
+    blank, extra = [*map(_is_blank, grid)], len(grid) - len(grid[0])
+    if extra <= 0 or _shape(grid) == size:
+        return grid
+    if all(blank[:extra]) and not blank[-1]:
+        return grid[extra:]
+    return grid[:-extra] if all(blank[-extra:]) and not blank[0] else grid
+
+
+def _refuse_doubtful_edge(grid: Grid, size: tuple[int, int]) -> None:
+    rows, columns = _shape(grid)
+    lines = grid if rows > columns else [*map(list, zip(*grid, strict=True))]
+    if rows != columns and (rows, columns) != size and any(map(_is_blank, (lines[0], lines[-1]))):
+        raise InputError(
+            f"The position is {rows}x{columns} with a blank {'row' if lines is grid else 'column'} "
+            "at its edge, which may be empty cells or a margin. Write 0 for each empty cell."
+        )
+
+
+def _shape(grid: Grid) -> tuple[int, int]:
+    return len(grid), len(grid[0])
+
+
+def _is_blank(line: list[int | None]) -> bool:
+    return all(face is None for face in line)
