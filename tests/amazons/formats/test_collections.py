@@ -48,6 +48,9 @@ def test_little_golem_has_our_colours_and_shows_its_start_by_its_moves():
         HEAD.replace(";", "\uff1b 备注") + LINES.replace("(", "\uff08").replace(")", "\uff09"),
         "棋谱\n" + HEAD.rstrip(";") + LINES + "完",
         HEAD + "\n1 DJDDGD GAGCIE\n2 GJGHGI",
+        HEAD + " 2024.8.3 A1-B2" + LINES,
+        HEAD + LINES.lstrip(),
+        HEAD + LINES.replace(" g10", "\n1 g10"),
     ],
 )
 def test_the_championships_forms(text, encoding):
@@ -59,6 +62,9 @@ def test_the_championships_forms(text, encoding):
     [
         ("#[AM]", ("", "", None, "")),
         ("#[AM][a][b][先/后手胜][][e]", ("a", "b", None, "e")),
+        ("#[AM][a][b][2024 北京][e]", ("a", "b", None, "e")),
+        ("#[AM][a[1]][【x】b][先手胜][][e]", ("a[1]", "【x】b", Side.WHITE, "e")),
+        ("#[AM][a[1][b][先手胜][][e]", ("a[1", "b", Side.WHITE, "e")),
         ("#[AM][先手胜][now][e]", ("", "", Side.WHITE, "e")),
     ],
 )
@@ -73,6 +79,7 @@ def test_a_championship_head_may_lack_fields(head, facts):
         "d1-d7/g7 g10-g8/i6 g1-g3/g2",
         "My game\n\n1. d1d7(g7) g10g8(i6)\n\n2. g1g3(g2) 1-0\n",
         "```\n1.0,d1-d7/g7,g10-g8/i6\n2.0,g1-g3/g2\nTo be continued\n```",
+        "1. d1-d7/g7\n2. g10-g8/i6\n3. g1-g3/g2",
         "D1-D7xG7; G10-G8xI6; G1-G3xG2",
         "d1d7,d7g7 g10g8,g8i6 g1g3,g3g2",
         "d1 d7 g7\ng10 g8 i6\n# g8 #last note\ng1 g3 g2",
@@ -82,6 +89,11 @@ def test_a_championship_head_may_lack_fields(head, facts):
 )
 def test_plain_lists(text):
     assert read(text) == [Record(Position.start(), MOVES)]
+
+
+def test_games_do_not_run_together():
+    assert [game.moves for game in read(HEAD + LINES + "#[AM[a]" + LINES)] == [MOVES] * 2
+    assert [game.moves for game in read("d1-d7/g7\nresign\ng1-g3/g2")] == [MOVES[:1], MOVES[2:]]
 
 
 def test_a_list_shows_its_board():
@@ -117,6 +129,13 @@ def test_facts_are_kept_and_names_stay_text(format):
         ("(;GM[18];B[djddgd])", "(;GM[18];B[djddgd]", None, "cut short"),
         ("(;GM[18];B[djddgd])", "(;GM[18];W[djddgd])", 1, "B's turn"),
         (HEAD + LINES, HEAD + LINES.replace("g1g3(g2)", "g1g"), 3, "not a move"),
+        (HEAD + LINES, HEAD + "\n1 DJDDGD GAGCI\n2 GJGHGI\n", 2, "not a move"),
+        (HEAD + LINES, HEAD + "\n1 d1d\n", 1, "not a move"),
+        (HEAD + LINES, HEAD + LINES.replace("\n2", "\n3"), 3, "numbered 2 is missing"),
+        (HEAD + LINES, HEAD + "\n2 g1g3(g2)\n", 1, "numbered 1 is missing"),
+        ("(;DT[1];B[djddgd])\n", "(;DT[1];B[djddgd]\n", None, "cut short"),
+        (f'"{GOLEM.strip()}"\n', f'"{GOLEM[:43]}"\n', None, "cut short"),
+        (GOLEM, GOLEM.replace(";B", "B").replace(";W[g1", "W[g1"), 1, "several values"),
         (LINES, LINES.replace("g10g8", "oops g10g8"), 2, "'oops' is not a move"),
     ],
 )

@@ -12,8 +12,10 @@ from plyforge.amazons.formats.legality import numbered
 from plyforge.amazons.formats.movelist import (
     Listed,
     continues_game,
+    follows_game,
     has_moves,
     numbered_lines,
+    opens_with_move,
     plain_line,
 )
 from plyforge.amazons.formats.record import Record
@@ -26,8 +28,11 @@ from plyforge.core.verdicts import Problem
 _RESULTS = {Side.WHITE: "先手胜", Side.BLACK: "后手胜", None: "先/后手胜"}
 _RESULT = re.compile(r"([先后後])手?\s*(/\s*[先后後]手?\s*)?[胜勝]")
 _OPEN, _CLOSE = r"\[\uff3b\u3010", r"\]\uff3d\u3011"  # with the brackets of Chinese keyboards
-_FIELD = re.compile(rf"\s*+[{_OPEN}]([^{_CLOSE}]*+)[{_CLOSE}]")
+_PLAIN = f"[^{_OPEN}{_CLOSE}]"
+_NESTED = f"(?:{_PLAIN}++|[{_OPEN}]{_PLAIN}*+[{_CLOSE}])*+"  # a name may hold brackets of its own
+_FIELD = re.compile(rf"\s*+[{_OPEN}]({_NESTED}|[^{_CLOSE}]*+)[{_CLOSE}]")
 _HEAD = re.compile(rf"(?i)\ufeff?\s*+[#\uff03]?\s*+[{_OPEN}]\s*+AM\s*+[{_CLOSE}]")
+_YEAR = re.compile(r"[0-9]{4}")
 _FIELDS = 5
 
 
@@ -51,8 +56,11 @@ def _split(text: str) -> Iterator[tuple[list[str], Listed]]:
             fields, game, end = [], Listed(), head.end()
             while found := _FIELD.match(line, end):
                 fields, end = [*fields, found[1].strip()][:_FIELDS], found.end()
-            line = line[end:]
+            line = line[end:] if opens_with_move(line[end:]) else ""  # or else it is a note
         line = plain_line(line)
+        if game and len(game.moves) > 1 and follows_game(game, line):  # its head is lost
+            yield fields, game
+            fields, game = [], None
         if has_moves(line) or (game and game.moves and continues_game(line)):
             game = game or Listed()
             game.add_line(line)
@@ -66,7 +74,9 @@ def _record(game: tuple[list[str], Listed]) -> Record:
     results = {at: found for at, text in enumerate(fields) if (found := _RESULT.fullmatch(text))}
     at = next((at for at in (2, 1, 0) if at in results), 2)
     white, black, *_ = *fields[:at], "", ""
-    place, event, *_ = *fields[at + 1 :], "", ""
+    # With no result, a year shows that the time and place have moved up.
+    moved_up = at not in results and len(fields) < _FIELDS and _YEAR.search("".join(fields[2:3]))
+    place, event, *_ = *fields[at if moved_up else at + 1 :], "", ""
     record = listed.record((Position.start(),))
     if at in results and not results[at][2]:
         winner = Side.WHITE if results[at][1] == "先" else Side.BLACK

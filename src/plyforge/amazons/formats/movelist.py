@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from plyforge.amazons.formats.legality import CROSS, numbered, played_from
+from plyforge.amazons.formats.legality import CROSS, BadMove, numbered, played_from
 from plyforge.amazons.formats.points import read_move
 from plyforge.amazons.formats.record import RESIGNATION, Record
 from plyforge.amazons.moves import LARGEST_SIZE, Move, Square
@@ -28,6 +28,11 @@ _BOTZONE = re.compile(r"[0-7](?:\s++[0-7]){5}")
 _FEN = re.compile(r"""["']?[0-9QqxX*]++(?:\s*+/\s*+[0-9QqxX*]++){3}""")
 _FIRST = re.compile(r"""["']?1(?:[.):,;"]|\s)""")
 _SPOILT = re.compile(r"(?i)^[0-9]{1,2}[.\s]|(?<![a-z])[a-z][0-9]|^[a-j]{1,7}$")
+_SPOILT_OPENING = re.compile(
+    rf"(?i)(?:[0-9]{{1,2}}\W*+)?(?:[a-j][0-9]{{1,2}}-?[a-j](?![a-z])"
+    rf"|{_POINTS}\s++[a-j]{{1,7}}$|[a-j]{{1,7}}\s++{_POINTS}$)"
+)
+_NUMBER = re.compile(r"""["']?([0-9]{1,2})(?![0-9])""")
 _ENDING = re.compile(r"(?i)(?<!\S)(?:(resigns?|resigned)|1-0|0-1|\*)\.?$")
 _COMMENT = ("#", "//", "-1 -1")  # the last is Botzone's first request
 
@@ -39,15 +44,26 @@ class Listed:
     fen: str = ""
     moves: list[str] = field(default_factory=list)
     resigned: bool = False
+    number: int = 0  # of the last numbered line
+    gap: str = ""  # which line is missing, after `moves`
 
     def add_line(self, line: str) -> None:
         if ending := _ENDING.search(line):
             line, self.resigned = line[: ending.start()], bool(ending[1])
-        if len(self.moves) < _MOST_MOVES:
-            self.moves += [line] if _BOTZONE.fullmatch(line) else split_moves(line[:_LONGEST_LINE])
+        bare_numbers = _BOTZONE.fullmatch(line)
+        moves = [line] if bare_numbers else split_moves(line[:_LONGEST_LINE])
+        # The moves after a lost line are often legal, so only the numbers can show the loss.
+        if moves and not (bare_numbers or self.fen or self.gap) and (found := _NUMBER.match(line)):
+            due, self.number = max(self.number, len(self.moves) // 2) + 1, int(found[1])
+            if self.number > due:
+                self.gap = f"the line numbered {due} is missing, and {self.number} comes next."
+        if len(self.moves) < _MOST_MOVES and not self.gap:
+            self.moves += moves
 
     def record(self, starts: tuple[Position, ...] = USUAL_STARTS) -> Record:
         final = played_from([Position.parse(self.fen)] if self.fen else starts, self.moves, _move)
+        if self.gap:
+            raise BadMove(len(self.moves) + 1, self.gap)
         if self.resigned and not final.is_over:
             return Record(final.origin, final.moves, winner=final.turn.other, reason=RESIGNATION)
         return Record(final.origin, final.moves, winner=final.winner)
@@ -72,7 +88,12 @@ def has_moves(line: str) -> bool:
         return False
     parts = split_moves(line[:_LONGEST_LINE])
     only_moves = parts and all(map(_MOVE.fullmatch, parts))
-    return bool(only_moves or _BOTZONE.fullmatch(line) or _TWO_SQUARES.search(line))
+    spoilt = _TWO_SQUARES.search(line) or _SPOILT_OPENING.match(line)
+    return bool(only_moves or spoilt or _BOTZONE.fullmatch(line))
+
+
+def opens_with_move(line: str) -> bool:
+    return any(map(_MOVE.fullmatch, split_moves(line[:_LONGEST_LINE])[:1]))
 
 
 def continues_game(line: str) -> bool:
@@ -80,15 +101,17 @@ def continues_game(line: str) -> bool:
     return not line.startswith(_COMMENT) and bool(_SPOILT.search(line) or _ENDING.search(line))
 
 
-def starts_game(line: str) -> bool:
-    return bool(_FIRST.match(line)) and not _BOTZONE.fullmatch(line) and has_moves(line)
+def follows_game(game: Listed, line: str) -> bool:
+    """Whether a line holds the first moves of another game."""
+    first = _FIRST.match(line) and not _BOTZONE.fullmatch(line)
+    return bool(game.moves and (first or game.resigned)) and has_moves(line)
 
 
 def lists_in(text: str) -> Iterator[Listed]:
     game = None
     for line in map(plain_line, text.splitlines()):
         fen = _FEN.match(line)
-        if game and (fen or (game.moves and starts_game(line))):
+        if game and (fen or follows_game(game, line)):
             yield game
             game = None
         if fen:

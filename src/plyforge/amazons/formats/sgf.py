@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sgfmill import sgf_grammar
 
-from plyforge.amazons.formats.legality import CROSS, numbered, played_from
+from plyforge.amazons.formats.legality import CROSS, BadMove, numbered, played_from
 from plyforge.amazons.formats.points import read_move, read_point, write_points
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, RESIGNATION, TIME, Record
 from plyforge.amazons.formats.trees import Node, escaped, main_lines, text_of
@@ -125,6 +125,8 @@ def _record(nodes: list[Node]) -> Record:
     for at, node in enumerate(nodes):
         if (at > first_move or golem) and node.keys() & _SET_UP:
             raise InputError(f"it changes the board by hand after move {len(turns)}.")
+        if any(len(node[letter]) > 1 for letter in _movers(node)):
+            raise BadMove(len(turns) + 1, "one side has several values here. Put ; before a move.")
         turns += [(sides[letter], text_of(node, letter)) for letter in _movers(node)]
     letter, plus, how = text_of(root, "RE").upper().partition("+")
     winner = sides.get(letter.strip()) if plus else None

@@ -17,7 +17,8 @@ _DEEPEST_NESTING = 1000
 _GAME_START = re.compile(rb"\(\s*+;")
 # No variation starts so, and within a comment the bracket would be escaped.
 _SURE_START = re.compile(
-    rb"(?im)(?:\(\s*+;\s*+(?:FF|GM|CA|SZ|AP)|^[ \t]*+\(\s*+;\s*+(?:EV|PB|PW))\s*+\[[^][\\]*+\]"
+    rb'(?im)(?:\(\s*+;\s*+(?:FF|GM|CA|SZ|AP)|^[ \t"]*+\(\s*+;\s*+(?:EV|PB|PW|DT|GN|PC|RE|RU|SO|ST))'
+    rb"\s*+\[[^][\\]*+\]"
 )
 _SMALL_NAME = re.compile(rb"(?s)\[(?:[^\\\]]++|\\.)*+\]?|(?<![A-Za-z])([a-z]++)(?=\s*+\[)")
 _MOVE = re.compile(rb";\s*+[BW]\s*+\[")
