@@ -79,6 +79,7 @@ def test_training_learns_and_resumes(cli):
     [
         (["--play=load=own.bin"], "does not say which patterns"),
         (["--play=alpha=0.01 save=own.bin"], "not a model of ours"),
+        (["--total=1", "--save=own.bin"], "not a file of records"),
         (["--play=alhpa=0.1"], "no key 'alhpa'"),
         (["--play=alpha = 0.1"], "with no spaces"),
         (["--play=alpha=x"], "alpha must be"),
@@ -99,6 +100,18 @@ def test_bad_input(cli, arguments, message):
     assert (result.status, result.out) == (2, "")
     assert message in result.err
     assert [path.read_bytes() for path in Path().iterdir()] == [own]
+
+
+def test_records_replace_records_but_not_weights(cli, model):
+    weights = Path("w.bin")
+    weights.write_bytes(model.read_bytes())
+    assert "Give --game=2048" in cli("course", "--play=load=w.bin").err
+    result = cli("course", "--game=2048", "--total=1", "--play=load=w.bin", "--save=w.bin")
+    assert (result.status, weights.read_bytes() == model.read_bytes()) == (2, True)
+    assert cli("course", "--total=0", "--save=w.bin", "--force").status == 0
+    for total in (1, 2):
+        cli("course", f"--total={total}", "--save=w.bin")
+        assert len(scores(weights)) == total
 
 
 def test_saving_over_a_file_does_not_drop_its_bad_games(cli):

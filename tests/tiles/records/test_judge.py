@@ -61,6 +61,7 @@ def test_wrong_odds_fail(cli):
     assert "odds are wrong: the tile is 4 in 19.9%" in problem["reason"]
     assert cli("judge", path, "--against", "evil").status == 1
     assert cli("judge", path, "--against", "evil:tile=choose").status == 0
+    assert cli("judge", path, "--against", "evil:tile=chose").status == 2
     assert cli("judge", path, "--spawn", "2:0.8,4:0.2").status == 0
 
 
@@ -109,6 +110,12 @@ def test_the_game_is_asked_for_only_if_both_fit(cli):
     assert records.judge(b"a:b@0|0111#L[2]A1|b@0").game == "2584"
     wrong = cli("judge", saved(), "--game", "2584")
     assert (wrong.status, "Try --game 2048" in wrong.err) == (1, True)
+
+
+def test_a_smaller_board_gets_a_hint(cli):
+    path = saved(tiles.Game("2048", "3x3"), games=5)
+    assert "first 9 cells. For such a board, give --size" in cli("judge", path).err
+    assert cli("judge", path, "--size", "3x3").status == 0
 
 
 def test_the_later_2584_is_recognised_unless_the_game_is_named():

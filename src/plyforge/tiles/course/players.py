@@ -24,7 +24,7 @@ from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.presets import choose_settings
 from plyforge.tiles.ntuple.settings import checked
 from plyforge.tiles.protocols import Agent, Spawner
-from plyforge.tiles.rules import Game
+from plyforge.tiles.rules import BUILT_IN, Game
 from plyforge.tiles.spawners import make_spawner
 
 _NETWORK_KEYS = ("alpha", "load", "save", "init", "patterns")
@@ -112,6 +112,9 @@ def _network(game: Game, pairs: dict[str, str], games: int) -> Network:
         network = load_model(pairs["load"])
         if not isinstance(network, Network):
             raise ModelError(f"{pairs['load']} is no n-tuple network. Play it with agent=FILE.")
+        if network.game.rules != game.rules and network.game.name in BUILT_IN:
+            name = network.game.name
+            raise ModelError(f"{pairs['load']} is for {name}, not {game.name}. Give --game={name}.")
         check_same_game(network._name, network.game, game)
         return network
     if games and "alpha" not in pairs:

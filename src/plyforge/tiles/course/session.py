@@ -20,7 +20,13 @@ from plyforge.tiles.batches import prepare
 from plyforge.tiles.course.players import Players, make_players
 from plyforge.tiles.formats.actions import Batch, slides_of
 from plyforge.tiles.models import save_model
-from plyforge.tiles.records.files import TileFile, format_for, save_batches
+from plyforge.tiles.records.files import (
+    TileFile,
+    format_for,
+    holds_records,
+    is_blank,
+    save_batches,
+)
 from plyforge.tiles.records.recorder import Recorder
 from plyforge.tiles.records.tally import Tally
 from plyforge.tiles.rules import Game
@@ -62,10 +68,8 @@ class Course:
         self.games = 0  # loaded and played
         self.moves, self.seconds = 0, 0.0  # played
         if flags.save:
-            format_for(flags.save)
-            prepare_output(flags.save)
-        # A run of no games saves nothing, or a count of 0.
-        if flags.load and (source := Source.of(flags.load)).head(9) not in (b"", bytes(8)):
+            _check_output(flags.save, flags.force)
+        if flags.load and not is_blank(source := Source.of(flags.load)):
             self._load(flags.load, source)
         else:
             self.game = Game(flags.game or _USUAL_GAME, spawn=flags.spawn)
@@ -159,6 +163,17 @@ class Course:
         if records is not None:
             save_batches(records, self.game, self._kept)
         return [path for path in (weights, records) if path]
+
+
+def _check_output(path: Path, force: bool) -> None:
+    """Earlier records are replaced unasked, as in the framework. Weights are not."""
+    format_for(path)
+    prepare_output(path)
+    if path.exists() and not (force or is_blank(old := Source.of(path)) or holds_records(old)):
+        raise InputError(
+            f"{path} exists, and is not a file of records. Choose another name, or --force. "
+            'Weights are saved by --play="save=FILE".'
+        )
 
 
 def _is_same(path: Path, other: Path | None) -> bool:

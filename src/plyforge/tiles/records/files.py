@@ -16,7 +16,7 @@ from plyforge.core.storage import replacing
 from plyforge.core.textio import decoded
 from plyforge.core.verdicts import Faults, Problem
 from plyforge.tiles.formats import tdl
-from plyforge.tiles.formats.actions import Batch
+from plyforge.tiles.formats.actions import MOST_CELLS, Batch
 from plyforge.tiles.formats.episodes import episode_lines, is_episodes, read_episodes
 from plyforge.tiles.formats.statbin import is_binary, read_binary, write_binary
 from plyforge.tiles.records.faults import check, is_readable, problem, problems, with_rewards
@@ -29,12 +29,28 @@ BINARY, TEXT = FORMATS = "binary", "text"
 _HEAD_BYTES = 1 << 16
 _LATER_2584 = Game("2584", spawn="1:0.75,3:0.25")
 _FEWEST_TO_TELL = 10  # of the later variant's 3s, which one slip would not explain
+_FEWEST_SPAWNS = 20  # to tell anything of the board's size
 
 
 def format_of(source: Source) -> str | None:
     """None for a file that holds no tile games."""
     head = source.head(_HEAD_BYTES)
     return BINARY if is_binary(head) else TEXT if is_episodes(decoded(head)) else None
+
+
+def is_blank(source: Source) -> bool:
+    """A run of no games saves nothing, or a count of 0."""
+    return source.head(9) in (b"", bytes(8))
+
+
+def holds_records(source: Source) -> bool:
+    """A model starts as binary records do, so their lengths must add up too."""
+    if (format := format_of(source)) == BINARY:
+        try:
+            next(read_binary(source), None)
+        except InputError:
+            return False
+    return format is not None
 
 
 def format_for(path: Path) -> str:
@@ -89,8 +105,10 @@ class TileFile:
         if (sample.entries["fault"] == DAMAGED).all():
             first = problem(self.game, sample.only(slice(1)), 1)
             raise InputError(f"{self.name} holds no whole game. {first}")
-        if game is not None and (sample.entries["fault"] != SOUND).mean() > 0.5:
-            self._suggest_other_rules(sample)
+        if (sample.entries["fault"] != SOUND).mean() > 0.5:
+            self._suggest_smaller_board(sample)
+            if game is not None:
+                self._suggest_other_rules(sample)
 
     def batches(self, spawns: Spawns | None = None) -> Iterator[tuple[int, Batch]]:
         """Checked batches, each with the number of games before it."""
@@ -138,6 +156,13 @@ class TileFile:
                 notify(f"{self.name} is of the variant of 2584 that spawns {format_spawn(later)}.")
                 return later
         return game
+
+    def _suggest_smaller_board(self, sample: Batch) -> None:
+        bounds = sample.entries[["start", "end"]].tolist()
+        spawns = np.concatenate([sample.actions[start:end][1::2] for start, end in bounds])
+        cells = int((spawns % MOST_CELLS).max(initial=0)) + 1
+        if len(spawns) >= _FEWEST_SPAWNS and cells < self.game.cells:
+            notify(f"{self.name} uses only the first {cells} cells. For such a board, give --size.")
 
     def _suggest_other_rules(self, sample: Batch) -> None:
         fit = _fit(self.game.rules, self.game, sample)

@@ -5,6 +5,7 @@ import time
 from plyforge.core.errors import InputError, quote
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.specs import spec_name, spec_options
+from plyforge.core.units import one_of
 from plyforge.core.verdicts import Faults, Problem, Verdict
 from plyforge.tiles.formats.actions import slides_of
 from plyforge.tiles.records.fairness import FALSE_ALARM_RATE, unfairness
@@ -19,7 +20,8 @@ def judge_tiles(file: TileFile, against: str, progress: ProgressCallback) -> Ver
     """`against` names the spawner. Whatever it is free to choose is not tested."""
     if spec_name(against) not in ("random", "evil"):
         raise InputError(f"--against is random, evil or evil:tile=choose, not {quote(against)}.")
-    any_tile = spec_options(against, ("tile", "depth", "model")).get("tile", "").lower() == "choose"
+    tile = spec_options(against, ("tile", "depth", "model")).get("tile", "random")
+    any_tile = one_of("tile", tile, ("random", "choose")) == "choose"
     game, spawns, tally, faults = file.game, new_spawns(), Tally(), Faults()
     began, moves = time.perf_counter(), 0
     for before, batch in file.batches(spawns):
