@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 TIME ?= 1m
 SECONDS_EACH ?= 180
 RUN := runs/2584-$(shell date +%Y%m%d-%H%M%S)
@@ -22,8 +23,8 @@ run: .venv/.installed
 
 # The second run compiles the kernels for a CPU with no extensions, and checks every index.
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest
-	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -m kernels
+	$(PYTEST)
+	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(PYTEST) -m kernels
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
