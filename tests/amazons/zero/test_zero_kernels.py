@@ -6,7 +6,7 @@ from plyforge.amazons.mechanics import coded_move, square_code
 from plyforge.amazons.zero.examples import EXAMPLE, as_arrays
 from plyforge.amazons.zero.planes import planes_of
 from plyforge.amazons.zero.search import Forest, make_plan
-from plyforge.amazons.zero.selfplay import search_policy
+from plyforge.amazons.zero.selfplay import _final_margins, search_policy
 
 from reference import zero as twin
 from reference.amazons import random_position
@@ -119,3 +119,8 @@ def test_an_example_turns_as_its_position_does(symmetry):
         landings, arrows = image.landings(move.amazon), image.arrow_targets(*move[:2])
         assert np.flatnonzero(example.legal_landings[0, place]).tolist() == sorted(cells(landings))
         assert np.flatnonzero(example.legal_arrows[0, place]).tolist() == sorted(cells(arrows))
+
+
+def test_a_finished_game_counts_only_the_squares_that_can_be_filled():
+    position = Position.parse("xxx1q/xxxxx/xxxxx/xQxxx/1x1xx w")  # White fills a1 or c1, not both
+    assert _final_margins(position._state(), 5).tolist() == [0]

@@ -68,6 +68,17 @@ class Endgame:
         line = self._line(board, move, kept)
         return Ending(margin, True, line[0], line)
 
+    def margin(self, position: Position, *, nodes: int) -> int | None:
+        """The margin of `solve` alone, which is quicker than finding the moves too."""
+        board = _board_of(position)
+        if not self._begin(board, nodes, None):
+            return None
+        try:
+            return self._margin(board)
+        except Spent:
+            ending = self._unproven(board)
+            return ending.margin if ending else None
+
     def rank(
         self, position: Position, count: int, *, nodes: int, deadline: float | None = None
     ) -> list[Ending]:

@@ -111,8 +111,8 @@ def _final_margins(states: Records, size: int) -> I64:
     endgame = Endgame()
     for game, state in enumerate(states):
         endgame.clear()
-        if ending := endgame.solve(Position._from_state(state), nodes=_ENDING_NODES):
-            margins[game] = ending.margin
+        margin = endgame.margin(Position._from_state(state), nodes=_ENDING_NODES)
+        margins[game] = margins[game] if margin is None else margin
     return margins
 
 
