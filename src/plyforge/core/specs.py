@@ -4,6 +4,7 @@ import functools
 import importlib
 import importlib.util
 import inspect
+import os
 import re
 from collections.abc import Collection
 from typing import Any
@@ -46,6 +47,18 @@ def is_users_object(spec: str) -> bool:
     """Whether `greedy:Mine` names a user's `greedy.py`, and not our agent with a bad option."""
     name = spec_name(spec)
     return names_object(spec) and name != "random" and importlib.util.find_spec(name) is not None
+
+
+def object_or_path(spec: str, wanted: str, names: Collection[str]) -> Any:
+    """What a spec that is none of the built-in `names` stands for: an object, or else a path."""
+    if names_object(spec) and not os.path.exists(spec):
+        return import_object(spec)
+    if not (os.path.exists(spec) or set(spec) & {".", "/", os.sep}):
+        raise InputError(
+            f"{quote(spec)} is not {wanted}. Give {', '.join(names)}, "
+            "a model file's path, or package.module:object."
+        )
+    return spec
 
 
 def import_object(spec: str) -> Any:

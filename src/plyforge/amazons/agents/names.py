@@ -12,12 +12,11 @@ from plyforge.amazons.moves import board_size
 from plyforge.amazons.players import Agent
 from plyforge.amazons.protocols.external import external_agent
 from plyforge.amazons.protocols.program import EXEC, SIZES, Program
-from plyforge.core.errors import AgentError, InputError, ModelError, quote
+from plyforge.core.errors import AgentError, ModelError, quote
 from plyforge.core.modelfile import parsing, read_file
 from plyforge.core.specs import (
-    import_object,
     is_users_object,
-    names_object,
+    object_or_path,
     spec_name,
     spec_options,
 )
@@ -70,13 +69,7 @@ def make_agent(
         if spec_name(agent) in _BY_NAME and not is_users_object(agent):
             build, allowed = _BY_NAME[spec_name(agent)]
             return build(seat, spec_options(agent, allowed))
-        if names_object(agent) and not os.path.exists(agent):
-            agent = import_object(agent)
-        elif not (os.path.exists(agent) or set(agent) & {".", "/", os.sep}):
-            raise InputError(
-                f"{quote(agent)} is not an Amazons agent. Give {', '.join(_BY_NAME)}, {EXEC}, "
-                "a model file's path, or package.module:object."
-            )
+        agent = object_or_path(agent, "an Amazons agent", [*_BY_NAME, EXEC])
     if isinstance(agent, str | os.PathLike):
         build, _ = _BY_NAME[_model_facts(agent)[0]]
         return build(seat, {"model": os.fspath(agent)})

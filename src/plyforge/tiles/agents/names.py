@@ -4,11 +4,10 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.errors import AgentError, quote
 from plyforge.core.specs import (
-    import_object,
     is_users_object,
-    names_object,
+    object_or_path,
     spec_name,
     spec_options,
     switch,
@@ -64,13 +63,7 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
             if "table" in options:
                 options["table"] = switch("table", options["table"])
             return build(game, **options)
-        if names_object(agent) and not os.path.exists(agent):
-            agent = import_object(agent)
-        elif not (os.path.exists(agent) or set(agent) & {".", "/", os.sep}):
-            raise InputError(
-                f"{quote(agent)} is not an agent. Give {', '.join(_BY_NAME)}, "
-                "a model file's path, or package.module:object."
-            )
+        agent = object_or_path(agent, "an agent", _BY_NAME)
     if isinstance(agent, str | os.PathLike):
         agent = load_model(agent)
     if isinstance(agent, Network | EvolvedNetwork):
