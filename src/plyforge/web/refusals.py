@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from plyforge.core.errors import PlyforgeError, ResourceError, quote
 from plyforge.web.shapes.common import Refusal
 
+_OPTION = re.compile(r"--(game|size|spawn)\b")  # of the command line; here they are fields
 _MEANINGS = {
     "4XX": "A foreign Host or Origin (403), an unknown name (404), or too large a body (413).",
     "422": "The request is not valid, or asks for more than a limit allows.",
@@ -31,6 +33,7 @@ def explain_errors(app: FastAPI, runs: Path) -> None:
     @app.exception_handler(PlyforgeError)
     async def refused(request: Request, error: PlyforgeError) -> Response:
         message = str(error).replace(f"{runs}{os.sep}", "")  # where the folder lies is private
+        message = _OPTION.sub(r"'\1'", message)
         return refusal(503 if isinstance(error, ResourceError) else 422, message)
 
     @app.exception_handler(MemoryError)

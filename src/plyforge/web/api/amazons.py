@@ -15,8 +15,6 @@ from plyforge.web.shapes import amazons as shapes
 
 router = APIRouter(prefix="/amazons", tags=["Amazons"])
 
-_BASELINES = ("greedy", "random")
-
 
 @router.post("/start")
 async def amazons_start(request: Request, asked: shapes.AmazonsStart) -> shapes.AmazonsState:
@@ -80,8 +78,12 @@ def board_fields(position: Position) -> dict[str, Any]:
     }
 
 
+def search_seconds(choice: shapes.AmazonsAgent) -> float:
+    return 0 if choice.agent in ("greedy", "random") else choice.seconds
+
+
 def _is_slow(choice: shapes.AmazonsAgent) -> bool:
-    return choice.seconds > limits.QUICK_SEARCH and choice.agent not in _BASELINES
+    return search_seconds(choice) > limits.QUICK_SEARCH
 
 
 def _position(asked: shapes.AmazonsPosition) -> Position:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from plyforge import records
 from plyforge.core.errors import InputError
 from plyforge.records.reading import open_records
+from plyforge.tiles.formats import statbin
 from plyforge.web import limits
 from plyforge.web.api.recorded import amazons_record, shape_of, stretch_of
 from plyforge.web.lanes import in_turn
@@ -29,12 +30,14 @@ async def records_read(
 ) -> FileEntry:
     """Read one game of a file in any supported format, whose bytes are the body.
 
-    `game` and `size` are needed only where the file does not show them.
+    `game` and `size` are needed only where the file does not show them. A body of exactly the
+    largest size may be the start of a larger file.
     """
     data = await request.body()
 
     def read() -> FileEntry:
-        entries = open_records(data, game, size, None).records(skip=index - 1)
+        file = _closed(data) if len(data) == limits.LARGEST_FILE else data
+        entries = open_records(file, game, size, None).records(skip=index - 1)
         entry, more = next(entries, None), next(entries, None) is not None
         if entry is None:
             raise InputError(f"The file has fewer than {index:,} games.")
@@ -56,3 +59,13 @@ async def records_write(request: Request, asked: FileOrder) -> Response:
         return records.to_bytes([amazons_record(given)], asked.format)
 
     return Response(await in_turn(request, write), media_type=_BYTES)
+
+
+def _closed(start: bytes) -> bytes:
+    """A binary file is refused if it is cut short, so keep its whole games, and count them anew."""
+    if not statbin.is_binary(start):
+        return start
+    (promised,), games = statbin._COUNT.unpack_from(start), start[statbin._COUNT.size :]
+    bounds = statbin._whole_games(games, promised)
+    whole = len(bounds) - 1
+    return statbin._COUNT.pack(whole) + games[: bounds[-1]] if 0 < whole < promised else start

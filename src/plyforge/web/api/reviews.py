@@ -12,7 +12,7 @@ from plyforge.core.progress import Progress
 from plyforge.records.reading import AnyRecord
 from plyforge.web import limits
 from plyforge.web.agents import amazons_agent, tile_agent
-from plyforge.web.api.amazons import board_fields
+from plyforge.web.api.amazons import board_fields, search_seconds
 from plyforge.web.api.recorded import amazons_record, stretch_of
 from plyforge.web.lanes import in_turn
 from plyforge.web.runs import runs_of
@@ -68,7 +68,7 @@ async def tiles_review(request: Request, asked: shapes.TileReviewOrder) -> shape
 @router.post("/amazons/review")
 async def amazons_review(request: Request, asked: shapes.AmazonsReviewOrder) -> shapes.Review:
     """Value every move. A long game must come in stretches, each within the limit on time."""
-    _require_short((2 * len(asked.record.moves) + 1) * asked.seconds)
+    _require_short((2 * len(asked.record.moves) + 1) * search_seconds(asked))
 
     def review() -> shapes.Review:
         record = amazons_record(asked.record)
