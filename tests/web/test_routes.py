@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plyforge import amazons, records, tiles
+from plyforge.web import limits
 from plyforge.web.paths import tile_paths
 
 from support import POSITION, boards
@@ -47,6 +48,14 @@ def test_advice_is_the_librarys(ask, model):
         advice = ask("tiles/advise", game="2048", board=BOARD.rows, agent=name, depth=2)
         expected = [(str(entry.move), entry.value) for entry in tiles.advise(BOARD, agent).moves]
         assert [(entry["move"], entry["value"]) for entry in advice["moves"]] == expected
+
+
+def test_a_solved_board_is_looked_up_and_one_that_no_game_reaches_is_searched(ask):
+    for text, agent in [("1 2/0 0", "perfect"), ("2584 1/0 0", "expectimax")]:
+        expected = tiles.advise(tiles.Board.parse("2584", text), agent).moves
+        advice = ask("tiles/advise", game="2584", board=text)["moves"]
+        assert [entry["value"] for entry in advice] == [entry.value for entry in expected]
+    assert "reaches" in ask("tiles/advise", 422, game="2584", board=text, agent="perfect")
 
 
 def test_a_finished_game_is_an_answer(ask):
@@ -128,6 +137,16 @@ def test_a_record_survives_its_file(client, ask, format):
     entry = client.post("records/read", content=file, params={"game": record["game"]}).json()
     assert record.items() <= entry["record"].items()
     assert not entry["more"]
+
+
+def test_the_start_of_a_large_binary_file_gives_its_whole_games(client, monkeypatch):
+    game = tiles.Record(tiles.Game("2048"), ((0, 2), (1, 2), (5, 4)), (tiles.Move.LEFT,))
+    start = records.to_bytes([game] * 3, "binary")[:-5]
+    assert client.post("records/read?game=2048", content=start).status_code == 422
+    monkeypatch.setattr(limits, "LARGEST_FILE", len(start))
+    last = client.post("records/read?game=2048&index=2", content=start).json()
+    assert (last["record"]["moves"], last["more"]) == (["left"], False)
+    assert "Leave out 'game'" in client.post("records/read?game=amazons", content=start).text
 
 
 def test_a_bad_game_does_not_hide_the_next(client):

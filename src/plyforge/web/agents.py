@@ -19,6 +19,7 @@ from plyforge.web import limits
 from plyforge.web.runs import Checkpoint, RunsFolder, Version, checkpoint_of
 from plyforge.web.shapes.amazons import AmazonsAgent
 from plyforge.web.shapes.tiles import TileAgent
+from plyforge.web.solved import SolvedAgent
 
 RUN = "run:"
 
@@ -52,9 +53,11 @@ def tile_agent(runs: RunsFolder, game: tiles.Game, choice: TileAgent) -> tiles.A
     budget = [f"depth={choice.depth}"] if choice.depth else []
     budget += [f"time={choice.seconds:f}s"] if choice.seconds else []
     if name == "best" and not budget and solves_at_once(game):
-        name = "perfect" if "perfect" in offer else "expectimax"
+        if "perfect" in offer:
+            return SolvedAgent(game, otherwise="expectimax")
+        name = "expectimax"
     if name == "perfect":
-        return _perfect(game)
+        return SolvedAgent(game)
     return tiles.make_agent(game, f"{name}:{','.join(budget)}" if budget and offer[name] else name)
 
 
@@ -122,11 +125,6 @@ def _run_agent(game: tiles.Game, model: StoredModel, choice: TileAgent) -> tiles
 def _is_solvable(game: tiles.Game) -> bool:
     """Within about a second. Only the usual odds are, so that few solutions need keeping."""
     return game == tiles.Game(game.rules, game.size) and solves_at_once(game)
-
-
-@functools.cache
-def _perfect(game: tiles.Game) -> tiles.Agent:
-    return tiles.make_agent(game, "perfect")
 
 
 @functools.lru_cache(maxsize=2)
