@@ -112,7 +112,9 @@ def test_helper_mode_follows_a_game_elsewhere(page, url):
     page.goto(f"{url}#/helper")
     press(page, "64")
     page.keyboard.type("10")
-    shows(page, tiles.Board("2048").place(0, 64).place(1, 1024))
+    page.keyboard.press("ArrowRight")
+    page.keyboard.type("8")
+    shows(page, tiles.Board("2048").place(0, 64).place(1, 1024).place(2, 8))
     page.get_by_label("A board as text").fill(str(board))
     press(page, "Read the board")
     best = tiles.advise(board).best
@@ -128,15 +130,23 @@ def test_helper_mode_follows_a_game_elsewhere(page, url):
     expect(page.locator(f".marker.best.{tiles.advise(following).best}")).to_be_visible()
 
 
-def test_a_tap_straight_after_a_swipe_counts(page, context, url):
+def test_a_tap_straight_after_a_swipe_counts_and_so_does_the_next_key(page, context, url):
     page.goto(f"{url}#/helper?board=0,2/0,4")
     expect(page.locator(".marker")).to_be_visible()
     screen = context.new_cdp_session(page)
     for kind, xs in [("Start", [400]), ("Move", [350]), ("Move", [250]), ("End", [])]:
         points = [{"x": x, "y": 300} for x in xs]
         screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    late = []
+    page.route("**/tiles/position", lambda route: late.append(route), times=1)
     page.locator(".new-tile").first.tap()
-    shows(page, tiles.Board("2048", [[2, 2], [4, 0]]))
+    for _ in range(PATIENCE // 10):
+        if late:
+            break
+        page.wait_for_timeout(10)
+    page.keyboard.press("ArrowRight")  # before the tap's answer comes
+    late[0].continue_()
+    shows(page, tiles.Board("2048", [[0, 4], [0, 4]]))
 
 
 def test_amazons_in_three_clicks_to_the_end(page, url):
@@ -186,10 +196,11 @@ def test_a_review_shows_names_as_text_and_plays_on(page, url):
     }
     page.goto(f"{url}#/review")
     page.locator("[type=file]").set_input_files(file)
+    page.get_by_label("Agent").select_option("greedy")
     press(page, "Next game")
     expect(page.locator(".headline")).to_contain_text(MARKUP)
     assert page.locator("main img").count() == 0
-    page.get_by_label("Agent").select_option("greedy")
+    expect(page.get_by_label("Agent")).to_have_value("greedy")
     expect(page.locator("progress.done")).to_be_attached()
     assert records.read_game(downloaded(page)) == record
     page.locator(".worst button").first.click()

@@ -1,4 +1,5 @@
 // Draws an Amazons board: squares, amazons, burnt squares, territory and moves as arrows.
+import { released } from "../ui/controls.js";
 import { fill, h, setStyle, svg } from "../ui/dom.js";
 import { roamWithArrows, setTabStop } from "../ui/focus.js";
 import { SIDES, fileAndRank, partsOf, squareName } from "./notation.js";
@@ -22,10 +23,8 @@ export class AmazonsBoard {
         const [file, rank] = flipped ? [size - 1 - x, y] : [x, size - 1 - y];
         const name = squareName(file, rank);
         const selector = `${onsquare ? "button" : "div"}.square${(file + rank) % 2 ? "" : ".dark"}`;
-        this.#squares.set(
-          name,
-          h(selector, { "data-square": name, onclick: onsquare && (() => onsquare(name)) }),
-        );
+        const onclick = onsquare && released(() => onsquare(name));
+        this.#squares.set(name, h(selector, { "data-square": name, onclick }));
       }
     }
     const names = [...this.#squares.keys()];

@@ -32,6 +32,7 @@ export async function amazonsScreen(visit) {
   let state = moves.length
     ? await visit.ask("amazons/position", { position: start.fen, moves })
     : start;
+  let refused = false; // the agent's last request
 
   const inOrder = queue();
   const entry = new MoveEntry();
@@ -58,7 +59,8 @@ export async function amazonsScreen(visit) {
   function describe() {
     const [side, last] = [capital(state.turn), moves.length ? `${moves.at(-1)} was played. ` : ""];
     if (state.over) return [`${capital(state.winner)} wins`, `${side} has no move left.`];
-    if (agentMoves()) return [`${side} to move`, `${agentName(picker.choice.agent)} is thinking…`];
+    const doing = refused ? "gave no move. Reload to try again." : "is thinking…";
+    if (agentMoves()) return [`${side} to move`, `${agentName(picker.choice.agent)} ${doing}`];
     return [`${side} to move`, (entry.stage ? "" : last) + STAGES[entry.stage]];
   }
 
@@ -108,11 +110,21 @@ export async function amazonsScreen(visit) {
 
   const think = oneAtATime(async () => {
     if (!agentMoves()) return;
+    if (refused) update((refused = false));
     const asked = state;
     const thinking = visit.ask("amazons/play", { position: asked.fen, ...picker.choice });
-    const [step] = await Promise.all([thinking, visit.sleep(SHORTEST_TURN)]);
+    const [step] = await Promise.all([thinking, visit.sleep(SHORTEST_TURN)]).catch(giveUp);
     await inOrder(() => state === asked && agentMoves() && accept(step));
   });
+
+  function giveUp(error) {
+    visit.signal.throwIfAborted();
+    refused = true;
+    watch.set(false);
+    entry.reset(agentMoves() ? {} : state.legal);
+    update();
+    throw error;
+  }
 
   function takeBack() {
     entry.takeBack();

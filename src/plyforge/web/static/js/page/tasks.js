@@ -20,17 +20,15 @@ export function queue() {
 export function oneAtATime(task) {
   let running = false;
   let wanted = false;
-  return async () => {
-    wanted = true;
+  return async function run() {
+    wanted = running;
     if (running) return;
     running = true;
     try {
-      while (wanted) {
-        wanted = false;
-        await task();
-      }
+      await task();
     } finally {
       running = false;
+      if (wanted) run();
     }
   };
 }

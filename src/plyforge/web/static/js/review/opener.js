@@ -98,12 +98,12 @@ export function acceptFiles(visit, hints = {}) {
   return open;
 }
 
-/** Buttons for the file's other games, if there are any. */
-export function pager(visit) {
+/** Buttons for the file's other games, if there are any. They keep the `picker`'s reviewer. */
+export function pager(visit, picker) {
   const { file, more } = visit.params;
   const [source, index] = [held, Number(visit.params.index)];
   if (!source || source.name !== file || (index === 1 && !more)) return null;
-  const turnTo = (wanted) => openGame(visit, source, wanted);
+  const turnTo = (wanted) => openGame(visit, source, wanted, picker?.choice);
   const [previous, next] = [
     iconButton("Previous game", "previous", () => turnTo(index - 1)),
     iconButton("Next game", "next", () => turnTo(index + 1)),
@@ -115,6 +115,7 @@ export function pager(visit) {
     min: 1,
     value: index,
     "aria-label": "Game number",
+    "data-control": "Game number",
     onchange: () => turnTo(input.value),
   });
   return h(
@@ -125,12 +126,16 @@ export function pager(visit) {
   );
 }
 
-async function openGame(visit, source, index) {
+async function openGame(visit, source, index, reviewer) {
   const query = new URLSearchParams({ index, ...source.hints });
   const { record, problem, more } = await visit.ask(`records/read?${query}`, source.bytes);
   held = source;
   const place = { file: source.name, index, more: more ? 1 : null };
-  visit.go("review", { ...(record ? paramsOf(visit, record) : { problem }), ...place });
+  visit.go("review", {
+    ...(record ? paramsOf(visit, record) : { problem }),
+    ...place,
+    ...reviewer,
+  });
 }
 
 function paramsOf(visit, record) {

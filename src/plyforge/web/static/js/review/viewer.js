@@ -175,7 +175,7 @@ export async function viewer(visit, subject) {
           select("Format", subject.formats, format, (name) => (format = name)),
           button("Download", "download", save),
         ),
-        pager(visit),
+        pager(visit, picker),
       ),
       keyHelp(["← →", "step"], ["Home End", "first and last"]),
     ],

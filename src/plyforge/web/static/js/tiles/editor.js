@@ -82,7 +82,7 @@ export async function tileEditor(visit) {
   const digits = [..."0123456789"].map((digit) => [digit, () => type(digit)]);
   const erase = () => (put(0), moveTo(selected));
   visit.onKeys({
-    ...arrowsEnter(board.buttons),
+    ...arrowsEnter(board.buttons, { marked: true }),
     ...Object.fromEntries(digits),
     Backspace: erase,
     Delete: erase,

@@ -1,6 +1,6 @@
 // Following a game that is played elsewhere: advice, the move, one tap for the new tile, and on.
 import { queue } from "../page/tasks.js";
-import { button, card, figure, keyHelp, layout } from "../ui/controls.js";
+import { button, card, figure, keyHelp, layout, released } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { focusWithin } from "../ui/focus.js";
 import { number } from "../ui/format.js";
@@ -49,14 +49,15 @@ export async function helperScreen(visit) {
         "aria-label": `${face} at ${board.cellName(cell)}`,
         "data-shade": shade(game.facts, face),
       };
-      return h("button.new-tile", { ...props, onclick: () => place({ cell, face }) }, face);
+      const onclick = released(() => place({ cell, face }));
+      return h("button.new-tile", { ...props, onclick }, face);
     });
   }
 
   function slide(move) {
-    if (game.awaitsTile) return focusWithin(board.buttons);
     return inOrder(async () => {
-      if (game.awaitsTile || !state.legal.includes(move)) return;
+      if (game.awaitsTile) return focusWithin(board.buttons);
+      if (!state.legal.includes(move)) return;
       state = await visit.ask("tiles/move", { ...game.question, move, spawner: "none" });
       game.push(state);
       board.slide(state);

@@ -21,7 +21,7 @@ const USUAL_SPEED = 4;
 export async function playScreen(visit) {
   const game = await (visit.params.board ? TileGame.open(visit) : deal(visit));
   let state = await visit.ask("tiles/position", game.question);
-  let spawner = visit.params.spawner ?? "random";
+  let spawner = new Map(SPAWNERS).has(visit.params.spawner) ? visit.params.spawner : "random";
 
   const inOrder = queue();
   const board = new TileBoard(game.facts, game.board);

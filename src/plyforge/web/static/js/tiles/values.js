@@ -27,7 +27,10 @@ export class MoveValues {
     this.#fetch = oneAtATime(async () => {
       const asked = this.#wanted;
       if (!asked) return;
-      const advice = await visit.ask("tiles/advise", asked);
+      const advice = await visit.ask("tiles/advise", asked).catch((error) => {
+        if (asked === this.#wanted) this.#want(null); // or an earlier board's values would stay
+        throw error;
+      });
       if (!this.#wanted) return;
       this.#show(advice);
       if (asked !== this.#wanted) return;
@@ -38,7 +41,12 @@ export class MoveValues {
   }
 
   refresh() {
-    this.#wanted = this.#question();
+    const question = this.#question();
+    if (JSON.stringify(question) !== JSON.stringify(this.#wanted)) this.#want(question);
+  }
+
+  #want(question) {
+    this.#wanted = question;
     this.best = null;
     this.element.ariaBusy = String(Boolean(this.#wanted));
     this.#board.mark({});

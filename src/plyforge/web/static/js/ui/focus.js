@@ -19,9 +19,14 @@ export function focusWithin(container) {
   container.querySelector('button[tabindex="0"]')?.focus();
 }
 
-/** Shortcuts with which any arrow key brings the focus to a board. */
-export function arrowsEnter(container) {
-  return Object.fromEntries(Object.keys(STEPS).map((key) => [key, () => focusWithin(container)]));
+/** Shortcuts with which any arrow key brings the focus to a board. Where the board's tab stop is
+ * `marked`, and so looks focused already, the key also moves on from it. */
+export function arrowsEnter(container, { marked = false } = {}) {
+  const enter = (step) => {
+    focusWithin(container);
+    if (marked) nearest(container, document.activeElement, step)?.focus();
+  };
+  return Object.fromEntries(Object.entries(STEPS).map(([key, step]) => [key, () => enter(step)]));
 }
 
 function nearest(container, from, [stepX, stepY]) {
