@@ -23,6 +23,16 @@ def is_binary(head: bytes) -> bool:
     return head[4:8] == bytes(4)
 
 
+def closed(start: bytes) -> bytes:
+    """A binary file's start as a file of its own, of its whole games. Other bytes pass through."""
+    if not is_binary(start):
+        return start
+    (promised,), games = _COUNT.unpack_from(start), start[_COUNT.size :]
+    bounds = _whole_games(games, promised)
+    whole = len(bounds) - 1
+    return _COUNT.pack(whole) + games[: bounds[-1]] if 0 < whole < promised else start
+
+
 def read_binary(source: Source) -> Iterator[Batch]:
     """The whole file's lengths are checked before the first batch comes."""
     for _ in _pieces(source):

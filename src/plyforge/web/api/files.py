@@ -36,7 +36,7 @@ async def records_read(
     data = await request.body()
 
     def read() -> FileEntry:
-        file = _closed(data) if len(data) == limits.LARGEST_FILE else data
+        file = statbin.closed(data) if len(data) == limits.LARGEST_FILE else data
         entries = open_records(file, game, size, None).records(skip=index - 1)
         entry, more = next(entries, None), next(entries, None) is not None
         if entry is None:
@@ -59,13 +59,3 @@ async def records_write(request: Request, asked: FileOrder) -> Response:
         return records.to_bytes([amazons_record(given)], asked.format)
 
     return Response(await in_turn(request, write), media_type=_BYTES)
-
-
-def _closed(start: bytes) -> bytes:
-    """A binary file is refused if it is cut short, so keep its whole games, and count them anew."""
-    if not statbin.is_binary(start):
-        return start
-    (promised,), games = statbin._COUNT.unpack_from(start), start[statbin._COUNT.size :]
-    bounds = statbin._whole_games(games, promised)
-    whole = len(bounds) - 1
-    return statbin._COUNT.pack(whole) + games[: bounds[-1]] if 0 < whole < promised else start
