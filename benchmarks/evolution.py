@@ -1,6 +1,7 @@
 """How strong evolution gets in its time, how fast it runs, and how much the encoding matters."""
 
 import argparse
+import os
 import statistics
 import tempfile
 import time
@@ -36,20 +37,26 @@ def strength(row: str, options: argparse.Namespace) -> None:
         budget = ["--time", options.time or f"{seconds}s"]
         budget += ["--generations", options.generations] if options.generations else []
         shared = ["--threads", options.threads]
+        began = cpu_of_children()
         run = plyforge(
             "train", method, options.game, *flags, *budget, "--seed", seed, "--out", model, *shared
         )
+        cpu = cpu_of_children() - began
         test = ["--games", TEST_GAMES, "--seed", TEST_SEED]
         result = plyforge("eval", options.game, model, *test, *shared)
         means.append(result["mean_score"])
         print(
-            f"{row}, seed {seed}: {run['generations']:,} generations in {run['seconds']:.0f} s at "
-            f"{run['moves_per_second']:,.0f} moves/s; {describe(result, options.game)}; "
+            f"{row}, seed {seed}: {run['generations']:,} generations in {run['seconds']:.0f} s, "
+            f"{cpu:.0f} s of CPU, {run['moves']:,} moves; {describe(result, options.game)}; "
             f"{result['mean_moves']:.1f} moves a game",
             flush=True,
         )
     if len(seeds) > 1:
         print(f"{row}: median {statistics.median(means):,.0f}")
+
+
+def cpu_of_children() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def speed(options: argparse.Namespace) -> None:
@@ -76,7 +83,7 @@ def encodings(options: argparse.Namespace) -> None:
     generations = options.generations or 200
     for encoding in ENCODINGS:
         needed, finals = [], []
-        for seed in range(1, 6):
+        for seed in range(1, 4):
             run = tiles.train_ga(
                 2048,
                 preset="classic",

@@ -47,7 +47,7 @@ def play(genome: np.ndarray, random: np.random.Generator) -> int:
         flags = np.where(legal, 0, -1)
         for stuck in range(PATIENCE if any(legal) else 0):
             inputs = np.concatenate([[1], cells, [stuck], flags])
-            hidden = np.maximum(first @ inputs, 0)
+            hidden = np.tanh(first @ inputs)
             if legal[move := np.argmax(second[:, 0] + second[:, 1:] @ hidden)]:
                 break
         else:

@@ -44,6 +44,13 @@ def test_elites_go_on_unchanged(elites, random):
     assert kept == [True] * elites + [False] * (7 - elites)
 
 
+def test_the_fittest_and_the_survivors_blend_challenge_by_turns(random):
+    evolving = started("ga", random, population=5, survivors=2)
+    *_, second, first = (one.weights for one in evolving.population)
+    assert evolving.challenger(np.arange(5.0), 1).weights.tolist() == first.tolist()
+    assert evolving.challenger(np.arange(5.0), 2).weights == pytest.approx((first + second) / 2)
+
+
 @pytest.mark.parametrize(
     ("kind", "fitness", "shares"),
     [

@@ -23,8 +23,11 @@ class GeneticAlgorithm:
         size = _FIRST_SIZE * settings.mutation_size
         self._become(noise(self._topology, settings.population, size, random))
 
-    def challenger(self, fitness: F64) -> Individual:
-        return self.population[int(fitness.argmax())]
+    def challenger(self, fitness: F64, generation: int) -> Individual:
+        """By turns the fittest member, and the survivors' blend, in which mutations cancel."""
+        count = 1 if generation % 2 else self._settings.survivors
+        fittest = self._genomes[np.argsort(-fitness, kind="stable")[:count]]
+        return Individual(self._topology, fittest.mean(axis=0))
 
     def figures(self) -> dict[str, float]:
         return {"diversity": float(self._genomes.std(axis=0).mean())}

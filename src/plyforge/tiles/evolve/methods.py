@@ -20,7 +20,7 @@ class Method(Protocol):
     def __init__(self, design: Design, settings: Settings, random: Generator) -> None:
         """Make the first generation."""
 
-    def challenger(self, fitness: F64) -> Individual:
+    def challenger(self, fitness: F64, generation: int) -> Individual:
         """This generation's candidate for champion."""
 
     def figures(self) -> dict[str, float]:

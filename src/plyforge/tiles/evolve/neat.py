@@ -48,7 +48,7 @@ class Neat:
         self._species.speciate(config, genomes, 0)
         self._become(genomes)
 
-    def challenger(self, fitness: F64) -> Individual:
+    def challenger(self, fitness: F64, generation: int) -> Individual:
         return self.population[int(fitness.argmax())]
 
     def figures(self) -> dict[str, float]:

@@ -42,14 +42,14 @@ class Settings:
     layers: tuple[int, ...] = (16,)
     fitness: str = "score"
     penalty: float = 1000.0
-    population: int = 200
+    population: int = 400
     trials: int = 1
     playoffs: int = 0
     shared_seeds: bool = True
     mutation_size: float = 0.07
     mutation_rate: float = 1.0
     elites: int = 2
-    survivors: int = 50
+    survivors: int = 100
     selection: str = "truncation"
     crossover: str = "mixed"
     cuts: int = 2
@@ -76,8 +76,10 @@ OPTIONS = {
 _SCORING_MOVES: dict[str, Any] = {"scores": MOVES, "encoding": "centred", "windows": ("board",)}
 _CLASSIC = Settings(
     **_SCORING_MOVES,
+    activation="tanh",
     mask=False,
     layers=(10,),
+    population=200,
     fitness="tiles",
     trials=3,
     shared_seeds=False,

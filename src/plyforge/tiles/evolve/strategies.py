@@ -29,7 +29,7 @@ class EvolutionStrategy:
         self._average, self._velocity = self._centre, np.zeros_like(self._centre)
         self._scatter(self._new_offsets(random))
 
-    def challenger(self, fitness: F64) -> Individual:
+    def challenger(self, fitness: F64, generation: int) -> Individual:
         """The mean of the recent centres, in which the noise of their steps cancels."""
         return Individual(self._topology, self._average)
 

@@ -244,7 +244,7 @@ class _Trainer:
     def _live_generation(self, run: runs.Run, trials: Trials) -> None:
         generation, rules = self.generation + 1, self.plan.game.rules
         merit, fitness, outcomes = trials.rank(self.method.population, self.plan.settings)
-        challenger = self.method.challenger(merit)
+        challenger = self.method.challenger(merit, generation)
         title = self.title.contested(challenger, generation, run.games + trials.games, trials)
         self.title, self.has_news = title.confirmed(self.plan.target, trials), True
         self.method.breed(merit, generation, trials.random)
