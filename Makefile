@@ -49,5 +49,5 @@ $(BIN)/python:
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo 'Installing Plyforge and its development tools into .venv ...'
-	@$(PIP) --editable '.[dev,zero]'
+	@$(PIP) --no-compile --editable '.[dev,zero]'
 	@touch .venv/.installed $@
