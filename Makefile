@@ -21,9 +21,11 @@ run: .venv/.installed
 	@echo '  plyforge train td 2048 --time 5m'
 	@echo '  plyforge --help'
 
-# The second run compiles the kernels for a CPU with no extensions, and checks every index.
+# Under `--dist loadfile` only one of schemathesis's tests runs, so they go on their own.
+# The last run compiles the kernels for a CPU with no extensions, and checks every index.
 test: .venv/.installed-dev
-	$(PYTEST)
+	$(PYTEST) --ignore tests/web/test_schema.py
+	$(BIN)/python -m pytest tests/web/test_schema.py
 	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(PYTEST) -m kernels
 
 lint: .venv/.installed-dev
