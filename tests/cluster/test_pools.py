@@ -19,8 +19,8 @@ from plyforge.core.pools.shares import Shares
 class Sleeper(Worker):
     """Sleeps for as long as its job says, and returns its thread."""
 
-    def __init__(self, is_lone=False):
-        self.is_lone = is_lone
+    def __init__(self, runs_inline=False):
+        self.runs_inline = runs_inline
 
     def play(self, job, tick):
         until = time.perf_counter() + job
@@ -46,7 +46,7 @@ def test_results_come_in_order_or_as_they_end():
 def test_a_lone_worker_stays_on_the_calling_thread_and_ticks():
     ticks = []
     with open_pool(4) as pool:
-        task = functools.partial(Sleeper, is_lone=True)
+        task = functools.partial(Sleeper, runs_inline=True)
         assert pool.prepare(task) == 1
         results = list(pool.map(task, [0, 0.3], lambda: ticks.append(1)))
     assert {thread for _, thread in results} == {threading.current_thread()}

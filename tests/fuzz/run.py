@@ -20,7 +20,14 @@ FOLDER = Path(".fuzz")
 PARSERS = (
     *("core.textio", "tiles.course.players", "amazons.fen", "amazons.moves"),
     *("tiles.formats", "tiles.records.files", "amazons.formats", "amazons.protocols", "records"),
-    *("core.units", "core.specs", "core.metrics", "tiles.rules", "tiles.ntuple.patterns"),
+    *(
+        "core.units",
+        "core.checks",
+        "core.specs",
+        "core.metrics",
+        "tiles.rules",
+        "tiles.ntuple.patterns",
+    ),
     *("tiles.evolve.network", "tiles.search.heuristic", "amazons.zero.models"),
     *("tiles.ntuple.sparse", "core.runs", "tiles.evolve.neat"),
 )

@@ -5,7 +5,8 @@ import inspect
 import re
 
 from plyforge import amazons, tiles
-from plyforge.core.units import parse_duration, whole_number
+from plyforge.core.checks import whole_number
+from plyforge.core.units import parse_duration
 from plyforge.tiles.training import evolution
 
 _ONE_GENERATION = {"time": None, "games": None, "generations": 1}

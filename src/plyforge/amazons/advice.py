@@ -10,10 +10,10 @@ from plyforge.amazons.answers import chosen_move, legal_answer
 from plyforge.amazons.moves import Move
 from plyforge.amazons.players import Agent, Analyst
 from plyforge.amazons.position import Position
+from plyforge.core.checks import choose_seed, real_number, whole_number
 from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.hooks import call
-from plyforge.core.units import real_number, whole_number
-from plyforge.core.workers import choose_seed, thread_count
+from plyforge.core.threads import thread_count
 
 
 def advise(

@@ -7,7 +7,7 @@ at most 10 by 10 of that grid and the rest is never empty, so a ray needs no tes
 import numpy as np
 
 from plyforge.amazons.moves import Move, Square
-from plyforge.core.arrays import U8, U16, U64, Record, signed, unsigned
+from plyforge.core.arrays import U8, U16, U64, Struct, signed, unsigned
 from plyforge.core.jit import inline
 from plyforge.core.rng import below, next_bits
 
@@ -74,7 +74,7 @@ def has_room(empty: U16, square: int) -> bool:
 
 
 @inline
-def can_move(state: Record) -> bool:
+def can_move(state: Struct) -> bool:
     room = False
     for slot in range(AMAZONS):
         room |= has_room(state.empty, state.amazons[state.turn, slot])
@@ -82,7 +82,7 @@ def can_move(state: Record) -> bool:
 
 
 @inline
-def move_amazon(state: Record, slot: int, landing: int) -> None:
+def move_amazon(state: Struct, slot: int, landing: int) -> None:
     """The first two parts of a move. Moving back undoes them."""
     toggle(state.empty, state.amazons[state.turn, slot])
     toggle(state.empty, landing)
@@ -90,14 +90,14 @@ def move_amazon(state: Record, slot: int, landing: int) -> None:
 
 
 @inline
-def shoot(state: Record, arrow: int) -> None:
+def shoot(state: Struct, arrow: int) -> None:
     """The last part of a move, which passes the turn. Shooting again undoes it."""
     toggle(state.empty, arrow)
     state.turn ^= 1
 
 
 @inline
-def copy_state(source: Record, target: Record) -> None:
+def copy_state(source: Struct, target: Struct) -> None:
     for rank in range(STRIDE):
         target.empty[rank] = source.empty[rank]
     for side in range(2):
@@ -107,7 +107,7 @@ def copy_state(source: Record, target: Record) -> None:
 
 
 @inline
-def random_move(state: Record, stream: U64, squares: U8) -> None:
+def random_move(state: Struct, stream: U64, squares: U8) -> None:
     """Play each part of a move at random. The side must be able to move; `squares` is scratch."""
     slot = count = 0
     while count == 0:

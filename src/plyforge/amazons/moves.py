@@ -5,8 +5,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
-from plyforge.core.units import whole_number
 
 SMALLEST_SIZE, LARGEST_SIZE = 4, 10
 SYMMETRIES = 8

@@ -6,12 +6,12 @@ import numpy as np
 
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, STATE, move_amazon, reach, shoot
 from plyforge.amazons.position import Position
-from plyforge.core.arrays import I64, U8, Record, Records
+from plyforge.core.arrays import I64, U8, Struct, Structs
+from plyforge.core.checks import whole_number
 from plyforge.core.intrinsics import fetch_add
 from plyforge.core.jit import inline, kernel
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
-from plyforge.core.units import whole_number
-from plyforge.core.workers import run_together, thread_count
+from plyforge.core.threads import run_together, thread_count
 
 _DEEPEST = 100  # no game is longer
 _LANDINGS, _ARROWS = 0, 1
@@ -53,7 +53,7 @@ def perft(
 
 
 @kernel
-def _count_below(states: Records, frames: Records, taken: I64, stop: I64) -> int:
+def _count_below(states: Structs, frames: Structs, taken: I64, stop: I64) -> int:
     """Take states until none is left, and count the lines of `len(frames)` moves from each."""
     total, number = 0, fetch_add(taken, 0, 1)
     while number < len(states):
@@ -74,13 +74,13 @@ def _count_below(states: Records, frames: Records, taken: I64, stop: I64) -> int
 
 
 @inline
-def _reset(frame: Record) -> None:
+def _reset(frame: Struct) -> None:
     frame.slot = -1
     frame.left[_LANDINGS] = frame.left[_ARROWS] = 0
 
 
 @inline
-def _play_next(state: Record, frame: Record) -> bool:
+def _play_next(state: Struct, frame: Struct) -> bool:
     """Play the frame's next move. Its last arrow has been taken back, but not its amazon."""
     while frame.left[_ARROWS] == 0:
         if frame.slot >= 0 and state.amazons[state.turn, frame.slot] != frame.origin:
@@ -102,7 +102,7 @@ def _play_next(state: Record, frame: Record) -> bool:
 
 
 @inline
-def _count_moves(state: Record, squares: U8) -> int:
+def _count_moves(state: Struct, squares: U8) -> int:
     total = 0
     for slot in range(AMAZONS):
         origin = state.amazons[state.turn, slot]

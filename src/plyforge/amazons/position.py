@@ -16,9 +16,9 @@ from plyforge.amazons.mechanics import (
     square_code,
 )
 from plyforge.amazons.moves import FILES, Move, Side, Square, board_size
-from plyforge.core.arrays import Records
+from plyforge.core.arrays import Structs
+from plyforge.core.checks import one_of
 from plyforge.core.errors import InputError, quote
-from plyforge.core.units import one_of
 
 _DIRECTIONS = [(file, rank) for file in (-1, 0, 1) for rank in (-1, 0, 1) if file or rank]
 
@@ -204,7 +204,7 @@ class Position:
         kinds = {WHITE: self.white, BLACK: self.black, ARROW: self.arrows}
         return {square: kind for kind, squares in kinds.items() for square in squares}
 
-    def _state(self) -> Records:
+    def _state(self) -> Structs:
         """The position for kernels: an array of one `STATE`, its slots in sorted order."""
         words = [0] * STRIDE
         for file, rank in self.empty:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from plyforge.amazons.moves import Side, Square
 from plyforge.amazons.position import Position
-from plyforge.core.units import one_of
+from plyforge.core.checks import one_of
 
 Squares = tuple[Square, ...]  # always sorted
 _Steps = Callable[[Square], Iterable[Square]]  # where one move leads from a square

@@ -44,9 +44,9 @@ def engine(
     from plyforge.amazons.protocols.program import BOTZONE, SIZES
     from plyforge.amazons.protocols.sessions import BotzoneSession, SauSession
     from plyforge.cli.output import result_only
+    from plyforge.core.checks import choose_seed, one_of
     from plyforge.core.hooks import call
-    from plyforge.core.units import one_of, parse_duration
-    from plyforge.core.workers import choose_seed
+    from plyforge.core.units import parse_duration
 
     protocol, seed = one_of("protocol", protocol, SIZES), choose_seed(seed)
     if agent is None and time is None and game_time is None:

@@ -79,7 +79,7 @@ def _installation() -> dict[str, Any]:
 
     from plyforge.core.memory import available_memory
     from plyforge.core.modelfile import BUNDLED
-    from plyforge.core.workers import thread_count
+    from plyforge.core.threads import thread_count
     from plyforge.tiles.benchmark import code_path
 
     return {

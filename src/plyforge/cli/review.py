@@ -47,9 +47,9 @@ def review(
     from plyforge import InputError, records
     from plyforge.cli.output import say, say_json
     from plyforge.cli.progress import showing_progress
+    from plyforge.core.checks import whole_number
     from plyforge.core.plots import picture_path
     from plyforge.core.storage import prepare_output
-    from plyforge.core.units import whole_number
 
     whole_number("--worst", worst, 0)
     record = records.read_game(

@@ -14,10 +14,10 @@ I64 = NDArray[np.int64]
 F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
 
-# A structured array, and one of its elements. In a kernel, every field of a record lies at a
+# A structured array, and one of its elements. In a kernel, every field of a struct lies at a
 # constant offset from one pointer, which is much cheaper than a separate array for each.
-Records = NDArray[np.void]
-Record = Any
+Structs = NDArray[np.void]
+Struct = Any
 
 # Casts to 64 bits. An unsigned index spares Numba its test for a negative one, but mixed with a
 # signed integer it would turn into a float.

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from plyforge.core.checks import real_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.statistics import Z_95, Interval
-from plyforge.core.units import real_number
 
 UNBOUNDED_ELO = 9999.0  # stands for infinity, which JSON lacks
 

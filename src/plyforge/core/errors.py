@@ -2,7 +2,14 @@
 
 
 class PlyforgeError(Exception):
-    """The base of every error that Plyforge raises on purpose."""
+    """The base of every error that Plyforge raises on purpose.
+
+    Give `advice` apart where another error may quote the `cause` and add advice of its own.
+    """
+
+    def __init__(self, cause: str = "", advice: str = "") -> None:
+        super().__init__(f"{cause} {advice}" if advice else cause)
+        self.cause, self.advice = cause, advice
 
 
 class InputError(PlyforgeError, ValueError):
@@ -37,8 +44,3 @@ def quote(text: object, limit: int = 60) -> str:
     """Quote a user's input for a message: shortened, with control characters escaped."""
     shown = str(text)
     return repr(shown if len(shown) <= limit else shown[:limit] + "...")
-
-
-def cause_of(error: PlyforgeError) -> str:
-    """A message's first sentence, without the advice that follows, to quote in another."""
-    return str(error).partition(". ")[0].rstrip(".")

@@ -13,7 +13,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from plyforge.core.errors import InputError, ModelError, cause_of, quote
+from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.storage import replacing
 
 FORMAT = "plyforge"
@@ -98,7 +98,7 @@ def parsing(path: Path) -> Iterator[None]:
     ) as error:
         detail = f"it lacks {quote(error.args[0])}" if isinstance(error, KeyError) else error
         if isinstance(error, InputError):
-            detail = cause_of(error)  # its advice is about options
+            detail = error.cause.removesuffix(".")  # its advice is about options
         raise ModelError(
             f"{path} is cut short or damaged ({detail}). Copy it again, or use another file."
         ) from error

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from plyforge.core.checks import real_number, whole_number
 from plyforge.core.errors import InputError, ModelError
 from plyforge.core.flags import as_flags
 from plyforge.core.modelfile import Contents, parsing, read_file
@@ -17,7 +18,7 @@ from plyforge.core.notices import notify
 from plyforge.core.runfiles import MODEL_SUFFIX, RunFiles, model_path
 from plyforge.core.storage import prepare_output, refuse_to_overwrite, writing
 from plyforge.core.textio import PathLike
-from plyforge.core.units import parse_duration, real_number, whole_number
+from plyforge.core.units import parse_duration
 
 Settings = TypeVar("Settings")
 

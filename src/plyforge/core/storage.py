@@ -15,16 +15,16 @@ def prepare_output(path: Path, size: int = 0) -> None:
     """Make a file's folder and check that `size` bytes can go there, before any long work."""
     with writing(path):
         if path.exists() and not path.is_file():
-            raise InputError(f"Cannot write {path}: it is not a file. Give a file's name.")
+            raise InputError(f"Cannot write {path}: it is not a file.", "Give a file's name.")
         if path.exists() and not os.access(path, os.W_OK):
-            raise ResourceError(f"Cannot write {path}: it is read-only. Choose another name.")
+            raise ResourceError(f"Cannot write {path}: it is read-only.", "Choose another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
         free = shutil.disk_usage(path.parent).free
     if size > free:
         raise ResourceError(
-            f"Writing {path} needs {format_bytes(size)}, and its disk has {format_bytes(free)} "
-            "free. Make room, or choose another folder."
+            f"Writing {path} needs {format_bytes(size)}, and only {format_bytes(free)} is free.",
+            "Make room, or choose another folder.",
         )
 
 
@@ -45,7 +45,8 @@ def writing(path: Path) -> Iterator[None]:
         if isinstance(error, FileExistsError | NotADirectoryError):
             reason = "part of its folder is a file"
         raise ResourceError(
-            f"Cannot write {path}: {reason}. Check the folder, its permissions and its free space."
+            f"Cannot write {path}: {reason}.",
+            "Check the folder, its permissions and its free space.",
         ) from error
 
 

@@ -17,7 +17,7 @@ from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.results import TrainingInterrupted, TrainingResult
 from plyforge.core.runs import Run
 from plyforge.core.storage import locked, prepare_output, replacing, writing
-from plyforge.core.workers import CHUNK_SECONDS
+from plyforge.core.threads import CHUNK_SECONDS
 
 _CHECKPOINT_SECONDS = 30.0  # at the most often
 _WORK_PER_CHECKPOINT = 30  # times what a save takes, which keeps saving well under 5% of a run

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 
 from plyforge.core.arrays import U8
-from plyforge.core.units import one_of
+from plyforge.core.checks import one_of
 
 Frame = str | U8
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from plyforge import amazons, tiles
 from plyforge.amazons.formats import collection
+from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.sources import Source, SourceLike
 from plyforge.core.textio import is_text
-from plyforge.core.units import one_of, whole_number
 from plyforge.core.verdicts import MOST_PROBLEMS, Problem
 from plyforge.tiles.formats.tdl import is_tdl
 from plyforge.tiles.records.files import TileFile, format_of

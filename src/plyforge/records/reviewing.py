@@ -4,10 +4,11 @@ from typing import Any
 
 from plyforge import amazons, tiles
 from plyforge.amazons.review import USUAL_AGENT, review_amazons
+from plyforge.core.checks import choose_seed
 from plyforge.core.errors import InputError, quote
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.reviews import Review
-from plyforge.core.workers import choose_seed, thread_count
+from plyforge.core.threads import thread_count
 from plyforge.records.reading import AnyRecord
 from plyforge.tiles.records.review import review_tiles
 

@@ -8,11 +8,11 @@ from typing import BinaryIO
 
 from plyforge import amazons, tiles
 from plyforge.amazons.formats import collection
+from plyforge.core.checks import one_of
 from plyforge.core.errors import InputError
 from plyforge.core.sources import Source, SourceLike
 from plyforge.core.storage import prepare_output, refuse_to_overwrite, replacing
 from plyforge.core.textio import PathLike
-from plyforge.core.units import one_of
 from plyforge.core.verdicts import Faults, Problem
 from plyforge.records.reading import AMAZONS, AmazonsFile, AnyRecord, open_records
 from plyforge.tiles.formats.actions import Batch

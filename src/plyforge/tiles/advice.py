@@ -4,14 +4,14 @@ import dataclasses
 import math
 from dataclasses import dataclass
 
+from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.hooks import call
 from plyforge.core.memory import require_memory
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.statistics import Interval, rate_interval
-from plyforge.core.units import whole_number
-from plyforge.core.workers import choose_seed, thread_count
+from plyforge.core.threads import thread_count
 from plyforge.tiles.agents.names import AgentLike, make_agent
 from plyforge.tiles.agents.simple import Analysis, BuiltInAgent, RandomAgent
 from plyforge.tiles.batches import is_built_in, play_batch, prepare_agent

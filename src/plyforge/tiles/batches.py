@@ -90,7 +90,7 @@ class _BatchWorker(Worker[tuple[int, range], _Played]):
         self._game, self._agents, self._spawner = game, agents, spawner
         self._blank = blank._replace(counts=zeros(3, np.int64))
         self._players = [_player(game, agent, spawner, blank) for agent in agents]
-        self.is_lone = not all(self._players)
+        self.runs_inline = not all(self._players)
         if self._players[0]:
             self._players[0](self._blank)  # compiles
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from plyforge.core.arrays import U8
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
-from plyforge.core.units import whole_number
 from plyforge.tiles.formats.positions import parse_rows
 from plyforge.tiles.mechanics import BOARD_BYTES, ILLEGAL, slide_board
 from plyforge.tiles.rules import Game, GameLike, Move, as_game

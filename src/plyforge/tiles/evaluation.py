@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.core.arrays import I64
+from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
 from plyforge.core.notices import notify
@@ -18,8 +19,6 @@ from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.statistics import Interval, mean_interval, rate_interval
 from plyforge.core.storage import prepare_output, refuse_to_overwrite
 from plyforge.core.textio import PathLike
-from plyforge.core.units import whole_number
-from plyforge.core.workers import choose_seed
 from plyforge.tiles.agents.names import AgentLike, agent_name, make_agent
 from plyforge.tiles.batches import play_batch, prepare_agent
 from plyforge.tiles.mechanics import RANKS

@@ -94,9 +94,9 @@ class Rules:
         if face in self.faces:
             return self.faces.index(face) + 1
         owners = [name for name, rules in BUILT_IN.items() if face in rules.faces]
-        hint = f" It is a tile of {owners[0]}: did you mean that game?" if owners else ""
+        hint = f"It is a tile of {owners[0]}: did you mean that game?" if owners else ""
         first = ", ".join(map(str, self.faces[:5]))
-        raise InputError(f"{self.name} has no tile {quote(face)}; its tiles are {first}, ...{hint}")
+        raise InputError(f"{self.name} has no tile {quote(face)}; its tiles are {first}, ...", hint)
 
 
 def _fibonacci() -> Iterable[int]:
@@ -132,7 +132,7 @@ class Game:
     ) -> None:
         if not isinstance(rules, Rules):
             if str(rules) not in BUILT_IN:
-                raise InputError(f"{quote(rules)} is not a tile game. Choose 2048 or 2584.")
+                raise InputError(f"{quote(rules)} is not a tile game.", "Choose 2048 or 2584.")
             rules = BUILT_IN[str(rules)]
         rows, columns = (4, 4) if size is None else _parse_size(size)
         odds = ((rules.faces[0], 0.9), (rules.faces[1], 0.1))
@@ -200,7 +200,9 @@ def _parse_size(size: str | tuple[int, int]) -> tuple[int, int]:
         rows, columns = int(match[1]), int(match[2] or match[1])
         if rows in _SIDES and columns in _SIDES:
             return rows, columns
-    raise InputError(f"{quote(text)} is not a board size. Give rows by columns, from 2x2 to 5x5.")
+    raise InputError(
+        f"{quote(text)} is not a board size.", "Give rows by columns, from 2x2 to 5x5."
+    )
 
 
 def _parse_spawn(
@@ -215,13 +217,13 @@ def _parse_spawn(
             given = spawn.items() if isinstance(spawn, Mapping) else spawn
             pairs = [(face, float(odds)) for face, odds in given]
     except (TypeError, ValueError):
-        raise InputError(f"{quote(spawn)} is not a spawn table. {example}") from None
+        raise InputError(f"{quote(spawn)} is not a spawn table.", example) from None
     ranks = [rules.rank(face) for face, _ in pairs]
     if 0 in ranks or len(set(ranks)) < len(ranks):
-        raise InputError(f"A spawn table names each tile once, and no empty cell. {example}")
+        raise InputError("A spawn table names each tile once, and no empty cell.", example)
     if not all(0 <= odds <= 1 for _, odds in pairs):
-        raise InputError(f"Spawn odds lie between 0 and 1. {example}")
+        raise InputError("Spawn odds lie between 0 and 1.", example)
     total = math.fsum(odds for _, odds in pairs)
     if abs(total - 1) > 1e-6:
-        raise InputError(f"The spawn odds add up to {total:g}, not 1. {example}")
+        raise InputError(f"The spawn odds add up to {total:g}, not 1.", example)
     return tuple(sorted((int(face), odds) for face, odds in pairs if odds > 0))

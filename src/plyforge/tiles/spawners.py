@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.arrays import U8
+from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.portable import Portable
 from plyforge.core.specs import import_object, names_object, spec_name, spec_options
-from plyforge.core.units import one_of, whole_number
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.mechanics import draw_bits, spawn_on_board
 from plyforge.tiles.models import ModelLike, has_champion, search_model

@@ -5,8 +5,8 @@ import ipaddress
 import os
 import socket
 
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, ResourceError, quote
-from plyforge.core.units import whole_number
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -12,12 +12,13 @@ from plyforge.amazons.mcts.search import Style
 from plyforge.amazons.mcts.searcher import NO_LIMIT, Searcher, least_memory
 from plyforge.amazons.players import Analyst
 from plyforge.amazons.position import Position
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
 from plyforge.core.portable import Portable
 from plyforge.core.specs import switch
-from plyforge.core.units import format_bytes, parse_bytes, parse_duration, whole_number
-from plyforge.core.workers import thread_count
+from plyforge.core.threads import thread_count
+from plyforge.core.units import format_bytes, parse_bytes, parse_duration
 
 BEST_OPTIONS = ("time", "nodes", "threads", "memory")
 MCTS_OPTIONS = (*BEST_OPTIONS, "model", "endgame")

@@ -12,6 +12,7 @@ from plyforge.amazons.moves import board_size
 from plyforge.amazons.players import Agent
 from plyforge.amazons.protocols.external import external_agent
 from plyforge.amazons.protocols.program import EXEC, SIZES, Program
+from plyforge.core.checks import choose_seed
 from plyforge.core.errors import AgentError, ModelError, quote
 from plyforge.core.modelfile import parsing, read_file
 from plyforge.core.specs import (
@@ -21,7 +22,7 @@ from plyforge.core.specs import (
     spec_options,
 )
 from plyforge.core.textio import PathLike
-from plyforge.core.workers import choose_seed, thread_count
+from plyforge.core.threads import thread_count
 
 AgentLike = Agent | PathLike
 

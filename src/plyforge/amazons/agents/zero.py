@@ -20,10 +20,11 @@ from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.planes import owners_of
 from plyforge.amazons.zero.search import SEARCHES, Evaluator, Forest, evaluation_bytes, make_plan
 from plyforge.amazons.zero.selfplay import search_policy
-from plyforge.core.arrays import Records
+from plyforge.core.arrays import Structs
+from plyforge.core.checks import one_of, real_number, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.portable import Portable
-from plyforge.core.units import one_of, parse_duration, real_number, whole_number
+from plyforge.core.units import parse_duration
 
 ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network")
 
@@ -114,7 +115,7 @@ class ZeroAgent(Analyst, Portable):
         endings = self._endgame.rank(position, count, **limits) if best and count > 1 else []
         return [ending_advice(ending) for ending in endings or filter(None, [best])]
 
-    def _ranked(self, state: Records, count: int, deadline: float) -> Records:
+    def _ranked(self, state: Structs, count: int, deadline: float) -> Structs:
         sims, search = self._sims, self._search
         if deadline < math.inf:
             seconds = max(deadline - time.perf_counter(), 0)
@@ -123,10 +124,10 @@ class ZeroAgent(Analyst, Portable):
             self._forest = Forest(self._model.size, 1, min(2 * sims, self._most))
         plan, stream = make_plan(search, sims, noisy=False), np.zeros(1, np.uint64)
         ranked = self._forest.search(self._evaluate, state, stream, plan, count, deadline)[0]
-        found: Records = ranked[ranked["node"] > 0]
+        found: Structs = ranked[ranked["node"] > 0]
         return found
 
-    def _drawn_first(self, ranked: Records, temperature: float) -> list[np.void]:
+    def _drawn_first(self, ranked: Structs, temperature: float) -> list[np.void]:
         entries = list(ranked)
         if temperature:
             drawn = self._random.choice(len(ranked), p=search_policy(ranked, temperature))
@@ -148,7 +149,7 @@ class ZeroAgent(Analyst, Portable):
         )
 
 
-def _main_line(nodes: Records, node: np.void) -> list[Move]:
+def _main_line(nodes: Structs, node: np.void) -> list[Move]:
     """The most visited moves after an arrow's node."""
     squares = []
     while node["children"]:

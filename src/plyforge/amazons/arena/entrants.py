@@ -48,9 +48,9 @@ def entered(a: AgentLike, b: AgentLike, start: Position) -> Iterator[Entrants]:
 
 
 class Table(Worker[Fixture, Outcome]):
-    def __init__(self, entrants: Entrants, adjudicate: bool, is_lone: bool) -> None:
-        self.is_lone = is_lone
-        first, second = entrants.agents if self.is_lone else map(copy.copy, entrants.agents)
+    def __init__(self, entrants: Entrants, adjudicate: bool, runs_inline: bool) -> None:
+        self.runs_inline = runs_inline
+        first, second = entrants.agents if self.runs_inline else map(copy.copy, entrants.agents)
         self._referee = Referee((first, second), entrants.names, Endgame() if adjudicate else None)
         for compiled in (first, second, self._referee.judge):
             if isinstance(compiled, Analyst | Endgame):

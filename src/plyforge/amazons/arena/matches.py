@@ -16,6 +16,7 @@ from plyforge.amazons.formats.record import FORFEIT
 from plyforge.amazons.formats.sgf import write_sgf
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.amazons.position import Position
+from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.elo import Sprt
 from plyforge.core.errors import InputError
 from plyforge.core.interrupts import deferred_interrupt
@@ -24,8 +25,7 @@ from plyforge.core.pools.opening import is_on_this_machine, open_pool
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
 from plyforge.core.storage import locked, prepare_output, refuse_to_overwrite
 from plyforge.core.textio import PathLike
-from plyforge.core.units import whole_number
-from plyforge.core.workers import choose_seed, thread_count
+from plyforge.core.threads import thread_count
 
 _USUAL_OPENING = 2
 
@@ -77,8 +77,8 @@ def match(
 
         with open_pool(threads, ray, most=games, cores_each=entrants.cores) as pool:
             # On the calling thread, Ctrl-C need not wait for the end of a move.
-            is_lone = entrants.are_users_own or pool.size == 1
-            tables = functools.partial(Table, entrants, adjudicate, is_lone)
+            runs_inline = entrants.are_users_own or pool.size == 1
+            tables = functools.partial(Table, entrants, adjudicate, runs_inline)
             pool.prepare(tables)
             began = time.perf_counter()
             try:

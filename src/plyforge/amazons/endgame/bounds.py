@@ -19,7 +19,7 @@ from plyforge.amazons.endgame.bitboards import (
 )
 from plyforge.amazons.endgame.filling import fill
 from plyforge.amazons.endgame.workspace import CONTEST, Workspace, recall
-from plyforge.core.arrays import Record
+from plyforge.core.arrays import Struct
 from plyforge.core.jit import inline, routine
 
 
@@ -59,7 +59,7 @@ def is_shared(board: Board) -> bool:
 
 
 @routine
-def survey(space: Workspace, frame: Record, thorough: bool) -> None:
+def survey(space: Workspace, frame: Struct, thorough: bool) -> None:
     """Bound the margin of a frame's board, region by region.
 
     A region that is worth a whole number of moves, whoever starts, is taken off the board and

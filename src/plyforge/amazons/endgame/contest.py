@@ -24,7 +24,7 @@ from plyforge.amazons.endgame.movelist import (
     take_best,
 )
 from plyforge.amazons.endgame.workspace import CONTEST, LARGEST, Workspace, is_spent, remember
-from plyforge.core.arrays import Record, Records, signed, unsigned
+from plyforge.core.arrays import Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline, kernel, routine
 
 SURVEY, SUGGEST, LIST, GLANCE, SEARCH, RESUME = range(6)  # the jobs
@@ -48,7 +48,7 @@ def _promise(board: Board) -> int:
 
 
 @routine
-def _rate_moves(space: Workspace, frame: Record) -> None:
+def _rate_moves(space: Workspace, frame: Struct) -> None:
     board = load_board(frame.board, 0)
     for index in range(frame.next, frame.end):
         move = signed(space.moves[unsigned(index)])
@@ -57,7 +57,7 @@ def _rate_moves(space: Workspace, frame: Record) -> None:
 
 
 @routine
-def _judge(space: Workspace, frame: Record) -> int:
+def _judge(space: Workspace, frame: Struct) -> int:
     """Settle a new frame from its bounds, if they allow."""
     own, board = space.own[0], load_board(frame.board, 0)
     frame.entered = own.nodes
@@ -73,7 +73,7 @@ def _judge(space: Workspace, frame: Record) -> int:
 
 
 @inline
-def _choose_move(space: Workspace, frame: Record) -> bool:
+def _choose_move(space: Workspace, frame: Struct) -> bool:
     """Pick the next move to try, if any is left: the hints, the rest, and last a spare move."""
     if frame.stage == _NEW:
         board = load_board(frame.board, 0)
@@ -133,7 +133,7 @@ def _search(space: Workspace) -> int:
 
 @kernel
 def run(
-    own: Records, frames: Records, moves: NDArray[np.int32], table: Records, job: int, spare: int
+    own: Structs, frames: Structs, moves: NDArray[np.int32], table: Structs, job: int, spare: int
 ) -> int:
     """Do a job on the first frame's board. One entry point compiles faster than several.
 

@@ -36,7 +36,7 @@ from plyforge.amazons.endgame.workspace import (
     recall,
     remember,
 )
-from plyforge.core.arrays import Record, signed, unsigned
+from plyforge.core.arrays import Struct, signed, unsigned
 from plyforge.core.jit import inline, routine
 from plyforge.core.rng import scramble
 
@@ -53,7 +53,7 @@ _COSTS = np.array([_cost(block) for block in range(512)], np.uint8)
 
 
 @inline
-def _rate_moves(space: Workspace, frame: Record, room: Board) -> None:
+def _rate_moves(space: Workspace, frame: Struct, room: Board) -> None:
     """A little noise makes each attempt on a room start differently."""
     own, moves = space.own[0], space.moves
     squares = rest = room[0] | room[1]
@@ -71,7 +71,7 @@ def _rate_moves(space: Workspace, frame: Record, room: Board) -> None:
 
 
 @inline
-def _split(frame: Record, board: Board, made: int) -> None:
+def _split(frame: Struct, board: Board, made: int) -> None:
     """Start to count the rooms of a board, which `made` moves have led to."""
     empty, amazons, doors = board
     empty &= flood(amazons, empty)

@@ -11,7 +11,7 @@ from plyforge.amazons.endgame.bitboards import (
 )
 from plyforge.amazons.endgame.workspace import Workspace
 from plyforge.amazons.moves import Move
-from plyforge.core.arrays import Record, signed, unsigned
+from plyforge.core.arrays import Struct, signed, unsigned
 from plyforge.core.jit import inline, routine
 
 RATING = 1 << 21  # one point of it
@@ -45,7 +45,7 @@ def played(board: Board, move: int) -> Board:
 
 @routine
 def list_moves(
-    space: Workspace, frame: Record, empty: Bitboard, amazons: Bitboard, doors: Bitboard
+    space: Workspace, frame: Struct, empty: Bitboard, amazons: Bitboard, doors: Bitboard
 ) -> None:
     """List the amazons' moves from `frame.next` on. Those among `doors` must shoot back."""
     moves, end = space.moves, frame.next
@@ -72,7 +72,7 @@ def list_moves(
 
 
 @routine
-def take_best(space: Workspace, frame: Record) -> int:
+def take_best(space: Workspace, frame: Struct) -> int:
     """Take the untried move with the highest rating. There must be one."""
     moves, place = space.moves, frame.next
     best = moves[unsigned(place)]

@@ -15,7 +15,7 @@ from plyforge.amazons.endgame.movelist import decoded
 from plyforge.amazons.endgame.prover import Prover, Spent, after
 from plyforge.amazons.moves import Move, Side
 from plyforge.amazons.position import Position
-from plyforge.core.units import whole_number
+from plyforge.core.checks import whole_number
 
 _LINE_MOVES = 8
 _LINE_NODES = 500

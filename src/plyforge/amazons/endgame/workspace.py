@@ -13,7 +13,7 @@ from plyforge.amazons.endgame.bitboards import (
     store_board,
 )
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH
-from plyforge.core.arrays import Record, Records, signed, unsigned
+from plyforge.core.arrays import Struct, Structs, signed, unsigned
 from plyforge.core.clock import now
 from plyforge.core.jit import inline, routine
 from plyforge.core.memory import zeros
@@ -82,10 +82,10 @@ _OWN = np.dtype(
 
 
 class Workspace(NamedTuple):
-    own: Records  # [1]
-    frames: Records
+    own: Structs  # [1]
+    frames: Structs
     moves: NDArray[np.int32]  # a stack of every frame's moves
-    table: Records
+    table: Structs
 
 
 def new_workspace() -> Workspace:
@@ -102,7 +102,7 @@ def forget(space: Workspace) -> None:
 
 
 @inline
-def is_spent(own: Record) -> bool:
+def is_spent(own: Struct) -> bool:
     if own.nodes >= own.next_look:
         own.next_look = own.nodes + _CLOCK_NODES
         if now() >= own.deadline:
@@ -111,7 +111,7 @@ def is_spent(own: Record) -> bool:
 
 
 @routine
-def _slot(table: Records, tag: int, board: Board) -> tuple[int, bool]:
+def _slot(table: Structs, tag: int, board: Board) -> tuple[int, bool]:
     """Where a board's entry is, or else which of its two places holds less work."""
     key = np.uint64(tag & 1)
     for squares in board:
@@ -141,7 +141,7 @@ def recall(space: Workspace, kind: int, board: Board) -> tuple[int, int, int, in
 
 
 @routine
-def remember(space: Workspace, kind: int, frame: Record) -> None:
+def remember(space: Workspace, kind: int, frame: Struct) -> None:
     """Store a frame's board, its bounds and its best move."""
     own, board = space.own[0], load_board(frame.board, 0)
     slot, found = _slot(space.table, own.epoch + kind, board)

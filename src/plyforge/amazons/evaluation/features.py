@@ -20,7 +20,7 @@ from plyforge.amazons.evaluation.floods import (
     set_row,
 )
 from plyforge.amazons.mechanics import AMAZONS, NOWHERE
-from plyforge.core.arrays import F32, U16, Record, signed, unsigned
+from plyforge.core.arrays import F32, U16, Struct, signed, unsigned
 from plyforge.core.jit import inline, routine
 from plyforge.core.vectors import (
     Vector,
@@ -88,7 +88,7 @@ def put(table: F32, index: int, values: Vector) -> None:
 
 
 @routine
-def fill_lanes(batch: Record, state: Record, mover: int) -> None:
+def fill_lanes(batch: Struct, state: Struct, mover: int) -> None:
     """Put one position in every lane, to be judged with `mover` to move."""
     planes = batch.planes
     for rank in range(state.size):
@@ -102,18 +102,18 @@ def fill_lanes(batch: Record, state: Record, mover: int) -> None:
 
 
 @inline
-def _toggle(batch: Record, plane: int, lane: int, square: int) -> None:
+def _toggle(batch: Struct, plane: int, lane: int, square: int) -> None:
     bit = np.uint16(1 << (signed(square) & 15))
     batch.planes[unsigned(plane), unsigned(square >> 4), unsigned(lane)] ^= bit
 
 
 @inline
-def shoot_in_lane(batch: Record, lane: int, arrow: int) -> None:
+def shoot_in_lane(batch: Struct, lane: int, arrow: int) -> None:
     _toggle(batch, EMPTY, lane, arrow)
 
 
 @inline
-def move_in_lane(batch: Record, lane: int, slot: int, origin: int, landing: int) -> None:
+def move_in_lane(batch: Struct, lane: int, slot: int, origin: int, landing: int) -> None:
     """Move an amazon of the side that is not to move next."""
     for square in (signed(origin), signed(landing)):
         _toggle(batch, EMPTY, lane, square)
@@ -121,7 +121,7 @@ def move_in_lane(batch: Record, lane: int, slot: int, origin: int, landing: int)
 
 
 @routine
-def find_features(batch: Record, size: int) -> None:
+def find_features(batch: Struct, size: int) -> None:
     planes, features = batch.planes, batch.features
     for amazon in range(2 * AMAZONS):
         queen_step(planes, _AMAZON + amazon, _SEES + amazon, size)

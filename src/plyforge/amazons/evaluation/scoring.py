@@ -36,7 +36,7 @@ from plyforge.amazons.evaluation.features import (
 )
 from plyforge.amazons.evaluation.floods import LANES
 from plyforge.amazons.mechanics import AMAZONS
-from plyforge.core.arrays import F32, Record, Records
+from plyforge.core.arrays import F32, Struct, Structs
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.vectors import Vector, larger, smaller, square_root
 
@@ -81,7 +81,7 @@ class Weights(NamedTuple):
 
 
 @routine
-def score_lanes(weights: Weights, batch: Record, size: int) -> None:
+def score_lanes(weights: Weights, batch: Struct, size: int) -> None:
     """Fill `batch.values`."""
     find_features(batch, size)
     _find_terms(batch.features, batch.terms)
@@ -160,7 +160,7 @@ def _weighted_sum(weights: F32, inputs: F32) -> Vector:
 
 
 @routine
-def describe(weights: Weights, batch: Record, state: Record, inputs: F32) -> float:
+def describe(weights: Weights, batch: Struct, state: Struct, inputs: F32) -> float:
     """One position's value. `inputs` gets its features, and then its terms."""
     fill_lanes(batch, state, state.turn)
     score_lanes(weights, batch, state.size)
@@ -173,7 +173,7 @@ def describe(weights: Weights, batch: Record, state: Record, inputs: F32) -> flo
 
 @kernel
 def describe_all(
-    weights: Weights, batches: Records, states: Records, inputs: F32, values: F32
+    weights: Weights, batches: Structs, states: Structs, inputs: F32, values: F32
 ) -> None:
     for number in range(len(states)):
         values[number] = describe(weights, batches[0], states[number], inputs[number])

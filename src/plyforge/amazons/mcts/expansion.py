@@ -8,7 +8,7 @@ from plyforge.amazons.evaluation.scoring import BATCH, Weights, score_lanes
 from plyforge.amazons.mcts.tree import start_node
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, STATE, reach
 from plyforge.amazons.moves import LARGEST_SIZE
-from plyforge.core.arrays import F32, U8, Record, Records, signed, unsigned
+from plyforge.core.arrays import F32, U8, Struct, Structs, signed, unsigned
 from plyforge.core.intrinsics import publish
 from plyforge.core.jit import inline, routine
 
@@ -35,7 +35,7 @@ WORKER = np.dtype(
 
 
 @routine
-def expand_position(weights: Weights, nodes: Records, node: Record, worker: Record) -> None:
+def expand_position(weights: Weights, nodes: Structs, node: Struct, worker: Struct) -> None:
     """Add the amazons that can move, with their landings, each valued as if it shot no arrow."""
     state, batch, starts = worker.state, worker.batch, worker.starts
     origins, total = state.amazons[state.turn], 0
@@ -70,14 +70,14 @@ def expand_position(weights: Weights, nodes: Records, node: Record, worker: Reco
 
 
 @routine
-def expand_landing(weights: Weights, nodes: Records, node: Record, worker: Record) -> None:
+def expand_landing(weights: Weights, nodes: Structs, node: Struct, worker: Struct) -> None:
     """Add the arrows of the amazon that has just landed."""
     total = value_arrows(weights, worker, node.choice)
     _add_children(nodes, node, worker, worker.squares[:total], worker.values[:total])
 
 
 @routine
-def value_arrows(weights: Weights, worker: Record, landing: int) -> int:
+def value_arrows(weights: Weights, worker: Struct, landing: int) -> int:
     """Fill the worker's `squares` and `values`, and return how many arrows there are."""
     state, batch = worker.state, worker.batch
     total = reach(state.empty, landing, worker.squares)
@@ -91,14 +91,14 @@ def value_arrows(weights: Weights, worker: Record, landing: int) -> int:
 
 
 @inline
-def _score(weights: Weights, worker: Record, start: int) -> None:
+def _score(weights: Weights, worker: Struct, start: int) -> None:
     score_lanes(weights, worker.batch, worker.state.size)
     for lane in range(LANES):
         worker.values[unsigned(start + lane)] = -worker.batch.values[lane]
 
 
 @routine
-def _add_children(nodes: Records, node: Record, worker: Record, squares: U8, values: F32) -> None:
+def _add_children(nodes: Structs, node: Struct, worker: Struct, squares: U8, values: F32) -> None:
     first = _take_nodes(worker, len(squares))
     for choice in range(len(squares)):
         start_node(nodes[unsigned(first + _rank(values, choice))], squares[choice], values[choice])
@@ -115,13 +115,13 @@ def _rank(values: F32, choice: int) -> int:
 
 
 @inline
-def _take_nodes(worker: Record, count: int) -> int:
+def _take_nodes(worker: Struct, count: int) -> int:
     worker.free += count
     return signed(worker.free - count)
 
 
 @inline
-def _link(node: Record, first: int, count: int) -> None:
+def _link(node: Struct, first: int, count: int) -> None:
     """Two threads may expand a node at once. Their children are alike, so either's will do."""
     if node.first == 0:
         node.count = count

@@ -6,7 +6,7 @@ from plyforge.amazons.evaluation.scoring import Weights
 from plyforge.amazons.mcts.expansion import WORKER, value_arrows
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, copy_state, move_amazon, reach
 from plyforge.amazons.position import Position
-from plyforge.core.arrays import F32, U8, Records
+from plyforge.core.arrays import F32, U8, Structs
 from plyforge.core.jit import kernel
 from plyforge.core.memory import zeros
 
@@ -22,7 +22,7 @@ def value_moves(weights: Weights, position: Position) -> tuple[U8, F32]:
 
 @kernel
 def _value_moves(
-    weights: Weights, states: Records, workers: Records, moves: U8, values: F32
+    weights: Weights, states: Structs, workers: Structs, moves: U8, values: F32
 ) -> int:
     worker, count = workers[0], 0
     state, landings = worker.state, worker.slots  # which only a position's expansion needs

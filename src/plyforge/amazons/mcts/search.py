@@ -14,7 +14,7 @@ from plyforge.amazons.evaluation.scoring import Weights
 from plyforge.amazons.mcts.expansion import MOST_NEW_NODES, expand_landing, expand_position
 from plyforge.amazons.mcts.tree import AMAZON, LANDING, LOST, POSITION, ROOT, UNPROVEN, WON
 from plyforge.amazons.mechanics import MAX_REACH, can_move, copy_state, move_amazon, shoot
-from plyforge.core.arrays import F32, I64, Record, Records, signed, unsigned
+from plyforge.core.arrays import F32, I64, Struct, Structs, signed, unsigned
 from plyforge.core.clock import now
 from plyforge.core.intrinsics import fetch_add
 from plyforge.core.jit import inline, kernel, routine
@@ -45,27 +45,27 @@ class Style(NamedTuple):
 
 
 class Tree(NamedTuple):
-    nodes: Records
+    nodes: Structs
     counters: I64
     weights: Weights
     style: Style
     priors: F32
 
 
-def new_tree(nodes: Records, weights: Weights, style: Style) -> Tree:
+def new_tree(nodes: Structs, weights: Weights, style: Style) -> Tree:
     return Tree(nodes, zeros(_COUNTERS, np.int64), weights, style, style.priors())
 
 
 @kernel
 def search(
-    tree: Tree, states: Records, workers: Records, evaluations: int, deadline: float
+    tree: Tree, states: Structs, workers: Structs, evaluations: int, deadline: float
 ) -> bool:
     """Grow the tree of `states[0]`, using `workers[0]`."""
     return grow(tree, states[0], workers[0], evaluations, deadline)
 
 
 @routine
-def grow(tree: Tree, state: Record, worker: Record, evaluations: int, deadline: float) -> bool:
+def grow(tree: Tree, state: Struct, worker: Struct, evaluations: int, deadline: float) -> bool:
     """Simulate until the worker has made so many evaluations, or the time is up, or the root is
     proven, or the tree is full; but at least once. Says whether the tree is full."""
     root, simulations = tree.nodes[ROOT], 0
@@ -87,7 +87,7 @@ def grow(tree: Tree, state: Record, worker: Record, evaluations: int, deadline: 
 
 
 @inline
-def _simulate(tree: Tree, worker: Record) -> None:
+def _simulate(tree: Tree, worker: Struct) -> None:
     nodes, state, path = tree.nodes, worker.state, worker.path
     index, depth, level, slot, reached_leaf = ROOT, 0, POSITION, 0, False
     while True:
@@ -123,7 +123,7 @@ def _simulate(tree: Tree, worker: Record) -> None:
 
 
 @inline
-def _select(tree: Tree, node: Record, level: int) -> int:
+def _select(tree: Tree, node: Struct, level: int) -> int:
     """Choose among the children tried so far and the next one in line."""
     nodes, style = tree.nodes, tree.style
     first, opened = signed(node.first), signed(node.opened)
@@ -144,12 +144,12 @@ def _select(tree: Tree, node: Record, level: int) -> int:
 
 
 @inline
-def _value(style: Style, node: Record) -> float:
+def _value(style: Style, node: Struct) -> float:
     return float(node.mean + style.minimax_share * (node.minimax - node.mean))
 
 
 @inline
-def _back_up(nodes: Records, node: Record, level: int, value: float) -> None:
+def _back_up(nodes: Structs, node: Struct, level: int, value: float) -> None:
     # Before the arrow, a static value only serves to order the choices, and is no sample.
     sign, samples = (-1, node.visits) if level == POSITION else (1, node.visits - 1)
     node.mean += (value - node.mean) / samples
@@ -164,5 +164,5 @@ def _back_up(nodes: Records, node: Record, level: int, value: float) -> None:
 
 
 @inline
-def _prove(node: Record, proof: int) -> None:
+def _prove(node: Struct, proof: int) -> None:
     node.mean = node.minimax = node.proof = proof

@@ -13,9 +13,9 @@ from plyforge.amazons.mcts.tree import NODE, ROOT, UNPROVEN, best_moves, follow,
 from plyforge.amazons.mechanics import STATE, coded_move, square_code
 from plyforge.amazons.moves import Move
 from plyforge.amazons.position import Position
-from plyforge.core.arrays import I64, Records
+from plyforge.core.arrays import I64, Structs
 from plyforge.core.memory import zeros
-from plyforge.core.workers import CHUNK_SECONDS, run_together
+from plyforge.core.threads import CHUNK_SECONDS, run_together
 
 NO_LIMIT = 2**62
 
@@ -86,7 +86,7 @@ class Searcher:
             if len(line) == _LONGEST_LINE or not best_moves(nodes, int(best[0, 2]), best):
                 return tuple(line)
 
-    def _grow(self, workers: list[Records], share: int, deadline: float) -> bool:
+    def _grow(self, workers: list[Structs], share: int, deadline: float) -> bool:
         """Search for a while, and say whether the tree is full."""
         tree = self._tree
         if len(workers) == 1:

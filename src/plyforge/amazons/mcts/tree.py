@@ -7,7 +7,7 @@ between a position and its amazons.
 
 import numpy as np
 
-from plyforge.core.arrays import I64, Record, Records, signed, unsigned
+from plyforge.core.arrays import I64, Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline, kernel, routine
 
 ROOT = 0
@@ -31,7 +31,7 @@ NODE = np.dtype(
 
 
 @inline
-def start_node(node: Record, choice: int, static: float) -> None:
+def start_node(node: Struct, choice: int, static: float) -> None:
     """The static value counts as a first visit."""
     node.mean = node.minimax = node.static = static
     node.visits, node.first, node.choice = 1, 0, choice
@@ -39,7 +39,7 @@ def start_node(node: Record, choice: int, static: float) -> None:
 
 
 @inline
-def child_with(nodes: Records, parent: int, choice: int) -> int:
+def child_with(nodes: Structs, parent: int, choice: int) -> int:
     """-1 if there is none."""
     found, first = -1, signed(nodes[parent].first)
     for child in range(first, first + (nodes[parent].count if first else 0)):
@@ -49,7 +49,7 @@ def child_with(nodes: Records, parent: int, choice: int) -> int:
 
 
 @kernel
-def follow(nodes: Records, choices: I64) -> int:
+def follow(nodes: Structs, choices: I64) -> int:
     """The node that these choices lead to from the root, or -1."""
     node = ROOT
     for choice in choices:
@@ -59,7 +59,7 @@ def follow(nodes: Records, choices: I64) -> int:
 
 
 @kernel
-def keep_subtree(source: Records, root: int, target: Records, room: int) -> int:
+def keep_subtree(source: Structs, root: int, target: Structs, room: int) -> int:
     """Copy the most visited part of a subtree into `room` nodes, and return how many it took.
 
     A node that loses its children keeps its figures, and grows them again on its next visit.
@@ -76,7 +76,7 @@ def keep_subtree(source: Records, root: int, target: Records, room: int) -> int:
 
 
 @routine
-def _copy_visited(source: Records, root: int, target: Records, room: int, fewest: int) -> int:
+def _copy_visited(source: Structs, root: int, target: Structs, room: int, fewest: int) -> int:
     """Cheney's algorithm (1970): the copy is its own queue. -1 if it does not fit."""
     target[ROOT] = source[root]
     used, scan, level_end, depth = 1, 0, 1, 0
@@ -101,12 +101,12 @@ def _copy_visited(source: Records, root: int, target: Records, room: int, fewest
 
 
 @kernel
-def best_moves(nodes: Records, position: int, ranked: I64) -> int:
+def best_moves(nodes: Structs, position: int, ranked: I64) -> int:
     return find_best_moves(nodes, position, ranked)
 
 
 @routine
-def find_best_moves(nodes: Records, position: int, ranked: I64) -> int:
+def find_best_moves(nodes: Structs, position: int, ranked: I64) -> int:
     """Fill `ranked[move, part]` with the nodes of a position's best moves, and say how many."""
     found = 0
     for amazon in _children(nodes[position]):
@@ -125,11 +125,11 @@ def find_best_moves(nodes: Records, position: int, ranked: I64) -> int:
 
 
 @inline
-def _merit(node: Record) -> float:
+def _merit(node: Struct) -> float:
     """Proof counts first, then visits, then value."""
     return float(node.proof * 1e10 + node.visits + node.mean * 0.25)
 
 
 @inline
-def _children(node: Record) -> range:
+def _children(node: Struct) -> range:
     return range(signed(node.first), signed(node.first) + (signed(node.count) if node.first else 0))

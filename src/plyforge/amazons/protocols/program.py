@@ -7,9 +7,10 @@ import shutil
 from dataclasses import dataclass, field
 
 from plyforge.amazons.protocols import botzone, sau
+from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.specs import spec_options
-from plyforge.core.units import one_of, parse_duration, whole_number
+from plyforge.core.units import parse_duration
 
 EXEC = "exec"
 BOTZONE, SAU = "botzone", "sau"

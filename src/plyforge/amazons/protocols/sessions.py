@@ -11,8 +11,8 @@ from plyforge.amazons.moves import Move, Side
 from plyforge.amazons.position import Position
 from plyforge.amazons.protocols import botzone, sau
 from plyforge.amazons.protocols.clock import ClockedAgent
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
-from plyforge.core.units import whole_number
 
 _NAME = "Plyforge"
 _LAST_TURN = botzone.SIZE**2 // 2

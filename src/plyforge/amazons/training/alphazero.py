@@ -16,6 +16,7 @@ from plyforge.amazons.zero.settings import (
     preset_options,
 )
 from plyforge.core import runs, training
+from plyforge.core.checks import choose_seed
 from plyforge.core.errors import InputError
 from plyforge.core.extras import require_extra
 from plyforge.core.flags import as_flags
@@ -26,7 +27,6 @@ from plyforge.core.pools.pool import Pool
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
-from plyforge.core.workers import choose_seed
 
 _USUAL_BOOTSTRAP_SHARE = 0.5
 

@@ -25,6 +25,7 @@ from plyforge.amazons.training.fitting import Fitter, loss_and_gradients, with_u
 from plyforge.amazons.training.selfplay import SelfPlay
 from plyforge.core import runs, training
 from plyforge.core.arrays import F32
+from plyforge.core.checks import choose_seed, one_of, whole_number
 from plyforge.core.errors import TrainingError
 from plyforge.core.flags import as_flags
 from plyforge.core.modelfile import Contents, parsing
@@ -34,8 +35,6 @@ from plyforge.core.pools.pool import Pool
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
-from plyforge.core.units import one_of, whole_number
-from plyforge.core.workers import choose_seed
 
 _UNITS = {"network": (32, 8), "classic": (0, 0)}
 _SIZES = (8, 10, 6, 8, 10)  # in turn, unless one is asked for

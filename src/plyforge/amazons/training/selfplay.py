@@ -13,7 +13,7 @@ from plyforge.amazons.mcts.tree import NODE, ROOT, find_best_moves, start_node
 from plyforge.amazons.mechanics import can_move, move_amazon, random_move, shoot
 from plyforge.amazons.moves import LARGEST_SIZE
 from plyforge.amazons.position import Position
-from plyforge.core.arrays import F32, I64, U64, Records
+from plyforge.core.arrays import F32, I64, U64, Structs
 from plyforge.core.jit import inline, kernel
 from plyforge.core.memory import zeros
 from plyforge.core.pools.pool import Tick, Worker
@@ -59,8 +59,8 @@ class SelfPlay(Worker[tuple[int, int], tuple[F32, F32]]):
 @kernel
 def _play(
     tree: Tree,
-    states: Records,
-    workers: Records,
+    states: Structs,
+    workers: Structs,
     notes: _Notes,
     evaluations: int,
     seed: int,

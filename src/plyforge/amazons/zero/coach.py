@@ -28,13 +28,13 @@ from plyforge.amazons.zero.workers import (
     SelfPlayWorker,
     cohorts,
 )
+from plyforge.core.checks import whole_number
 from plyforge.core.elo import Pairs
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.pools.pool import Pool, Tick
 from plyforge.core.runs import Run
-from plyforge.core.units import whole_number
-from plyforge.core.workers import CHUNK_SECONDS
+from plyforge.core.threads import CHUNK_SECONDS
 
 # The names under which Elo is logged, and the agents.
 OPPONENTS = {"random": "random", "greedy": "greedy", "mcts": "mcts:nodes=1000"}

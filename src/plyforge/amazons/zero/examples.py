@@ -20,7 +20,7 @@ from plyforge.amazons.mechanics import (
 from plyforge.amazons.moves import LARGEST_SIZE, SYMMETRIES, Square
 from plyforge.amazons.zero.planes import PLANES, cell_of, planes_of
 from plyforge.amazons.zero.tree import relocate
-from plyforge.core.arrays import F32, I64, U8, Record, Records, signed
+from plyforge.core.arrays import F32, I64, U8, Struct, Structs, signed
 from plyforge.core.jit import inline, kernel
 
 TARGET_MOVES = 8  # the search's policy is cut down to its best moves
@@ -57,7 +57,7 @@ class Examples:
         return len(self.win)
 
 
-def as_arrays(stored: Records, size: int, symmetries: I64) -> Examples:
+def as_arrays(stored: Structs, size: int, symmetries: I64) -> Examples:
     """Unpack examples, each under its own symmetry."""
     count, turned = len(stored), stored.copy()
     legal = np.zeros((2, count, TARGET_MOVES, size * size), np.bool_)
@@ -89,7 +89,7 @@ def _images(size: int) -> U8:
 
 
 @kernel
-def _transform(examples: Records, images: U8, symmetries: I64, results: Records) -> None:
+def _transform(examples: Structs, images: U8, symmetries: I64, results: Structs) -> None:
     for index in range(len(examples)):
         source, target, image = examples[index], results[index], images[symmetries[index]]
         size = source.state.size
@@ -109,7 +109,7 @@ def _transform(examples: Records, images: U8, symmetries: I64, results: Records)
 
 
 @inline
-def _mark_reach(state: Record, start: int, marks: Any) -> None:
+def _mark_reach(state: Struct, start: int, marks: Any) -> None:
     for step in STEPS:
         target = signed(start) + step
         while is_empty(state.empty, target):
@@ -118,7 +118,7 @@ def _mark_reach(state: Record, start: int, marks: Any) -> None:
 
 
 @kernel
-def _mark_legal(examples: Records, scratch: Records, legal: Any) -> None:
+def _mark_legal(examples: Structs, scratch: Structs, legal: Any) -> None:
     state = scratch[0]
     for index in range(len(examples)):
         for move in range(TARGET_MOVES):

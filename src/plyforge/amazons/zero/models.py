@@ -15,12 +15,12 @@ from plyforge.amazons.zero.floats import WIDTH
 from plyforge.amazons.zero.inference import CompiledEvaluator, packed_weights
 from plyforge.amazons.zero.search import Evaluator
 from plyforge.core.arrays import F32
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.extras import require_extra
 from plyforge.core.modelfile import BUNDLED, Contents, parsing, read_file
 from plyforge.core.portable import Portable
 from plyforge.core.specs import import_object, names_object
-from plyforge.core.units import whole_number
 
 KIND = "alphazero"
 

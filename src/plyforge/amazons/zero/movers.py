@@ -12,11 +12,11 @@ from plyforge.amazons.zero.examples import TARGET_MOVES
 from plyforge.amazons.zero.planes import QUEEN_FIRST, planes_of
 from plyforge.amazons.zero.root import Plan
 from plyforge.amazons.zero.search import RANKED, Evaluator, Forest
-from plyforge.core.arrays import U64, Records
+from plyforge.core.arrays import U64, Structs
 
 
 class Mover(Protocol):
-    def __call__(self, states: Records, keys: U64) -> Records:
+    def __call__(self, states: Structs, keys: U64) -> Structs:
         """Each position's best moves, as `RANKED` [position, move]. Its key is all its luck."""
 
 
@@ -28,7 +28,7 @@ def searching(evaluate: Evaluator, forest: Forest, plan: Plan) -> Mover:
 def consulting(agent: Analyst, count: int) -> Mover:
     """An agent's `count` best moves."""
 
-    def rank(states: Records, keys: U64) -> Records:
+    def rank(states: Structs, keys: U64) -> Structs:
         ranked = np.zeros((len(states), TARGET_MOVES), RANKED)
         ranked["log_weight"] = -math.inf
         # An agent gives no margin, so the lead in territory stands in for one.

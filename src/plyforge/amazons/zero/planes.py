@@ -3,7 +3,7 @@
 import numpy as np
 
 from plyforge.amazons.mechanics import AMAZONS, NOWHERE, STEPS, STRIDE, has_room, is_empty
-from plyforge.core.arrays import F32, I64, U8, Record, Records, signed, unsigned
+from plyforge.core.arrays import F32, I64, U8, Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline, kernel, routine
 
 # Where a name covers two planes, the mover's comes first.
@@ -64,7 +64,7 @@ def _step_from(square: int, step: int) -> int:
 
 
 @routine
-def _spread(state: Record, side: int, longest: int, distances: U8, queue: U8) -> None:
+def _spread(state: Struct, side: int, longest: int, distances: U8, queue: U8) -> None:
     """Count the moves of up to `longest` squares that a side needs to each empty square."""
     for square in range(_GRID):
         distances[side, square] = FAR
@@ -91,7 +91,7 @@ def _spread(state: Record, side: int, longest: int, distances: U8, queue: U8) ->
 
 
 @routine
-def survey(state: Record, chart: Record) -> None:
+def survey(state: Struct, chart: Struct) -> None:
     """Find who can reach what. With nothing `contested`, the sides only fill their territories."""
     count = 0
     for rank in range(state.size):
@@ -110,7 +110,7 @@ def survey(state: Record, chart: Record) -> None:
 
 
 @inline
-def _find_reachers(state: Record, chart: Record) -> None:
+def _find_reachers(state: Struct, chart: Struct) -> None:
     """Flood each room of empty squares once, and note the amazons that stand beside it."""
     beside, flooded = chart.ray, chart.sight  # both are free until `_look_around`
     for square in range(_GRID):
@@ -139,7 +139,7 @@ def _find_reachers(state: Record, chart: Record) -> None:
 
 
 @inline
-def _trace_attacks(state: Record, chart: Record) -> None:
+def _trace_attacks(state: Struct, chart: Struct) -> None:
     for side in range(2):
         for square in range(_GRID):
             chart.attackers[side, square] = chart.cut[side, square] = 0
@@ -156,7 +156,7 @@ def _trace_attacks(state: Record, chart: Record) -> None:
 
 
 @inline
-def _look_around(state: Record, chart: Record) -> None:
+def _look_around(state: Struct, chart: Struct) -> None:
     """Total the worth of what a queen sees from each square, by running sums along the lines."""
     for square in range(_GRID):
         chart.ray[square] = chart.sight[square] = 0
@@ -177,7 +177,7 @@ def _look_around(state: Record, chart: Record) -> None:
 
 
 @inline
-def _draw_open(state: Record, chart: Record, square: int, planes: F32) -> None:
+def _draw_open(state: Struct, chart: Struct, square: int, planes: F32) -> None:
     cell, view = cell_of(square, state.size), signed(chart.sight[square])
     liberties = 0
     for step in STEPS:
@@ -191,7 +191,7 @@ def _draw_open(state: Record, chart: Record, square: int, planes: F32) -> None:
 
 
 @inline
-def _draw_empty(state: Record, chart: Record, square: int, planes: F32) -> None:
+def _draw_empty(state: Struct, chart: Struct, square: int, planes: F32) -> None:
     cell = cell_of(square, state.size)
     planes[cell, EMPTY] = 1
     for amazon in range(2 * AMAZONS):
@@ -213,7 +213,7 @@ def _draw_empty(state: Record, chart: Record, square: int, planes: F32) -> None:
 
 
 @routine
-def draw_planes(state: Record, chart: Record, planes: F32) -> None:
+def draw_planes(state: Struct, chart: Struct, planes: F32) -> None:
     """Fill `planes` [cell, plane] for a position that was just surveyed. Arrows are all zeros."""
     for side in range(2):
         _spread(state, side, state.size, chart.queen, chart.queue)
@@ -235,7 +235,7 @@ def draw_planes(state: Record, chart: Record, planes: F32) -> None:
                 planes[cell_of(square, state.size), MOBILE + side] = has_room(state.empty, square)
 
 
-def planes_of(states: Records, size: int) -> F32:
+def planes_of(states: Structs, size: int) -> F32:
     """The planes of some positions, as [position, cell, plane]."""
     planes = np.empty((len(states), size * size, PLANES), np.float32)
     _draw_all(states, np.zeros(1, CHART), planes)
@@ -243,13 +243,13 @@ def planes_of(states: Records, size: int) -> F32:
 
 
 @kernel
-def _draw_all(states: Records, charts: Records, planes: F32) -> None:
+def _draw_all(states: Structs, charts: Structs, planes: F32) -> None:
     for index in range(len(states)):
         survey(states[index], charts[0])
         draw_planes(states[index], charts[0], planes[index])
 
 
-def owners_of(states: Records, size: int) -> tuple[I64, I64]:
+def owners_of(states: Structs, size: int) -> tuple[I64, I64]:
     """By [position, cell], 1 where only the mover can go and -1 where only the opponent can;
     and how many squares are contested in each position."""
     planes = planes_of(states, size)

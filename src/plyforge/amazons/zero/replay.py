@@ -11,13 +11,13 @@ import numpy as np
 from plyforge.amazons.moves import SYMMETRIES, board_size
 from plyforge.amazons.zero.examples import EXAMPLE, Examples, as_arrays
 from plyforge.amazons.zero.planes import PLANES
-from plyforge.core.arrays import Records
+from plyforge.core.arrays import Structs
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import ModelError
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.runfiles import run_files
 from plyforge.core.textio import PathLike
-from plyforge.core.units import whole_number
 
 _LAYOUT = "1"  # of the bytes of an `EXAMPLE`, and so of a `STATE`
 
@@ -27,15 +27,15 @@ class Window:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._parts: list[Records] = [np.zeros(0, EXAMPLE)]
+        self._parts: list[Structs] = [np.zeros(0, EXAMPLE)]
 
     @property
-    def examples(self) -> Records:
+    def examples(self) -> Structs:
         if len(self._parts) > 1:
             self._parts = [np.concatenate(self._parts, dtype=EXAMPLE)]
         return self._parts[0]
 
-    def add(self, examples: Records) -> None:
+    def add(self, examples: Structs) -> None:
         self._parts.append(examples)
 
     def count_from(self, iteration: int) -> int:

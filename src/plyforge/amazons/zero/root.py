@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.amazons.zero.tree import ROOT, expand, follow, relocate
-from plyforge.core.arrays import F32, U64, Record, Records, signed
+from plyforge.core.arrays import F32, U64, Struct, Structs, signed
 from plyforge.core.jit import inline, routine
 from plyforge.core.rng import fraction, next_bits
 
@@ -46,7 +46,7 @@ def _gamma_half(stream: U64) -> float:
 
 
 @routine
-def _open(tree: Record, nodes: Records, index: int, outputs: F32, plan: Plan) -> range:
+def _open(tree: Struct, nodes: Structs, index: int, outputs: F32, plan: Plan) -> range:
     """Expand a node of the first move, under PUCT with Dirichlet(1/2) noise."""
     expand(tree, nodes, index, outputs)
     children = range(signed(nodes[index].first), signed(tree.nodes))
@@ -62,7 +62,7 @@ def _open(tree: Record, nodes: Records, index: int, outputs: F32, plan: Plan) ->
 
 
 @routine
-def open_root(tree: Record, nodes: Records, moves: Records, outputs: F32, plan: Plan) -> None:
+def open_root(tree: Struct, nodes: Structs, moves: Structs, outputs: F32, plan: Plan) -> None:
     """List every whole move, and draw Gumbel's candidates to the front."""
     count = 0
     for amazon in _open(tree, nodes, ROOT, outputs, plan):
@@ -85,7 +85,7 @@ def open_root(tree: Record, nodes: Records, moves: Records, outputs: F32, plan: 
 
 
 @inline
-def _swap(first: Record, second: Record) -> None:
+def _swap(first: Struct, second: Struct) -> None:
     first.node, second.node = second.node, first.node
     first.logit, second.logit = second.logit, first.logit
     first.noise, second.noise = second.noise, first.noise
@@ -93,7 +93,7 @@ def _swap(first: Record, second: Record) -> None:
 
 
 @routine
-def _bring_best_forward(moves: Records, among: int, count: int) -> None:
+def _bring_best_forward(moves: Structs, among: int, count: int) -> None:
     """Put the `count` highest keys first, in order."""
     for index in range(1, among):
         place = min(index, count - 1)
@@ -107,19 +107,19 @@ def _bring_best_forward(moves: Records, among: int, count: int) -> None:
 
 
 @inline
-def _mean_utility(node: Record) -> float:
+def _mean_utility(node: Struct) -> float:
     mean: float = node.utility / max(node.visits, 1)
     return mean
 
 
 @inline
-def _gumbel_score(move: Record, node: Record) -> float:
+def _gumbel_score(move: Struct, node: Struct) -> float:
     score: float = _PRIOR_POWER * (move.logit + move.noise) + _VALUE_SCALE * _mean_utility(node)
     return score
 
 
 @routine
-def next_candidate(tree: Record, nodes: Records, moves: Records, plan: Plan) -> int:
+def next_candidate(tree: Struct, nodes: Structs, moves: Structs, plan: Plan) -> int:
     """Sequential halving: the node of the move whose turn it is. Round one visits each once."""
     if tree.round_left == 0:
         for index in range(tree.racing):
@@ -135,7 +135,7 @@ def next_candidate(tree: Record, nodes: Records, moves: Records, plan: Plan) -> 
 
 
 @routine
-def rank_moves(tree: Record, nodes: Records, moves: Records, plan: Plan, count: int) -> None:
+def rank_moves(tree: Struct, nodes: Structs, moves: Structs, plan: Plan, count: int) -> None:
     """Bring the best moves to the front once the search is over."""
     for index in range(tree.moves):
         move, node = moves[index], nodes[moves[index].node]
@@ -149,7 +149,7 @@ def rank_moves(tree: Record, nodes: Records, moves: Records, plan: Plan, count: 
 
 
 @inline
-def log_weight(tree: Record, move: Record, node: Record, plan: Plan) -> float:
+def log_weight(tree: Struct, move: Struct, node: Struct, plan: Plan) -> float:
     """A move's share in the search's policy, as a logit."""
     if not node.visits:
         return -math.inf

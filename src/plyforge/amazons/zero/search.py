@@ -27,7 +27,7 @@ from plyforge.amazons.zero.tree import (
     descend,
     follow,
 )
-from plyforge.core.arrays import F32, U64, Record, Records
+from plyforge.core.arrays import F32, U64, Struct, Structs
 from plyforge.core.jit import inline, kernel
 from plyforge.core.notices import notify
 
@@ -59,9 +59,9 @@ def make_plan(search: str, simulations: int, noisy: bool) -> Plan:
 
 
 class _Trees(NamedTuple):
-    trees: Records
-    nodes: Records  # [tree, node]
-    moves: Records  # [tree, move]
+    trees: Structs
+    nodes: Structs  # [tree, node]
+    moves: Structs  # [tree, move]
     planes: F32  # of the batch
     rows: F32  # of every evaluation so far
     values: F32
@@ -88,12 +88,12 @@ class Forest:
     def search(
         self,
         evaluate: Evaluator,
-        states: Records,
+        states: Structs,
         streams: U64,
         plan: Plan,
         count: int,
         deadline: float = math.inf,
-    ) -> Records:
+    ) -> Structs:
         """The best moves in positions that have one, as `RANKED` [position, count]."""
         arrays = self._arrays._replace(trees=self._arrays.trees[: len(states)])
         arrays.trees["root"], arrays.trees["stream"][:, 0] = states, streams
@@ -136,7 +136,7 @@ def _plant(arrays: _Trees) -> int:
 
 
 @inline
-def _take_evaluation(tree: Record, nodes: Records, values: F32) -> None:
+def _take_evaluation(tree: Struct, nodes: Structs, values: F32) -> None:
     evaluation = nodes[tree.leaf].evaluation
     result, margin = math.tanh(values[evaluation, 0] / 2), values[evaluation, 1] * 1.0
     if not math.isfinite(result + margin):
@@ -146,7 +146,7 @@ def _take_evaluation(tree: Record, nodes: Records, values: F32) -> None:
 
 
 @inline
-def _find_leaf(tree: Record, nodes: Records, moves: Records, rows: F32, plan: Plan) -> int:
+def _find_leaf(tree: Struct, nodes: Structs, moves: Structs, rows: F32, plan: Plan) -> int:
     copy_state(tree.root, tree.state)
     start = ROOT
     if plan.candidates:
@@ -159,9 +159,9 @@ def _find_leaf(tree: Record, nodes: Records, moves: Records, rows: F32, plan: Pl
 # It runs once for each batch, and flat arguments are the quickest to pass.
 @kernel
 def _simulate(
-    trees: Records,
-    all_nodes: Records,
-    all_moves: Records,
+    trees: Structs,
+    all_nodes: Structs,
+    all_moves: Structs,
     planes: F32,
     rows: F32,
     values: F32,
@@ -195,7 +195,7 @@ def _simulate(
 
 
 @kernel
-def _rank(arrays: _Trees, plan: Plan, ranked: Records) -> None:
+def _rank(arrays: _Trees, plan: Plan, ranked: Structs) -> None:
     for index in range(len(arrays.trees)):
         tree, nodes, moves = arrays.trees[index], arrays.nodes[index], arrays.moves[index]
         rank_moves(tree, nodes, moves, plan, ranked.shape[1])

@@ -16,7 +16,7 @@ from plyforge.amazons.zero.movers import Mover
 from plyforge.amazons.zero.planes import owners_of
 from plyforge.amazons.zero.search import RANKED
 from plyforge.amazons.zero.tree import relocate
-from plyforge.core.arrays import F64, I64, U8, U64, Records
+from plyforge.core.arrays import F64, I64, U8, U64, Structs
 from plyforge.core.elo import Pairs
 from plyforge.core.jit import kernel
 
@@ -27,19 +27,19 @@ _ENDING_NODES = 500
 
 
 class _Games(NamedTuple):
-    states: Records  # [game, ply], the last position included
-    ranked: Records  # [game, ply, move]
+    states: Structs  # [game, ply], the last position included
+    ranked: Structs  # [game, ply, move]
     lengths: I64
     margins: I64  # for the side to move in the last position
 
     @property
-    def last(self) -> Records:
+    def last(self) -> Structs:
         return self.states[np.arange(len(self.lengths)), self.lengths]
 
 
 def self_play(
     mover: Mover, size: int, seeds: Sequence[Sequence[int]], sampled_plies: int
-) -> Records:
+) -> Structs:
     """Play a game for each seed, and return the examples.
 
     The first `sampled_plies` moves are drawn from the search's policy; the rest are its best.
@@ -61,7 +61,7 @@ def contest(first: Mover, second: Mover, size: int, seeds: Sequence[Sequence[int
     return Pairs.of(dict(enumerate(won.tolist())))
 
 
-def search_policy(ranked: Records, temperature: float = 1.0) -> F64:
+def search_policy(ranked: Structs, temperature: float = 1.0) -> F64:
     logits = ranked["log_weight"] - ranked["log_weight"].max(axis=-1, keepdims=True)
     weights = np.exp(logits.astype(np.float64) / max(temperature, 1e-9))
     policy: F64 = weights / weights.sum(axis=-1, keepdims=True)
@@ -102,7 +102,7 @@ def _play(
     return _Games(history, ranked, lengths, _final_margins(states, size))
 
 
-def _final_margins(states: Records, size: int) -> I64:
+def _final_margins(states: Structs, size: int) -> I64:
     """The solver's, which sees what cannot be filled; failing that, a count of the squares."""
     margins: I64 = owners_of(states, size)[0].sum(axis=1)
     endgame = Endgame()
@@ -113,7 +113,7 @@ def _final_margins(states: Records, size: int) -> I64:
     return margins
 
 
-def _examples(games: _Games, size: int) -> Records:
+def _examples(games: _Games, size: int) -> Structs:
     """Value targets are lambda-returns: the searches' estimates, and last the true outcome."""
     examples = np.zeros((len(games.lengths), games.lengths.max()), EXAMPLE)
     margin = games.margins.astype(np.float64)
@@ -134,12 +134,12 @@ def _examples(games: _Games, size: int) -> Records:
         made["win"], made["margin"] = (1 + result[live]) / 2, margin[live]
         made["owners"][:, : size**2] = owners[live]
         examples[live, ply] = made
-    played: Records = examples[np.arange(examples.shape[1]) < games.lengths[:, None]]
+    played: Structs = examples[np.arange(examples.shape[1]) < games.lengths[:, None]]
     return played
 
 
 @kernel
-def _play_at_random(states: Records, streams: U64, plies: I64, squares: U8) -> None:
+def _play_at_random(states: Structs, streams: U64, plies: I64, squares: U8) -> None:
     for game in range(len(states)):
         for _ in range(plies[game]):
             if can_move(states[game]):
@@ -147,7 +147,7 @@ def _play_at_random(states: Records, streams: U64, plies: I64, squares: U8) -> N
 
 
 @kernel
-def _play_moves(states: Records, games: I64, moves: U8) -> None:
+def _play_moves(states: Structs, games: I64, moves: U8) -> None:
     for index in range(len(games)):
         relocate(states[games[index]], moves[index, 0], moves[index, 1])
         shoot(states[games[index]], moves[index, 2])

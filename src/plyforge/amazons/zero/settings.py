@@ -7,8 +7,8 @@ from typing import Any
 
 from plyforge.amazons.zero.models import checked_blocks, checked_channels
 from plyforge.amazons.zero.search import SEARCHES
+from plyforge.core.checks import one_of, real_number, whole_number
 from plyforge.core.runs import Budget
-from plyforge.core.units import one_of, real_number, whole_number
 
 PRESETS = {
     "small": {"blocks": 2, "channels": 16, "sims": 16},

@@ -19,7 +19,7 @@ from plyforge.amazons.mechanics import (
 )
 from plyforge.amazons.zero.planes import CHART, cell_of
 from plyforge.amazons.zero.policy import AMAZON_LOGIT, ARROW, LANDING, flight_logit, vacated_logit
-from plyforge.core.arrays import F32, Record, Records, signed, unsigned
+from plyforge.core.arrays import F32, Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline, routine
 
 ROOT = 0  # counts as the arrow of the move before
@@ -67,7 +67,7 @@ TREE = np.dtype(
 
 
 @inline
-def add_node(tree: Record, nodes: Records, parent: int, square: int, logit: float) -> None:
+def add_node(tree: Struct, nodes: Structs, parent: int, square: int, logit: float) -> None:
     node = nodes[tree.nodes]
     tree.nodes += 1
     node.parent, node.square, node.prior = parent, square, logit
@@ -78,7 +78,7 @@ def add_node(tree: Record, nodes: Records, parent: int, square: int, logit: floa
 
 
 @routine
-def expand(tree: Record, nodes: Records, index: int, outputs: F32) -> None:
+def expand(tree: Struct, nodes: Structs, index: int, outputs: F32) -> None:
     """Give a node the legal choices as children. `tree.state` must have reached it."""
     node, state = nodes[index], tree.state
     rows, size = outputs[node.evaluation], state.size
@@ -105,7 +105,7 @@ def expand(tree: Record, nodes: Records, index: int, outputs: F32) -> None:
 
 
 @inline
-def _softmax(tree: Record, nodes: Records, first: int) -> None:
+def _softmax(tree: Struct, nodes: Structs, first: int) -> None:
     """Turn the newest nodes' logits into priors, which are even if the logits make no sense."""
     highest, total = -math.inf, 0.0
     for index in range(first, tree.nodes):
@@ -120,7 +120,7 @@ def _softmax(tree: Record, nodes: Records, first: int) -> None:
 
 
 @inline
-def follow(state: Record, nodes: Records, index: int) -> None:
+def follow(state: Struct, nodes: Structs, index: int) -> None:
     """Play a node's part of a move."""
     node = nodes[index]
     if node.level == AT_LANDING:
@@ -130,14 +130,14 @@ def follow(state: Record, nodes: Records, index: int) -> None:
 
 
 @inline
-def relocate(state: Record, amazon: int, landing: int) -> None:
+def relocate(state: Struct, amazon: int, landing: int) -> None:
     for slot in range(AMAZONS):
         if state.amazons[state.turn, slot] == amazon:
             move_amazon(state, slot, landing)
 
 
 @inline
-def _puct_child(nodes: Records, index: int) -> int:
+def _puct_child(nodes: Structs, index: int) -> int:
     node = nodes[index]
     children = range(signed(node.first), signed(node.first) + signed(node.children))
     explored = 0.0
@@ -157,7 +157,7 @@ def _puct_child(nodes: Records, index: int) -> int:
 
 
 @routine
-def descend(tree: Record, nodes: Records, index: int, outputs: F32) -> int:
+def descend(tree: Struct, nodes: Structs, index: int, outputs: F32) -> int:
     """Walk on from a node to a position that the network has not evaluated."""
     while nodes[index].evaluation >= 0:
         if nodes[index].children == 0:
@@ -168,7 +168,7 @@ def descend(tree: Record, nodes: Records, index: int, outputs: F32) -> int:
 
 
 @routine
-def back_up(nodes: Records, index: int, result: float, margin: float, size: int) -> None:
+def back_up(nodes: Structs, index: int, result: float, margin: float, size: int) -> None:
     """Add a position's value, for the side to move there, to the path that led to it."""
     # A margin keeps play sharp when the result is in little doubt, and is the finer signal.
     utility = (1 - _MARGIN_SHARE) * result + _MARGIN_SHARE * math.tanh((margin - 0.5) / size)

@@ -12,7 +12,7 @@ from plyforge.amazons.zero.movers import Mover, consulting, searching
 from plyforge.amazons.zero.root import Plan
 from plyforge.amazons.zero.search import Forest
 from plyforge.amazons.zero.selfplay import contest, self_play
-from plyforge.core.arrays import F32, U64, Records
+from plyforge.core.arrays import F32, U64, Structs
 from plyforge.core.elo import Pairs
 from plyforge.core.pools.pool import Result, Tick, Worker
 
@@ -47,7 +47,7 @@ class _CohortWorker(Worker[Cohort, Played[Result]]):
     def __init__(self, size: int, trees: int, contestants: Sequence[Contestant]) -> None:
         searches = [each for each in contestants if isinstance(each, Searching)]
         # PyTorch wants one large batch, and shares it among threads by itself.
-        self.is_lone = any(each.trunk is not None for each in searches)
+        self.runs_inline = any(each.trunk is not None for each in searches)
         simulations = max((each.plan.simulations for each in searches), default=0)
         self._size, self._forest = size, Forest(size, trees, simulations)
         self._movers = [self._mover(each) for each in contestants]
@@ -66,7 +66,7 @@ class _CohortWorker(Worker[Cohort, Played[Result]]):
             agent.warm_up()
             consult = consulting(agent, contestant.moves)
 
-            def watched_mover(states: Records, keys: U64) -> Records:
+            def watched_mover(states: Structs, keys: U64) -> Structs:
                 self._tick()
                 return consult(states, keys)
 
@@ -80,14 +80,14 @@ class _CohortWorker(Worker[Cohort, Played[Result]]):
         return searching(watched, self._forest, contestant.plan)
 
 
-class SelfPlayWorker(_CohortWorker[Records]):
+class SelfPlayWorker(_CohortWorker[Structs]):
     """Its results are examples. It plays a game for each seed."""
 
     def __init__(self, size: int, trees: int, player: Contestant, sampled_plies: int) -> None:
         super().__init__(size, trees, [player])
         self._sampled_plies = sampled_plies
 
-    def _play(self, cohort: Cohort) -> Records:
+    def _play(self, cohort: Cohort) -> Structs:
         return self_play(self._movers[0], self._size, cohort, self._sampled_plies)
 
 

@@ -11,7 +11,7 @@ from plyforge.core.pools import actor, head
 from plyforge.core.pools.parcels import Packer
 from plyforge.core.pools.pool import Job, Pool, Result, Seat, Task, Tick, WorkerLost
 from plyforge.core.pools.process import Process
-from plyforge.core.workers import CHUNK_SECONDS
+from plyforge.core.threads import CHUNK_SECONDS
 
 _STRAGGLING_SECONDS = 5.0  # after the last arrival, work begins without the missing workers
 _ATTEMPTS = 3  # at building a worker, for each seat

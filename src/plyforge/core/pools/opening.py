@@ -7,7 +7,7 @@ from plyforge.core.errors import InputError, quote
 from plyforge.core.extras import require_extra
 from plyforge.core.pools.pool import Pool
 from plyforge.core.pools.threads import Threads
-from plyforge.core.workers import thread_count
+from plyforge.core.threads import thread_count
 
 _ANY_NUMBER = 2**62
 

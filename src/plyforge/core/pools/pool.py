@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from plyforge.core.errors import ClusterError
 from plyforge.core.notices import notify
-from plyforge.core.workers import CHUNK_SECONDS
+from plyforge.core.threads import CHUNK_SECONDS
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -23,7 +23,7 @@ class Worker(ABC, Generic[Job, Result]):
     """Plays jobs, one at a time. A result depends on its job alone, so a job can be repeated."""
 
     # Set by one that cannot share a process with another: it then works on the calling thread.
-    is_lone = False
+    runs_inline = False
 
     @abstractmethod
     def play(self, job: Job, tick: Tick) -> Result:
@@ -94,7 +94,7 @@ class Pool(ABC):
             while waiting or running or finished:
                 busy, seats = {seat for seat, _ in running.values()}, self._seats(task)
                 # A lone worker plays within `start`, so the caller must get its last result first.
-                for seat in () if finished and self.works_inline() else seats:
+                for seat in () if finished and self.runs_inline() else seats:
                     if waiting and seat not in busy:
                         turn = waiting.popleft()
                         running[seat.start(task, turn.job, tick)] = seat, turn
@@ -115,7 +115,7 @@ class Pool(ABC):
             self._dismiss()
             raise
 
-    def works_inline(self) -> bool:
+    def runs_inline(self) -> bool:
         """Whether the present task has a lone worker, on the calling thread."""
         return False
 

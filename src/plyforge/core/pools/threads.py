@@ -37,7 +37,7 @@ class _Thread(Shift):
         self._executor = executor
 
     def start(self, task: Task[Job, Result], job: Job, tick: Tick) -> Future[Result]:
-        if not self.worker.is_lone:
+        if not self.worker.runs_inline:
             return self._executor.submit(self.play, job)
         future: Future[Result] = Future()
         future.set_result(self.worker.play(job, tick))
@@ -63,13 +63,13 @@ class Threads(Pool):
     def _seats(self, task: Task[Job, Result]) -> Sequence[Seat]:
         if task is not self._task:
             self._dismiss()
-            while len(self._threads) < self.size and not self.works_inline():
+            while len(self._threads) < self.size and not self.runs_inline():
                 self._threads.append(_Thread(task, self._executor))
             self._task = task
         return self._threads
 
-    def works_inline(self) -> bool:
-        return bool(self._threads) and self._threads[0].worker.is_lone
+    def runs_inline(self) -> bool:
+        return bool(self._threads) and self._threads[0].worker.runs_inline
 
     def _dismiss(self) -> None:
         threads, self._threads, self._task = self._threads, [], None

@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from plyforge.core.arrays import U8
+from plyforge.core.checks import one_of
 from plyforge.core.errors import InputError, quote
-from plyforge.core.units import one_of
 from plyforge.envs.checks import checked_options
 from plyforge.envs.pictures import draw_tiles
 from plyforge.envs.rendering import Frame, render

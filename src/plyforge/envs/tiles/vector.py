@@ -11,10 +11,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from plyforge.core.arrays import F64, U8
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.memory import require_memory
 from plyforge.core.portable import Portable
-from plyforge.core.units import whole_number
 from plyforge.envs.checks import ResetNeededError, checked_actions, checked_options
 from plyforge.envs.rendering import checked_mode
 from plyforge.envs.tiles import task

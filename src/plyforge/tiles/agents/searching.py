@@ -5,11 +5,12 @@ import math
 import threading
 import time as clock
 
+from plyforge.core.checks import real_number, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.notices import notify
 from plyforge.core.portable import Portable
-from plyforge.core.units import parse_duration, real_number, whole_number
-from plyforge.core.workers import CHUNK_SECONDS, run_together
+from plyforge.core.threads import CHUNK_SECONDS, run_together
+from plyforge.core.units import parse_duration
 from plyforge.tiles.agents.simple import Analysis, BuiltInAgent
 from plyforge.tiles.board import Board, from_bytes, to_bytes
 from plyforge.tiles.mechanics import ILLEGAL, RANKS

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from plyforge.core.checks import choose_seed, real_number, whole_number
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.notices import notify
 from plyforge.core.runs import Budget
 from plyforge.core.storage import prepare_output
-from plyforge.core.units import real_number, whole_number
-from plyforge.core.workers import choose_seed
 from plyforge.tiles.agents.names import make_agent
 from plyforge.tiles.batches import is_built_in
 from plyforge.tiles.course.weights import weights_path

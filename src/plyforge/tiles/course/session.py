@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback
 from plyforge.core.sources import Source
 from plyforge.core.storage import prepare_output
-from plyforge.core.units import whole_number
+from plyforge.core.threads import thread_count
 from plyforge.core.verdicts import Faults
-from plyforge.core.workers import thread_count
 from plyforge.tiles.batches import prepare_agent
 from plyforge.tiles.course.players import Players, make_players
 from plyforge.tiles.course.weights import save_weights

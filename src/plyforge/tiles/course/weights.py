@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from plyforge.core.errors import InputError, ModelError, PlyforgeError, cause_of
+from plyforge.core.errors import InputError, ModelError, PlyforgeError
 from plyforge.core.modelfile import Contents, save_file
 from plyforge.core.notices import notify
 from plyforge.core.runfiles import model_path
@@ -34,8 +34,7 @@ def save_weights(network: Network, path: Path, alpha: float) -> None:
             save_tdl(network, path)
             return
         except PlyforgeError as error:
-            cause = cause_of(error)
-            notify(f"{cause}, so {path} gets Plyforge's format, which TDL2048+ cannot load.")
+            notify(f"{error.cause} So {path} gets Plyforge's format, which TDL2048+ cannot load.")
     metadata = saved_metadata(
         network, f"plyforge course: TD(0) at alpha={alpha:g}" if alpha else ""
     )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plyforge.core.units import real_number, whole_number
+from plyforge.core.checks import real_number, whole_number
 from plyforge.tiles.evolve.network import Individual
 from plyforge.tiles.evolve.trials import Trials
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core.arrays import F64, Record, Records
+from plyforge.core.arrays import F64, Struct, Structs
 from plyforge.core.errors import InputError, TrainingError, quote
 from plyforge.core.specs import import_object, names_object
 from plyforge.tiles.board import Board, from_bytes
@@ -18,7 +18,7 @@ from plyforge.tiles.tables import general_mechanics
 BUILT_IN_FITNESS = ("score", "tiles", "moves")
 
 Tick = Callable[[], None]  # called often in long work, which it may end with an exception
-Fitness = Callable[[Records, Tick], F64]  # from outcomes, to an array of the same shape
+Fitness = Callable[[Structs, Tick], F64]  # from outcomes, to an array of the same shape
 
 _LARGEST = 1e100  # so that sums stay finite
 
@@ -54,7 +54,7 @@ def make_fitness(game: Game, fitness: Any, penalty: float) -> Fitness:
     if not callable(function):
         raise _unknown(fitness)
 
-    def of_outcomes(outcomes: Records, tick: Tick) -> F64:
+    def of_outcomes(outcomes: Structs, tick: Tick) -> F64:
         values = np.zeros(outcomes.shape)
         for place, outcome in enumerate(outcomes.flat):
             tick()
@@ -64,7 +64,7 @@ def make_fitness(game: Game, fitness: Any, penalty: float) -> Fitness:
     return of_outcomes
 
 
-def _built_in(game: Game, name: str, outcomes: Records) -> F64:
+def _built_in(game: Game, name: str, outcomes: Structs) -> F64:
     if name != "tiles":
         return outcomes[name].astype(float)
     two_largest = np.sort(outcomes["board"][..., : game.cells].astype(np.int32))[..., -2:]
@@ -72,7 +72,7 @@ def _built_in(game: Game, name: str, outcomes: Records) -> F64:
     return sums
 
 
-def _ask(function: Callable[[Outcome], Any], name: str, game: Game, outcome: Record) -> float:
+def _ask(function: Callable[[Outcome], Any], name: str, game: Game, outcome: Struct) -> float:
     board, *rest = outcome.item()
     try:
         value = function(Outcome(from_bytes(game, board), *rest))

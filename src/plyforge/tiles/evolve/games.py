@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import F32, I64, U8, Record, Records, unsigned
+from plyforge.core.arrays import F32, I64, U8, Struct, Structs, unsigned
 from plyforge.core.intrinsics import fetch_add
 from plyforge.core.jit import kernel, routine
 from plyforge.core.memory import zeros
@@ -41,7 +41,7 @@ class Player(NamedTuple):
 
     circuit: Circuit
     scratch: Scratch
-    seat: Records  # [1]
+    seat: Structs  # [1]
 
 
 def new_player(circuit: Circuit, scratch: Scratch) -> Player:
@@ -49,7 +49,7 @@ def new_player(circuit: Circuit, scratch: Scratch) -> Player:
 
 
 @routine
-def _play(game: Mechanics, player: Player, seat: Record, stop: I64) -> tuple[int, int, int]:
+def _play(game: Mechanics, player: Player, seat: Struct, stop: I64) -> tuple[int, int, int]:
     """Play on to the end, or until `stop[0]` is set. Returns the score, moves and last choice."""
     circuit, scratch, _ = player
     score = moves = 0
@@ -65,7 +65,7 @@ def _play(game: Mechanics, player: Player, seat: Record, stop: I64) -> tuple[int
 
 @kernel
 def play_networks(
-    game: Mechanics, player: Player, weights: F32, seed: int, numbers: I64, out: Records, stop: I64
+    game: Mechanics, player: Player, weights: F32, seed: int, numbers: I64, out: Structs, stop: I64
 ) -> None:
     """Network `i` has `weights[i]`, and plays the games `numbers[i]`, which end as `out[i]`."""
     seat = player.seat[0]

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plyforge.core.arrays import F32, U8
+from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import ModelError
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.portable import Portable
-from plyforge.core.units import one_of, whole_number
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.evolve.circuits import MOST_HIDDEN, Scratch, Topology, set_weights
 from plyforge.tiles.evolve.games import Player, choose_on_board, new_player

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from plyforge.core.checks import one_of, real_number, whole_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.specs import switch
-from plyforge.core.units import one_of, real_number, whole_number
 from plyforge.tiles.evolve.fitness import BUILT_IN_FITNESS, fitness_name
 from plyforge.tiles.evolve.inputs import (
     ACTIVATIONS,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import F32, F64, I64, Records
+from plyforge.core.arrays import F32, F64, I64, Structs
 from plyforge.core.memory import zeros
 from plyforge.core.pools.pool import Pool, Task, Worker
 from plyforge.tiles.evolve.circuits import Topology
@@ -32,7 +32,7 @@ class Job(NamedTuple):
     numbers: I64  # [individual, trial]: the games to play
 
 
-class TrialWorker(Worker[Job, Records]):
+class TrialWorker(Worker[Job, Structs]):
     """Its results are outcomes, [individual, trial]."""
 
     def __init__(self, first: Individual) -> None:
@@ -40,7 +40,7 @@ class TrialWorker(Worker[Job, Records]):
         no_games = np.zeros((1, 0), np.int64)
         self.play(Job(first.topology, first.weights[None], 0, no_games), lambda: None)  # compiles
 
-    def play(self, job: Job, tick: Tick) -> Records:
+    def play(self, job: Job, tick: Tick) -> Structs:
         # One that came over the network is a new object, and would be laid out again.
         if not np.array_equal(job.topology.links, self._topology.links):
             self._topology = job.topology
@@ -56,7 +56,7 @@ class TrialWorker(Worker[Job, Records]):
 class Ranking(NamedTuple):
     merit: F64  # [member]: what selection goes by
     fitness: F64  # [member]: the mean of the games that all played, before any playoff
-    outcomes: Records  # of those games
+    outcomes: Structs  # of those games
 
 
 @dataclass
@@ -66,12 +66,12 @@ class Trials:
     fitness: Fitness
     random: np.random.Generator
     pool: Pool
-    task: Task[Job, Records]
+    task: Task[Job, Structs]
     tick: Tick
     games: int = 0
     moves: int = 0
 
-    def play(self, individuals: Sequence[Individual], numbers: I64) -> tuple[F64, Records]:
+    def play(self, individuals: Sequence[Individual], numbers: I64) -> tuple[F64, Structs]:
         """The fitness and the outcome of each game, [individual, trial]."""
         self.tick()
         seed, jobs, first = int(self.random.integers(2**63)), [], 0
@@ -94,7 +94,7 @@ class Trials:
         A member's merit is its mean fitness, but lies below that of all who outlasted it.
         """
 
-        def play_round(members: I64, trials: int) -> tuple[F64, Records]:
+        def play_round(members: I64, trials: int) -> tuple[F64, Structs]:
             numbers = np.arange(len(members) * trials).reshape(-1, trials)
             values, outcomes = self.play(
                 [population[member] for member in members.tolist()],

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plyforge.core.arrays import I64, Records
+from plyforge.core.arrays import I64, Structs
 
 I16 = NDArray[np.int16]
 
@@ -46,7 +46,7 @@ class Label(NamedTuple):
 
 class Batch(NamedTuple):
     actions: I16
-    entries: Records  # [game], of ENTRY
+    entries: Structs  # [game], of ENTRY
     labels: Sequence[Label] = (Label(),)
     rewards: I64 = np.zeros(0, np.int64)  # [action]: as recorded, or NOT_RECORDED; or empty
     durations: I64 = np.zeros(0, np.int64)  # [action], in ms; or empty
@@ -56,7 +56,7 @@ class Batch(NamedTuple):
         return self._replace(entries=self.entries[games])
 
 
-def new_entries(starts: Sequence[int], ends: Sequence[int], times: Sequence[object]) -> Records:
+def new_entries(starts: Sequence[int], ends: Sequence[int], times: Sequence[object]) -> Structs:
     """`times` holds each game's start and end."""
     entries = np.zeros(len(starts), ENTRY)
     entries["start"], entries["end"] = starts, ends
@@ -76,6 +76,6 @@ def joined(games: Sequence[tuple[I16, I64, I64, Label, tuple[int, int]]]) -> Bat
     return Batch(np.concatenate(actions), entries, labels, *by_action)
 
 
-def slides_of(entries: Records) -> int:
+def slides_of(entries: Structs) -> int:
     """The legal slides of some games."""
     return int((np.maximum(entries["legal"] - 1, 0) // 2).sum())

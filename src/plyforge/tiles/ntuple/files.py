@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from plyforge.core.arrays import F32, U32, unsigned
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import ModelError, quote
 from plyforge.core.jit import kernel
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, parsing, release_pages
 from plyforge.core.storage import prepare_output, replacing
-from plyforge.core.units import whole_number
 from plyforge.tiles.formats.metadata import describe_game, described_game
 from plyforge.tiles.formats.tdl import Table, write_tables
 from plyforge.tiles.mechanics import RANKS
@@ -102,8 +102,8 @@ def save_tdl(network: Network, path: Path) -> None:
     }
     if any(obstacles.values()):
         raise ModelError(
-            f"{network._name} {max(obstacles, key=obstacles.__getitem__)}. A .w file holds one "
-            f"stage of distinct patterns, for {usual}. Use .safetensors."
+            f"{network._name} {max(obstacles, key=obstacles.__getitem__)}.",
+            f"A .w file holds one stage of distinct patterns, for {usual}. Use .safetensors.",
         )
     prepare_output(path, sum(4 * 16 ** len(pattern) for pattern in patterns))
     with replacing(path) as (draft,), draft.open("wb") as file:

@@ -7,7 +7,7 @@ the thread works on the other lanes' games, while the weights arrive.
 
 import numpy as np
 
-from plyforge.core.arrays import Record, Records, signed, unsigned
+from plyforge.core.arrays import Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline
 from plyforge.core.memory import zeros
 from plyforge.core.simd import VECTOR_WIDTH
@@ -46,14 +46,14 @@ LANE = np.dtype(
 )
 
 
-def new_lanes(count: int = LANES) -> Records:
+def new_lanes(count: int = LANES) -> Structs:
     lanes = zeros(count, LANE)
     lanes["number"] = IDLE
     return lanes
 
 
 @inline
-def look_ahead(game: Mechanics, network: Lookup, lane: Record) -> None:
+def look_ahead(game: Mechanics, network: Lookup, lane: Struct) -> None:
     slide_all(game, lane.board, lane.afters, lane.rewards)
     choices = unsigned(0)
     for move in range(4):
@@ -71,7 +71,7 @@ def look_ahead(game: Mechanics, network: Lookup, lane: Record) -> None:
 
 
 @inline
-def best_move(network: Lookup, lane: Record) -> tuple[int, float]:
+def best_move(network: Lookup, lane: Struct) -> tuple[int, float]:
     """The move with the most reward plus value, and that sum; ILLEGAL and 0 at a game's end."""
     if lane.choices == 0:
         return ILLEGAL, 0.0
@@ -85,14 +85,14 @@ def best_move(network: Lookup, lane: Record) -> tuple[int, float]:
 
 
 @inline
-def make_slide(lane: Record, move: int) -> None:
+def make_slide(lane: Struct, move: int) -> None:
     lane.score += lane.rewards[move]
     lane.moves += 1
     copy_board(lane.afters[move], lane.board)
 
 
 @inline
-def any_busy(lanes: Records) -> bool:
+def any_busy(lanes: Structs) -> bool:
     busy = False
     for turn in range(len(lanes)):
         busy |= lanes[turn].number != IDLE

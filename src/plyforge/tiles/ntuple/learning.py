@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import F32, F64, I64, U32, Record, Records, signed, unsigned
+from plyforge.core.arrays import F32, F64, I64, U32, Struct, Structs, signed, unsigned
 from plyforge.core.clock import now
 from plyforge.core.intrinsics import claim, fetch_add
 from plyforge.core.jit import inline, kernel, routine
@@ -100,8 +100,8 @@ def learn(
     game: Mechanics,
     network: Lookup,
     method: Method,
-    lanes: Records,
-    trails: Records,
+    lanes: Structs,
+    trails: Structs,
     adversary: Side | None,
     time_used: float,
     deadline: float,
@@ -129,8 +129,8 @@ def _learn_rounds(
     network: Lookup,
     method: Method,
     alpha: float,
-    lanes: Records,
-    trails: Records,
+    lanes: Structs,
+    trails: Structs,
     adversary: Side | None,
 ) -> None:
     for _ in range(ROUNDS_BETWEEN_CHECKS if adversary is None else 1):
@@ -148,8 +148,8 @@ def _step(
     network: Lookup,
     method: Method,
     alpha: float,
-    lane: Record,
-    trail: Record,
+    lane: Struct,
+    trail: Struct,
     adversary: Side | None,
 ) -> None:
     """Make the best move, and update the afterstate that has waited `horizon` slides."""
@@ -183,14 +183,14 @@ def _step(
 
 
 @inline
-def _note_outcome(method: Method, trail: Record, step: int, reward: int, target: float) -> None:
+def _note_outcome(method: Method, trail: Struct, step: int, reward: int, target: float) -> None:
     slot = unsigned(step & method.ring_mask)
     trail.rewards[slot] = reward
     trail.targets[slot] = target
 
 
 @inline
-def _lambda_return(method: Method, trail: Record, step: int, latest: int, target: float) -> float:
+def _lambda_return(method: Method, trail: Struct, step: int, latest: int, target: float) -> float:
     """The lambda-return of one afterstate, cut off at the latest, whose own is `target`."""
     for earlier in range(latest - 1, step - 1, -1):
         slot = unsigned(earlier & method.ring_mask)
@@ -234,7 +234,7 @@ def _tc_step(
 
 
 @inline
-def _save_up(network: Lookup, method: Method, trail: Record, indices: U32, change: float) -> None:
+def _save_up(network: Lookup, method: Method, trail: Struct, indices: U32, change: float) -> None:
     """Cores that write the same weights take turns at them. A burst needs fewer turns."""
     store_vector(trail.saved_indices[trail.saved], 0, load_vector(indices, 0))
     trail.saved_changes[trail.saved] = change
@@ -244,7 +244,7 @@ def _save_up(network: Lookup, method: Method, trail: Record, indices: U32, chang
 
 
 @routine
-def _apply_burst(weights: F32, shares: F32, trail: Record) -> None:
+def _apply_burst(weights: F32, shares: F32, trail: Struct) -> None:
     for place in range(trail.saved):
         coming = trail.saved_indices[min(place + _CLAIM_AHEAD, trail.saved - 1)]
         for_features(_claim_weight, VECTOR_WIDTH, None, (weights, coming))
@@ -265,7 +265,7 @@ def _promote(weights: F32, stage: int, indices: U32, features: int) -> None:
 
 
 @inline
-def _remember(network: Lookup, method: Method, lane: Record, trail: Record, move: int) -> None:
+def _remember(network: Lookup, method: Method, lane: Struct, trail: Struct, move: int) -> None:
     """Put the chosen afterstate on the trail."""
     slot = unsigned(lane.moves & method.ring_mask)
     chosen, kept = lane.indices[move], trail.indices[slot]
@@ -282,7 +282,7 @@ def _remember(network: Lookup, method: Method, lane: Record, trail: Record, move
 
 
 @routine
-def _end_episode(lane: Record, trail: Record) -> None:
+def _end_episode(lane: Struct, trail: Struct) -> None:
     trail.episodes += 1
     if not trail.restarted:
         trail.scores += lane.score
@@ -292,7 +292,7 @@ def _end_episode(lane: Record, trail: Record) -> None:
 
 @routine
 def _start_episode(
-    game: Mechanics, network: Lookup, method: Method, lane: Record, trail: Record
+    game: Mechanics, network: Lookup, method: Method, lane: Struct, trail: Struct
 ) -> None:
     """Take the run's next game, if any is left."""
     if method.next_game[0] >= method.game_limit:

@@ -36,18 +36,18 @@ def parse_patterns(patterns: PatternsLike, game: Game) -> tuple[Pattern, ...]:
     if isinstance(patterns, str):
         for word in filter(None, re.split(r"[\s,;]+", patterns.lower())):
             if word in NAMED and game.size != "4x4":
-                raise InputError(f"{word} is for a 4x4 board, not {game.size}. Give the cells.")
+                raise InputError(f"{word} is for a 4x4 board, not {game.size}.", "Give the cells.")
             for digits in NAMED.get(word, word).split():
                 parsed.append(tuple(_DIGITS.find(digit) for digit in digits))
                 if not set(parsed[-1]) <= set(range(game.cells)):
-                    raise InputError(f"{quote(word)} is not a pattern. {how}")
+                    raise InputError(f"{quote(word)} is not a pattern.", how)
     else:
         try:
             parsed = [tuple(range(game.cells).index(cell) for cell in cells) for cells in patterns]
         except (TypeError, ValueError):
-            raise InputError(f"{quote(patterns)} is not a list of patterns. {how}") from None
+            raise InputError(f"{quote(patterns)} is not a list of patterns.", how) from None
     if not 1 <= len(parsed) <= MAX_PATTERNS:
-        raise InputError(f"A network has 1 to {MAX_PATTERNS} patterns, not {len(parsed)}. {how}")
+        raise InputError(f"A network has 1 to {MAX_PATTERNS} patterns, not {len(parsed)}.", how)
     for pattern in parsed:
         if len(set(pattern)) < len(pattern):
             raise InputError(f"The pattern {quote(format_patterns([pattern]))} repeats a cell.")

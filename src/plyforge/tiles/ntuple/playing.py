@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plyforge.core.arrays import F32, Record, Records, signed, unsigned
+from plyforge.core.arrays import F32, Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.rng import next_bits
 from plyforge.tiles.mechanics import ILLEGAL, Mechanics, spawn
@@ -21,7 +21,7 @@ NO_COUNTS = np.zeros((0, 0), np.float32)
 
 @kernel
 def play_network(
-    game: Mechanics, network: Lookup, scoreboard: Scoreboard, lanes: Records, reads: F32
+    game: Mechanics, network: Lookup, scoreboard: Scoreboard, lanes: Structs, reads: F32
 ) -> None:
     """Play games until none is left. Unless it is empty, `reads` counts each weight's uses."""
     busy = True
@@ -34,7 +34,7 @@ def play_network(
 
 @inline
 def _play_rounds(
-    game: Mechanics, network: Lookup, scoreboard: Scoreboard, lanes: Records, reads: F32
+    game: Mechanics, network: Lookup, scoreboard: Scoreboard, lanes: Structs, reads: F32
 ) -> bool:
     """Make some moves in every lane, and say whether any game is left."""
     for _ in range(ROUNDS_BETWEEN_CHECKS):
@@ -59,7 +59,7 @@ def _play_rounds(
 
 
 @routine
-def _count_reads(reads: F32, features: int, lane: Record) -> None:
+def _count_reads(reads: F32, features: int, lane: Struct) -> None:
     for choice in range(lane.choices):
         move = lane.legal[choice]
         for feature in range(features):

@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from plyforge.core.checks import one_of
 from plyforge.core.memory import available_memory
 from plyforge.core.runs import Budget
-from plyforge.core.units import one_of
 from plyforge.tiles.ntuple.patterns import covering_patterns, format_patterns, parse_patterns
 from plyforge.tiles.ntuple.settings import USUAL_ALPHA, Settings, round_ranks
 from plyforge.tiles.rules import Game, highest_rank

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.arrays import F64
+from plyforge.core.checks import one_of, real_number, whole_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.flags import as_flag
 from plyforge.core.specs import spec_name
-from plyforge.core.units import format_bytes, one_of, parse_bytes, real_number, whole_number
+from plyforge.core.units import format_bytes, parse_bytes
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple.layout import Layout
 from plyforge.tiles.ntuple.learning import MAX_HORIZON
@@ -104,7 +105,7 @@ def as_flags(options: Mapping[str, Any] | Settings) -> str:
 def _spawner_name(against: object) -> str:
     if not isinstance(against, str) or spec_name(against) not in ("random", "evil"):
         raise InputError(
-            f"Training runs compiled, so it cannot play {quote(against)}. Name random or evil."
+            f"Training runs compiled, so it cannot play {quote(against)}.", "Name random or evil."
         )
     return against
 

@@ -19,7 +19,7 @@ import zstandard
 from plyforge.core.arrays import F32, I64, U8, U64, signed, unsigned
 from plyforge.core.intrinsics import trailing_zeros
 from plyforge.core.jit import kernel
-from plyforge.core.workers import run_together, thread_count
+from plyforge.core.threads import run_together, thread_count
 
 ENCODING = "sparse-zstd"
 SLAB = 1 << 21

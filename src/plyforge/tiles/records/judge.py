@@ -2,10 +2,10 @@
 
 import time
 
+from plyforge.core.checks import one_of
 from plyforge.core.errors import InputError, quote
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.specs import spec_name, spec_options
-from plyforge.core.units import one_of
 from plyforge.core.verdicts import Faults, Problem, Verdict
 from plyforge.tiles.formats.actions import slides_of
 from plyforge.tiles.records.fairness import FALSE_ALARM_RATE, unfairness

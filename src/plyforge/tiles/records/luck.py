@@ -2,7 +2,7 @@
 
 import math
 
-from plyforge.core.arrays import U8, Record, Records
+from plyforge.core.arrays import U8, Struct, Structs
 from plyforge.core.jit import inline, kernel
 from plyforge.tiles.mechanics import ILLEGAL, Mechanics, slide_all, with_tile
 from plyforge.tiles.search.leaves import one_value
@@ -11,7 +11,7 @@ from plyforge.tiles.search.state import Evaluator
 
 @kernel
 def share_worse(
-    game: Mechanics, evaluator: Evaluator, space: Records, after: U8, board: U8
+    game: Mechanics, evaluator: Evaluator, space: Structs, after: U8, board: U8
 ) -> float:
     """The chance that a fair spawn on `after` is worse than the one that made `board`. An equal
     one counts half, so that fair spawns average one half."""
@@ -28,7 +28,7 @@ def share_worse(
 
 
 @inline
-def _worth(game: Mechanics, evaluator: Evaluator, own: Record, board: U8) -> float:
+def _worth(game: Mechanics, evaluator: Evaluator, own: Struct, board: U8) -> float:
     """The best slide's reward plus value."""
     slide_all(game, board, own.afters, own.rewards)
     best = -math.inf

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
-from plyforge.core.units import whole_number
 from plyforge.tiles.board import Board
 from plyforge.tiles.formats.actions import (
     CELL_BITS,

@@ -10,7 +10,7 @@ import numpy as np
 from plyforge.core.memory import zeros
 from plyforge.core.pools.pool import throttled
 from plyforge.core.progress import ProgressCallback
-from plyforge.core.workers import run_together
+from plyforge.core.threads import run_together
 from plyforge.tiles.agents.evolved import EvolvedAgent
 from plyforge.tiles.agents.simple import BuiltInAgent, GreedyAgent, NetworkAgent, RandomAgent
 from plyforge.tiles.batches import is_built_in, playing

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import I64, U8, Record, Records, signed, unsigned
+from plyforge.core.arrays import I64, U8, Struct, Structs, signed, unsigned
 from plyforge.core.intrinsics import load_word
 from plyforge.core.jit import inline, kernel
 from plyforge.tiles.formats.actions import CELL_BITS, I16, MOST_CELLS, NOT_RECORDED
@@ -51,11 +51,11 @@ def new_spawns() -> Spawns:
 def replay_games(
     game: Mechanics,
     actions: I16,
-    entries: Records,
+    entries: Structs,
     recorded: I64,
     rewards: I64,
     spawns: Spawns,
-    lanes: Records,
+    lanes: Structs,
 ) -> None:
     """Fill in each entry's outcome, and unless it is empty, `rewards[action]`. A game ends at its
     first fault, and the last game's board stays in the lane."""
@@ -130,7 +130,7 @@ def _count_bits(bits: int) -> int:
 
 
 @inline
-def _is_over(game: Mechanics, lane: Record, entry: Record) -> bool:
+def _is_over(game: Mechanics, lane: Struct, entry: Struct) -> bool:
     slide_all(game, lane.board, lane.afters, lane.rewards)
     over: bool = (entry.legal >= 2) & (entry.legal & 1 == 0)
     for move in range(4):

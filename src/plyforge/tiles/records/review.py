@@ -5,7 +5,7 @@ import time
 from plyforge.core.errors import InputError
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.reviews import Review, ReviewedMove
-from plyforge.core.workers import CHUNK_SECONDS
+from plyforge.core.threads import CHUNK_SECONDS
 from plyforge.tiles.advice import rank_moves
 from plyforge.tiles.agents.names import AgentLike, agent_name, make_agent
 from plyforge.tiles.agents.simple import NetworkAgent

@@ -41,7 +41,7 @@ def save_games(
         try:
             for numbers, (played, taken) in pool.map(task, shares, report):
                 seconds += taken / workers  # writing is left out
-                if not pool.works_inline():  # or else a game at a time, so that none is lost
+                if not pool.runs_inline():  # or else a game at a time, so that none is lost
                     shares.note(len(numbers), taken)
                 for batch in played:
                     entries, place = batch.entries, slice(done, done + len(batch.entries))
@@ -75,7 +75,7 @@ def save_games(
 class _RecordingWorker(Worker[range, tuple[list[Batch], float]]):
     def __init__(self, new_recorder: Callable[[], Recorder]) -> None:
         self._recorder = new_recorder()
-        self.is_lone = not self._recorder.is_compiled
+        self.runs_inline = not self._recorder.is_compiled
 
     def play(self, job: range, tick: Tick) -> tuple[list[Batch], float]:
         began = time.perf_counter()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from plyforge.core.arrays import I64, Records
+from plyforge.core.arrays import I64, Structs
 from plyforge.tiles.formats.actions import slides_of
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.rules import Rules
@@ -19,7 +19,7 @@ class Tally:
     milliseconds: float = 0.0
     by_top_rank: I64 = field(default_factory=lambda: np.zeros(RANKS, np.int64))
 
-    def add(self, entries: Records) -> None:
+    def add(self, entries: Structs) -> None:
         self.games += len(entries)
         self.slides += slides_of(entries)
         self.total_score += int(entries["score"].sum())

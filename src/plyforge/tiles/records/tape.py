@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import I64, U8, Record, Records, signed, unsigned
+from plyforge.core.arrays import I64, U8, Struct, Structs, signed, unsigned
 from plyforge.core.clock import now
 from plyforge.core.intrinsics import fetch_add, load_word
 from plyforge.core.jit import inline, kernel
@@ -40,7 +40,7 @@ class Round(NamedTuple):
     stop_rank: int
     epoch: float  # the time since 1970 at which `now` was 0
     counts: I64  # as in a scoreboard
-    entries: Records
+    entries: Structs
 
 
 class Slider(NamedTuple):
@@ -60,7 +60,7 @@ def play_onto_tape(
     searcher: Side | None,
     adversary: Side | None,
     games: Round,
-    lanes: Records,
+    lanes: Structs,
     tape: I16,
     thread: int,
 ) -> int:
@@ -110,7 +110,7 @@ def _choose(
     network: Lookup | None,
     evolved: Player | None,
     searcher: Side | None,
-    lanes: Records,
+    lanes: Structs,
     has_moved: bool,
 ) -> int:
     """The move, or less than 0 for none. The first lane gets each slide's board and reward."""
@@ -142,14 +142,14 @@ def _choose(
 
 
 @inline
-def _keep(network: Lookup, lane: Record, move: int, kept: Record) -> None:
+def _keep(network: Lookup, lane: Struct, move: int, kept: Struct) -> None:
     kept.stages[0] = lane.stages[move]
     for feature in range(network.features):
         kept.indices[0, feature] = lane.indices[move, feature]
 
 
 @inline
-def _learn(network: Lookup, alpha: float, kept: Record, target: float) -> None:
+def _learn(network: Lookup, alpha: float, kept: Struct, target: float) -> None:
     """Move each weight of the kept afterstate by `alpha` times the TD error."""
     stage, indices = signed(kept.stages[0]), kept.indices[0]
     change = np.float32(alpha * (target - value_at(network, stage, indices)))
@@ -159,7 +159,7 @@ def _learn(network: Lookup, alpha: float, kept: Record, target: float) -> None:
 
 
 @inline
-def _place(game: Mechanics, adversary: Side | None, lane: Record, before: U8) -> int:
+def _place(game: Mechanics, adversary: Side | None, lane: Struct, before: U8) -> int:
     """Add a tile to the lane's board, of which `before` is a copy, and return that action."""
     bits = next_bits(lane.stream)
     if adversary is None:

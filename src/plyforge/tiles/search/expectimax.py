@@ -2,7 +2,7 @@
 
 import math
 
-from plyforge.core.arrays import U8, Record, unsigned
+from plyforge.core.arrays import U8, Struct, unsigned
 from plyforge.core.jit import inline, routine
 from plyforge.tiles.mechanics import ILLEGAL, Mechanics, copy_board, slide_all, with_tile
 from plyforge.tiles.search.leaves import one_value, sum_of_best_slides
@@ -63,7 +63,7 @@ def expectimax(
 
 @inline
 def _direct_value(
-    game: Mechanics, evaluator: Evaluator, space: Workspace, frame: Record, slides: int
+    game: Mechanics, evaluator: Evaluator, space: Workspace, frame: Struct, slides: int
 ) -> float:
     """The value of a leaf, of a board met before, or of one a slide above the leaves; else NaN."""
     own = space.own[0]
@@ -80,7 +80,7 @@ def _direct_value(
 
 
 @inline
-def _next_slide(game: Mechanics, own: Record, frame: Record, dead: float) -> bool:
+def _next_slide(game: Mechanics, own: Struct, frame: Struct, dead: float) -> bool:
     """Move on to a legal slide, after a further spawn if need be. False when none is left."""
     tiles = len(game.spawn_ranks)
     while True:
@@ -99,7 +99,7 @@ def _next_slide(game: Mechanics, own: Record, frame: Record, dead: float) -> boo
 
 
 @inline
-def _last_spawn(game: Mechanics, evaluator: Evaluator, own: Record, frame: Record) -> float:
+def _last_spawn(game: Mechanics, evaluator: Evaluator, own: Struct, frame: Struct) -> float:
     """The same sum for the last level, with the leaves under each kind of tile in one batch."""
     value = 0.0
     for tile in range(len(game.spawn_ranks)):

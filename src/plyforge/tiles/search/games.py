@@ -1,6 +1,6 @@
 """Whole games by any built-in agent against any built-in spawner, compiled."""
 
-from plyforge.core.arrays import Records, unsigned
+from plyforge.core.arrays import Structs, unsigned
 from plyforge.core.jit import kernel
 from plyforge.core.rng import next_bits
 from plyforge.tiles.baselines import greedy_move, random_move
@@ -12,7 +12,7 @@ from plyforge.tiles.search.state import GREEDY, RANDOM, Side
 
 @kernel
 def play_searches(
-    game: Mechanics, slider: Side, spawner: Side, scoreboard: Scoreboard, lanes: Records
+    game: Mechanics, slider: Side, spawner: Side, scoreboard: Scoreboard, lanes: Structs
 ) -> None:
     """Play games until none is left, or until the slider's workspace is told to stop."""
     lane = lanes[0]

@@ -8,10 +8,10 @@ from types import MappingProxyType
 import numpy as np
 
 from plyforge.core.arrays import F64
+from plyforge.core.checks import real_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.memory import zeros
 from plyforge.core.modelfile import Contents, parsing
-from plyforge.core.units import real_number
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.formats.metadata import describe_game, described_game
 from plyforge.tiles.mechanics import ROW_BITS
@@ -39,7 +39,9 @@ class Heuristic:
 
     def __init__(self, game: GameLike, weights: Mapping[str, float]) -> None:
         for name in weights.keys() - _LIMITS.keys():
-            raise InputError(f"{quote(name)} is not a weight. Choose from {', '.join(_LIMITS)}.")
+            raise InputError(
+                f"{quote(name)} is not a weight.", f"Choose from {', '.join(_LIMITS)}."
+            )
         chosen = {**_UNSET, **weights}
         self.game = as_game(game)
         self.weights: Mapping[str, float] = MappingProxyType(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import F64, I64, U8, U64, Records, signed, unsigned
+from plyforge.core.arrays import F64, I64, U8, U64, Structs, signed, unsigned
 from plyforge.core.jit import inline, kernel
 from plyforge.core.rng import next_bits
 from plyforge.tiles.mechanics import ILLEGAL, Mechanics, copy_board, slide_all, spawn, top_rank
@@ -56,7 +56,7 @@ def _find(keys: U64, key: np.uint64) -> int:
 
 
 @kernel
-def list_afterstates(game: Mechanics, shifts: U64, states: U64, lanes: Records, found: U64) -> None:
+def list_afterstates(game: Mechanics, shifts: U64, states: U64, lanes: Structs, found: U64) -> None:
     """Fill `found[state, move]` with the afterstates' keys, or NO_KEY."""
     lane = lanes[0]
     for number in range(len(states)):
@@ -68,7 +68,7 @@ def list_afterstates(game: Mechanics, shifts: U64, states: U64, lanes: Records, 
 
 
 @kernel
-def list_spawns(shifts: U64, rank: int, afters: U64, lanes: Records, found: U64) -> None:
+def list_spawns(shifts: U64, rank: int, afters: U64, lanes: Structs, found: U64) -> None:
     """Fill `found[afterstate, cell]` with the keys after a tile lands there, or NO_KEY."""
     board, cells = lanes[0].board, shifts.shape[1]
     for number in range(len(afters)):
@@ -83,7 +83,7 @@ def list_spawns(shifts: U64, rank: int, afters: U64, lanes: Records, found: U64)
 
 @kernel
 def mean_over_spawns(
-    shifts: U64, rank: int, states: U64, values: F64, afters: U64, lanes: Records, means: F64
+    shifts: U64, rank: int, states: U64, values: F64, afters: U64, lanes: Structs, means: F64
 ) -> None:
     """Each afterstate's mean value over the cells where one kind of tile can land."""
     board, cells = lanes[0].board, shifts.shape[1]
@@ -100,7 +100,7 @@ def mean_over_spawns(
 
 @inline
 def _best_slide(
-    game: Mechanics, shifts: U64, afters: U64, values: F64, lanes: Records
+    game: Mechanics, shifts: U64, afters: U64, values: F64, lanes: Structs
 ) -> tuple[int, float]:
     lane = lanes[0]
     slide_all(game, lane.board, lane.afters, lane.rewards)
@@ -117,7 +117,7 @@ def _best_slide(
 
 @kernel
 def best_over_slides(
-    game: Mechanics, shifts: U64, afters: U64, values: F64, states: U64, lanes: Records, best: F64
+    game: Mechanics, shifts: U64, afters: U64, values: F64, states: U64, lanes: Structs, best: F64
 ) -> None:
     for number in range(len(states)):
         _unpack(states[number], game.cells, lanes[0].board)
@@ -125,7 +125,7 @@ def best_over_slides(
 
 
 @kernel
-def play_perfectly(game: Mechanics, table: Values, scoreboard: Scoreboard, lanes: Records) -> None:
+def play_perfectly(game: Mechanics, table: Values, scoreboard: Scoreboard, lanes: Structs) -> None:
     """Play games from the opening until none is left."""
     lane = lanes[0]
     number = take_game(game, scoreboard, lane.board, lane.stream)

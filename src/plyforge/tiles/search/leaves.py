@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plyforge.core.arrays import U8, Record, signed, unsigned
+from plyforge.core.arrays import U8, Struct, signed, unsigned
 from plyforge.core.intrinsics import call_pointer
 from plyforge.core.jit import inline, routine
 from plyforge.tiles.mechanics import ILLEGAL, Mechanics
@@ -25,7 +25,7 @@ from plyforge.tiles.search.terms import heuristic_value
 
 
 @inline
-def static_value(game: Mechanics, evaluator: Evaluator, own: Record, board: U8) -> float:
+def static_value(game: Mechanics, evaluator: Evaluator, own: Struct, board: U8) -> float:
     if evaluator.kind == HEURISTIC:
         return heuristic_value(game, evaluator.terms, board)
     if evaluator.kind == NETWORK:
@@ -35,13 +35,13 @@ def static_value(game: Mechanics, evaluator: Evaluator, own: Record, board: U8) 
 
 
 @routine
-def one_value(game: Mechanics, evaluator: Evaluator, own: Record, board: U8) -> float:
+def one_value(game: Mechanics, evaluator: Evaluator, own: Struct, board: U8) -> float:
     return static_value(game, evaluator, own, board)
 
 
 @inline
 def sum_of_best_slides(
-    game: Mechanics, evaluator: Evaluator, own: Record, boards: int, dead: float
+    game: Mechanics, evaluator: Evaluator, own: Struct, boards: int, dead: float
 ) -> float:
     """Add up the best slide's worth over some boards, whose slides are in `own.leaves`."""
     if evaluator.kind == NETWORK:
@@ -65,7 +65,7 @@ def sum_of_best_slides(
 
 
 @inline
-def _value_new_leaves(network: Lookup, own: Record, boards: int) -> None:
+def _value_new_leaves(network: Lookup, own: Struct, boards: int) -> None:
     """Give every leaf a serial number under which `own.recent_values` holds its value.
 
     Different spawns often slide to one board, so many leaves have been valued a moment ago. The

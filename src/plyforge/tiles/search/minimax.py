@@ -2,7 +2,7 @@
 
 import math
 
-from plyforge.core.arrays import U8, Record, unsigned
+from plyforge.core.arrays import U8, Struct, unsigned
 from plyforge.core.jit import inline, routine
 from plyforge.tiles.mechanics import ILLEGAL, Mechanics, copy_board, slide_all, with_tile
 from plyforge.tiles.search.leaves import one_value, static_value
@@ -84,7 +84,7 @@ def alpha_beta(
 
 
 @inline
-def _settled_value(space: Workspace, frame: Record, slides: int) -> float:
+def _settled_value(space: Workspace, frame: Struct, slides: int) -> float:
     lower = recall(space, frame.key, _LOWER + slides)
     if lower >= frame.beta:
         return lower
@@ -93,7 +93,7 @@ def _settled_value(space: Workspace, frame: Record, slides: int) -> float:
 
 
 @inline
-def _open(game: Mechanics, frame: Record) -> None:
+def _open(game: Mechanics, frame: Struct) -> None:
     list_empty_cells(game.cells, frame)
     # The killer heuristic: the cell that last hurt most at this level is tried first.
     for place in range(frame.empties):
@@ -104,7 +104,7 @@ def _open(game: Mechanics, frame: Record) -> None:
 
 @inline
 def _next_slide(
-    game: Mechanics, evaluator: Evaluator, own: Record, frame: Record, slides: int, tile: int
+    game: Mechanics, evaluator: Evaluator, own: Struct, frame: Struct, slides: int, tile: int
 ) -> bool:
     """Move on to a slide worth searching, after a further spawn if need be; False if none is."""
     tiles = len(game.spawn_ranks) if tile == ANY_TILE else 1
@@ -129,7 +129,7 @@ def _next_slide(
 
 @inline
 def _order_slides(
-    game: Mechanics, evaluator: Evaluator, own: Record, frame: Record, last: bool, ceiling: float
+    game: Mechanics, evaluator: Evaluator, own: Struct, frame: Struct, last: bool, ceiling: float
 ) -> None:
     """Sort the slides by their values one slide deep. At the last level, those are final."""
     frame.turn = 4 if last else 0

@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from plyforge.core.workers import run_together
+from plyforge.core.threads import run_together
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.mechanics import BOARD_BYTES, Mechanics
 from plyforge.tiles.rules import Move

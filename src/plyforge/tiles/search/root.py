@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from plyforge.core.arrays import F64, I64, U8, Record, signed
+from plyforge.core.arrays import F64, I64, U8, Struct, signed
 from plyforge.core.clock import now
 from plyforge.core.intrinsics import fetch_add
 from plyforge.core.jit import inline, kernel, routine
@@ -53,7 +53,7 @@ def search_moves(
 
 
 @inline
-def _value_one_deep(game: Mechanics, evaluator: Evaluator, own: Record) -> int:
+def _value_one_deep(game: Mechanics, evaluator: Evaluator, own: Struct) -> int:
     """Value the moves with no search, set the floor, and return how many moves there are."""
     choices, lowest, highest = 0, math.inf, -math.inf
     for move in range(4):
@@ -117,7 +117,7 @@ def _value_deeper(
 
 
 @inline
-def _best_move(own: Record) -> int:
+def _best_move(own: Struct) -> int:
     best = ILLEGAL
     for move in range(4):
         if own.rewards[move] != ILLEGAL and (

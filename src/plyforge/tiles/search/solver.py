@@ -19,8 +19,8 @@ from plyforge.core.arrays import F64, U64
 from plyforge.core.errors import InputError, ResourceError
 from plyforge.core.memory import available_memory, require_memory
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
+from plyforge.core.threads import CHUNK_SECONDS, run_together, thread_count
 from plyforge.core.units import format_bytes
-from plyforge.core.workers import CHUNK_SECONDS, run_together, thread_count
 from plyforge.tiles.board import Board
 from plyforge.tiles.ntuple.lanes import new_lanes
 from plyforge.tiles.rules import (

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import I64, U8, U64, Record, Records
+from plyforge.core.arrays import I64, U8, U64, Struct, Structs
 from plyforge.core.clock import now
 from plyforge.core.intrinsics import load_word
 from plyforge.core.jit import inline
@@ -102,8 +102,8 @@ _SPACE = np.dtype(
 class Workspace(NamedTuple):
     """One thread's memory. Threads that search one position share `table` and `stop`."""
 
-    own: Records  # [1]
-    frames: Records
+    own: Structs  # [1]
+    frames: Structs
     table: U64  # [slot, 2]: the transposition table; empty for none
     stop: I64  # [1]: set it to end the search
 
@@ -129,14 +129,14 @@ def must_stop(space: Workspace) -> bool:
 
 
 @inline
-def above_floor(own: Record, value: float) -> float:
+def above_floor(own: Struct, value: float) -> float:
     """What a leaf counts for. NaN, which here means "stopped", counts as the floor too."""
     floor: float = own.floor
     return value if value > floor else floor
 
 
 @inline
-def list_empty_cells(cells: int, frame: Record) -> None:
+def list_empty_cells(cells: int, frame: Struct) -> None:
     frame.empties = 0
     for cell in range(cells):
         frame.cells[np.uint64(frame.empties)] = cell

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from plyforge.core.arrays import F32
+from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError, ModelError
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, save_file
@@ -14,8 +15,8 @@ from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress, renamed
 from plyforge.core.storage import prepare_output
 from plyforge.core.textio import PathLike
-from plyforge.core.units import parse_bytes, whole_number
-from plyforge.core.workers import choose_seed, thread_count
+from plyforge.core.threads import thread_count
+from plyforge.core.units import parse_bytes
 from plyforge.tiles.agents.simple import NetworkAgent
 from plyforge.tiles.batches import play_batch
 from plyforge.tiles.evaluation import Evaluation, compare

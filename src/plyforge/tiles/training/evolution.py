@@ -11,6 +11,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec
 import numpy as np
 
 from plyforge.core import runs, training
+from plyforge.core.checks import choose_seed, real_number, whole_number
 from plyforge.core.errors import InputError, ModelError, TrainingError
 from plyforge.core.flags import as_flag, as_flags
 from plyforge.core.memory import require_memory
@@ -21,8 +22,7 @@ from plyforge.core.pools.pool import Pool
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
-from plyforge.core.units import real_number, whole_number
-from plyforge.core.workers import CHUNK_SECONDS, choose_seed
+from plyforge.core.threads import CHUNK_SECONDS
 from plyforge.tiles.evolve.champions import Standing, Title
 from plyforge.tiles.evolve.fitness import BUILT_IN_FITNESS, make_fitness
 from plyforge.tiles.evolve.genetic import GeneticAlgorithm

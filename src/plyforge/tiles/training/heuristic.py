@@ -10,6 +10,7 @@ import numpy as np
 
 from plyforge.core import runs, training
 from plyforge.core.arrays import F64
+from plyforge.core.checks import choose_seed, one_of, whole_number
 from plyforge.core.flags import as_flags
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.notices import notify
@@ -18,8 +19,6 @@ from plyforge.core.pools.pool import Pool
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
-from plyforge.core.units import one_of, whole_number
-from plyforge.core.workers import choose_seed
 from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.batches import BatchTask, batch_task, fill_scoreboards
 from plyforge.tiles.formats.metadata import game_flags, resumed_game

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import runs, training
+from plyforge.core.checks import choose_seed
 from plyforge.core.errors import InputError, ResourceError, TrainingError
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, copy_mapped, parsing
@@ -17,8 +18,8 @@ from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
+from plyforge.core.threads import CHUNK_SECONDS, run_together, thread_count
 from plyforge.core.units import format_bytes
-from plyforge.core.workers import CHUNK_SECONDS, choose_seed, run_together, thread_count
 from plyforge.tiles.formats.metadata import game_flags, resumed_game
 from plyforge.tiles.ntuple.files import KIND, network_contents, stored_network
 from plyforge.tiles.ntuple.lanes import LANES, new_lanes

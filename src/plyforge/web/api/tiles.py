@@ -4,8 +4,8 @@ from typing import Any, cast
 
 from fastapi import APIRouter, Request
 
+from plyforge.core.checks import choose_seed
 from plyforge.core.errors import InputError
-from plyforge.core.workers import choose_seed
 from plyforge.tiles import Advice, Board, Game, Move, Spawner, advise, make_spawner
 from plyforge.tiles.board import from_ranks
 from plyforge.tiles.referee import placed, start_game

@@ -19,12 +19,12 @@ from plyforge.cli.output import messages, result_only, say, say_drawing, say_jso
 from plyforge.cli.play.amazons.orders import obey, say_last_move
 from plyforge.cli.play.amazons.screen import outcome, picture
 from plyforge.cli.play.amazons.session import Session
+from plyforge.core.checks import choose_seed, one_of
 from plyforge.core.errors import InputError, PlyforgeError
 from plyforge.core.hooks import call
 from plyforge.core.storage import prepare_output, refuse_to_overwrite
 from plyforge.core.textio import read_lines
-from plyforge.core.units import one_of
-from plyforge.core.workers import choose_seed, thread_count
+from plyforge.core.threads import thread_count
 
 _WATCHED_SECONDS = 0.3  # on each position, so that a fast agent can be followed by eye
 

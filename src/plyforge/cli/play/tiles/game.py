@@ -10,7 +10,8 @@ from plyforge.cli.play.tiles.keys import reading_keys
 from plyforge.cli.play.tiles.screen import draw
 from plyforge.cli.play.tiles.session import Session, Turn
 from plyforge.cli.positions.tiles import read_board
-from plyforge.core.workers import choose_seed, thread_count
+from plyforge.core.checks import choose_seed
+from plyforge.core.threads import thread_count
 from plyforge.tiles.referee import placed, start_game
 
 _FRAME_SECONDS = 1 / 30

@@ -1,12 +1,11 @@
 """Work spread over threads. Kernels release the GIL, so threads use every core."""
 
 import os
-import secrets
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from plyforge.core.units import whole_number
+from plyforge.core.checks import whole_number
 
 Result = TypeVar("Result")
 
@@ -22,11 +21,6 @@ def thread_count(threads: int | None) -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def choose_seed(seed: int | None) -> int:
-    """Check a seed. None means a new one, short enough to type in again."""
-    return secrets.randbelow(10**9) if seed is None else whole_number("seed", seed, 0, 2**63 - 1)
 
 
 def run_together(
