@@ -37,5 +37,8 @@ class Analyst(abc.ABC):
             raise InputError(f"The game is over: {position.turn.title()} has no move.")
         return move
 
+    def set_move_time(self, seconds: float) -> None:  # noqa: B027 (not every agent searches)
+        """Replace the agent's own budget with `seconds` for each move."""
+
     def warm_up(self) -> None:  # noqa: B027 (not every agent has anything to load)
         """Compile and load now, so that no clock pays for it."""

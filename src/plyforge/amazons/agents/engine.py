@@ -66,6 +66,9 @@ class MctsAgent(Analyst, Portable):
         endgame.warm_up()
         return endgame
 
+    def set_move_time(self, seconds: float) -> None:
+        self._seconds, self._evaluations = seconds, NO_LIMIT
+
     def warm_up(self) -> None:
         _ = self._searcher, self._endgame
 

@@ -1,55 +1,61 @@
 """How a name, a path or an object becomes an agent."""
 
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from plyforge.amazons.agents.engine import BEST_OPTIONS, MCTS_OPTIONS, MctsAgent
 from plyforge.amazons.agents.simple import GreedyAgent, RandomAgent
 from plyforge.amazons.agents.zero import ZERO_OPTIONS, ZeroAgent
+from plyforge.amazons.evaluation import evaluator
 from plyforge.amazons.moves import board_size
-from plyforge.amazons.players import Agent
+from plyforge.amazons.players import Agent, Analyst
 from plyforge.amazons.protocols.external import external_agent
 from plyforge.amazons.protocols.program import EXEC, SIZES, Program
+from plyforge.amazons.zero import models as zero
 from plyforge.core.checks import choose_seed
 from plyforge.core.errors import AgentError, ModelError, quote
 from plyforge.core.modelfile import parsing, read_file
-from plyforge.core.specs import (
-    is_users_object,
-    object_or_path,
-    spec_name,
-    spec_options,
-)
+from plyforge.core.specs import is_users_object, object_or_path, spec_name, spec_options
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
 
 AgentLike = Agent | PathLike
 
 
-class Seat(NamedTuple):
-    """Where an agent is to play."""
+class _Setup(NamedTuple):
+    """What a builder needs besides the agent's own options."""
 
     size: int
     threads: int  # unless its own options say otherwise
     seed: int
 
 
-Builder = Callable[[Seat, dict[str, str]], Agent]
+class ModelInfo(NamedTuple):
+    """What an Amazons model's metadata says about playing it."""
+
+    agent: str  # the name of the built-in agent that plays it
+    size: int | None  # None if it plays on any board
+    needs_code: bool  # it holds only the weights of a user's own module
+
+
+_Builder = Callable[[_Setup, dict[str, str]], Agent]
 
 # Each name's builder, and the options that it takes.
-_BY_NAME: dict[str, tuple[Builder, tuple[str, ...]]] = {
+_BY_NAME: dict[str, tuple[_Builder, tuple[str, ...]]] = {
     "best": (
-        lambda seat, options: MctsAgent(options | {"model": "learned"}, seat.threads),
+        lambda setup, options: MctsAgent(options | {"model": "learned"}, setup.threads),
         BEST_OPTIONS,
     ),
-    "mcts": (lambda seat, options: MctsAgent(options, seat.threads), MCTS_OPTIONS),
-    "greedy": (lambda seat, options: GreedyAgent(), ()),
-    "random": (lambda seat, options: RandomAgent(seat.seed), ()),
-    "zero": (lambda seat, options: ZeroAgent(seat.size, seat.seed, options), ZERO_OPTIONS),
+    "mcts": (lambda setup, options: MctsAgent(options, setup.threads), MCTS_OPTIONS),
+    "zero": (lambda setup, options: ZeroAgent(setup.size, setup.seed, options), ZERO_OPTIONS),
+    "greedy": (lambda setup, options: GreedyAgent(), ()),
+    "random": (lambda setup, options: RandomAgent(setup.seed), ()),
 }
 # The agent that plays each kind of model.
-_BY_KIND = {"alphazero": "zero", "evaluator": "mcts"}
+_BY_KIND = {zero.KIND: "zero", evaluator.KIND: "mcts"}
 
 
 def make_agent(
@@ -63,20 +69,40 @@ def make_agent(
 
     An object that already is an agent is returned as it is.
     """
-    seat = Seat(board_size(size), thread_count(threads), choose_seed(seed))
+    setup = _Setup(board_size(size), thread_count(threads), choose_seed(seed))
     if isinstance(agent, str):
         if spec_name(agent) == EXEC:
-            return external_agent(agent, seat.size)
+            return external_agent(agent, setup.size)
         if spec_name(agent) in _BY_NAME and not is_users_object(agent):
             build, allowed = _BY_NAME[spec_name(agent)]
-            return build(seat, spec_options(agent, allowed))
+            return build(setup, spec_options(agent, allowed))
         agent = object_or_path(agent, "an Amazons agent", [*_BY_NAME, EXEC])
     if isinstance(agent, str | os.PathLike):
-        build, _ = _BY_NAME[_model_facts(agent)[0]]
-        return build(seat, {"model": os.fspath(agent)})
+        build, _ = _BY_NAME[_read_model_info(Path(agent)).agent]
+        return build(setup, {"model": os.fspath(agent)})
     if isinstance(agent, type) or not isinstance(agent, Agent):
         raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
     return agent
+
+
+def timed_agent(
+    agent: PathLike, size: int, seconds: float, *, threads: int | None, seed: int | None
+) -> Analyst:
+    """A built-in agent or a model that has `seconds` for each move, in place of its own budget."""
+    player = make_agent(agent, size, threads=threads, seed=seed)
+    if not isinstance(player, Analyst):
+        raise AgentError(f"{quote(agent)} keeps its own time. Give a built-in agent or a model.")
+    player.set_move_time(seconds)
+    return player
+
+
+def built_in_agents(size: int) -> dict[str, bool]:
+    """The names that can play a board size with no options, and whether each takes a budget."""
+    return {
+        name: "time" in options
+        for name, (_, options) in _BY_NAME.items()
+        if name != "zero" or size in zero.BUNDLED_SIZES
+    }
 
 
 def required_size(agent: AgentLike) -> int | None:
@@ -86,18 +112,25 @@ def required_size(agent: AgentLike) -> int | None:
     if isinstance(agent, str) and spec_name(agent) in _BY_NAME and not is_users_object(agent):
         agent = spec_options(agent, _BY_NAME[spec_name(agent)][1]).get("model", "")
     if isinstance(agent, str | os.PathLike) and os.path.isfile(agent):
-        return _model_facts(agent)[1]
+        return _read_model_info(Path(agent)).size
     return None
 
 
-def _model_facts(model: PathLike) -> tuple[str, int | None]:
-    """The name of the agent that plays a model, and its board's size if it has one."""
-    metadata = read_file(Path(model)).metadata
-    if metadata.get("kind") not in _BY_KIND:
+def model_info(path: Path, metadata: Mapping[str, str]) -> ModelInfo | None:
+    """None if the model is not for Amazons. Damaged metadata raises a `ModelError`."""
+    if (kind := metadata.get("kind")) not in _BY_KIND:
+        return None
+    with parsing(path):
+        size = None if metadata["size"] == "any" else board_size(metadata["size"])
+        needs_code = kind == zero.KIND and "module" in json.loads(metadata["network"])
+    return ModelInfo(_BY_KIND[kind], size, needs_code)
+
+
+def _read_model_info(path: Path) -> ModelInfo:
+    metadata = read_file(path).metadata
+    if (info := model_info(path, metadata)) is None:
         raise ModelError(
-            f"{model} is of the kind {quote(metadata.get('kind'))}, for the game "
+            f"{path} is of the kind {quote(metadata.get('kind'))}, for the game "
             f"{quote(metadata.get('game', 'unknown'))}, so it cannot play Amazons."
         )
-    with parsing(Path(model)):
-        size = None if metadata["size"] == "any" else board_size(metadata["size"])
-    return _BY_KIND[metadata["kind"]], size
+    return info

@@ -75,6 +75,9 @@ class ZeroAgent(Analyst, Portable):
         self._random = np.random.default_rng(seed)
         self._endgame.clear()
 
+    def set_move_time(self, seconds: float) -> None:
+        self._seconds = seconds
+
     def warm_up(self) -> None:
         self._endgame.warm_up()
         start = Position.start(self._model.size)._state()

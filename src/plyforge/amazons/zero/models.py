@@ -23,9 +23,9 @@ from plyforge.core.portable import Portable
 from plyforge.core.specs import import_object, names_object
 
 KIND = "alphazero"
+BUNDLED_SIZES = (6, 10)
 
 _LAYOUT = "1"  # of the planes and of the policy's rows
-_BUNDLED_SIZES = (6, 10)
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def load_zero_model(path: Path) -> ZeroModel:
 
 
 def bundled_path(size: int) -> Path:
-    if size not in _BUNDLED_SIZES:
+    if size not in BUNDLED_SIZES:
         raise ModelError(
             f"The bundled networks are for 6x6 and 10x10, not {size}x{size}. Make one with "
             f"`plyforge train alphazero amazons --size {size}`, and give zero:model=FILE."
