@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # `venv` leaves its python behind if it cannot install pip, and the next try would trust that.
 .DELETE_ON_ERROR:
-.PHONY: run test lint fuzz promises check-wheel check-git
+.PHONY: run test lint fuzz fixtures check-wheel check-git
 
 run: .venv/.installed
 	@$(BIN)/plyforge train td 2584 --time $(TIME) --out $(RUN).safetensors
@@ -39,9 +39,9 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Records additions to the public surface, and keeps a fixture of each new form of file.
-promises: .venv/.installed-dev
-	PYTHONPATH=tests $(BIN)/python -m promises.record
+# Keeps a fixture of each new form of stored file.
+fixtures: .venv/.installed-dev
+	PYTHONPATH=tests $(BIN)/python -m promises.add_fixtures
 
 # Each installs Plyforge in a fresh environment, and uses it there.
 check-wheel check-git: check-%:

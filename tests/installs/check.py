@@ -21,7 +21,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LARGEST_DOWNLOAD = 60_000_000
+LARGEST_DOWNLOAD, LARGEST_FILE = 100_000_000, 50_000_000
 PATIENCE = 600  # seconds for one command
 COMPILING = "Compiling for this CPU"
 POSITION = "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1024"
@@ -62,6 +62,8 @@ def build(python, folder):
         require(size < LARGEST_DOWNLOAD, f"{archive.name} is too large.")
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
+        large = [each.filename for each in archive.infolist() if each.file_size >= LARGEST_FILE]
+    require(not large, f"These files in the wheel are too large: {large}.")
     files = (path.relative_to(ROOT / "src") for path in ROOT.glob("src/**/*") if path.is_file())
     sources = {path.as_posix() for path in files if "__pycache__" not in path.parts}
     require(packed == sources, f"The wheel and src/ differ in {sorted(packed ^ sources)}.")

@@ -10,10 +10,9 @@ import json
 import shutil
 from pathlib import Path
 
-from promises.readings import reading
+from promises.readings import metadata_of, reading
 from promises.recipes import MODEL, RECIPES
-
-from plyforge.core.modelfile import read_file
+from safetensors.numpy import load_file
 
 FIXTURES = Path(__file__).with_name("fixtures")
 EXPECTED = "expected.json"
@@ -39,9 +38,9 @@ def form_of(folder):
     """What tells one version of a recipe's files from another."""
     form = {}
     for path in sorted(folder.glob("*.safetensors")):
-        contents = read_file(path)
-        form[path.name] = {key: contents.metadata.get(key) for key in _VERSIONS}
-        form[path.name]["tensors"] = sorted(contents.tensors)
+        metadata = metadata_of(path)
+        form[path.name] = {key: metadata.get(key) for key in _VERSIONS}
+        form[path.name]["tensors"] = sorted(load_file(path))
     return form
 
 

@@ -1,7 +1,8 @@
 """What the product makes of a fixture, as plain data.
 
-The positions and the results are fixed for good. The calls here may follow a refactoring. They
-read a model's own outputs, so that a better search changes none of them.
+The positions and the results never change. They are a model's own outputs, so a better search
+changes none of them. No public call gives an Amazons model's, so those two readings use internal
+names, and follow a refactoring.
 """
 
 import dataclasses
@@ -10,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 from promises.recipes import LOG, MODEL, own_trunk
+from safetensors import safe_open
 
 from plyforge import amazons, read_metrics, records, tiles
 from plyforge.amazons.evaluation.evaluator import describe_positions, load_evaluator
 from plyforge.amazons.zero.models import load_zero_model
 from plyforge.amazons.zero.planes import planes_of
-from plyforge.core.modelfile import read_file
 
 # A board's ranks, row by row, as far as it has cells. They reach every stage of the fixtures.
 RANKS = ("1100020000100000", "3210421053106420", "7531642031100020", "1203040560700812")
@@ -27,6 +28,11 @@ FENS = {
         "3q2q3/10/4x5/q8q/10/2x3Q3/Q8Q/10/5x4/3Q6 b",
     ),
 }
+
+
+def metadata_of(path):
+    with safe_open(path, "numpy") as file:
+        return file.metadata()
 
 
 def reading(folder: Path):
@@ -41,7 +47,7 @@ def reading(folder: Path):
 
 
 def _model(path):
-    metadata = read_file(path).metadata if path.name == MODEL else {"kind": "ntuple"}
+    metadata = metadata_of(path) if path.name == MODEL else {"kind": "ntuple"}
     read = {"alphazero": _alphazero, "evaluator": _evaluator}.get(metadata["kind"], _tile_model)
     return read(path)
 

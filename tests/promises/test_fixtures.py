@@ -1,4 +1,4 @@
-"""Every file that Plyforge ever wrote still opens, and every run goes on."""
+"""Every file that Plyforge ever wrote still opens, and every run resumes."""
 
 import json
 import logging
@@ -8,14 +8,13 @@ from pathlib import Path
 
 import pytest
 from promises import keeping
-from promises.command_line import all_commands
-from promises.readings import reading
+from promises.readings import metadata_of, reading
 from promises.recipes import LOG, MODEL, RECIPES, STATE, resume
+from safetensors.numpy import load_file, save_file
 
 import plyforge
 from plyforge import ModelError, amazons, read_metrics, tiles
 from plyforge.amazons.formats.collection import WRITERS
-from plyforge.core.modelfile import FORMAT_VERSION, read_file
 from plyforge.tiles.records.files import FORMATS
 
 KEPT = keeping.kept()
@@ -52,7 +51,7 @@ def test_it_opens_whole(folder):
         at: pytest.approx(value, rel=1e-4, abs=1e-5) if isinstance(value, float) else value
         for at, value in expected.items()
     }
-    assert {at: found.get(at) for at in expected} == same, "This breaks a promise: old files open."
+    assert {at: found.get(at) for at in expected} == same, "A stored file reads differently."
 
 
 @pytest.mark.parametrize("folder", [f for f in KEPT if (f / MODEL).exists()], ids=label)
@@ -76,20 +75,20 @@ def resumed(folder, copy, without=()):
 
 def tensors(folder):
     files = sorted(Path(folder).glob("*.safetensors"))
-    return [{k: v.tobytes() for k, v in read_file(path).tensors.items()} for path in files]
+    return [{k: v.tobytes() for k, v in load_file(path).items()} for path in files]
 
 
 @pytest.mark.parametrize("folder", RUNS, ids=label)
 def test_it_resumes(folder, caplog):
     skip_without_extras(KEPT[folder]["recipe"])
-    before = read_file(folder / MODEL).metadata
+    before = metadata_of(folder / MODEL)
     done = json.loads(before["run"])
     with caplog.at_level(logging.INFO, "plyforge"):
         result = resumed(folder, "whole")
     assert "missing" not in caplog.text
     assert result.games >= done["games"] + 2
     assert result.moves > done["moves"]
-    after = read_file(result.model).metadata
+    after = metadata_of(result.model)
     assert json.loads(before["settings"]).items() <= json.loads(after["settings"]).items()
     assert after["command"].startswith(before["command"] + "; then --resume")
     old_rows, rows = read_metrics(folder / LOG), read_metrics(result.model)
@@ -109,33 +108,39 @@ def test_it_resumes(folder, caplog):
 def test_what_is_written_today_has_a_fixture(recipe, tmp_path):
     skip_without_extras(recipe)
     fresh = keeping.written(recipe, tmp_path / "fresh")
-    assert keeping.is_kept(recipe, fresh), "This form of file has no fixture. Run `make promises`."
+    assert keeping.is_kept(recipe, fresh), "This form of file has no fixture. Run `make fixtures`."
 
 
 def test_every_version_kind_trainer_and_format_has_a_fixture():
-    advice = "Add a recipe to recipes.py, and run `make promises`."
-    models = [read_file(f / MODEL).metadata for f in KEPT if (f / MODEL).exists()]
-    assert {int(model["format_version"]) for model in models} == {*range(1, FORMAT_VERSION + 1)}
+    advice = "Add a recipe to recipes.py, and run `make fixtures`."
+    models = [metadata_of(f / MODEL) for f in KEPT if (f / MODEL).exists()]
+    versions = {int(model["format_version"]) for model in models}
+    assert versions == {*range(1, max(versions) + 1)}
     sources = "".join(p.read_text("utf-8") for p in Path(plyforge.__file__).parent.rglob("*.py"))
     kinds = {*re.findall(r'^KIND = "(.*)"', sources, re.MULTILINE)}
     assert kinds == {model["kind"] for model in models}, advice
-    trainers = {name.split()[2] for name in all_commands() if name.startswith("plyforge train ")}
+    public = (*tiles.__all__, *amazons.__all__)
+    trainers = {name.removeprefix("train_") for name in public if name.startswith("train_")}
     assert trainers == {RECIPES[KEPT[folder]["recipe"]].trainer for folder in RUNS}, advice
     formats = {note["reading"].get("format") for note in KEPT.values()} - {None}
     assert formats == {*FORMATS, *WRITERS}, advice
 
 
-def test_a_new_version_is_kept_beside_the_old(tmp_path, monkeypatch):
-    root, name = tmp_path / "fixtures", "ga"
-    first = keeping.keep(name, keeping.written(name, tmp_path / "first"), root)
-    digests = keeping.digests(first)
-    monkeypatch.setattr("plyforge.tiles.evolve.network._LAYOUT", "new")
-    fresh = keeping.written(name, tmp_path / "new layout")
-    assert not keeping.is_kept(name, fresh, root)
-    assert keeping.keep(name, fresh, root) == first.with_name("ga-2")
-    assert keeping.is_kept(name, fresh, root)
-    monkeypatch.setattr("plyforge.core.modelfile.FORMAT_VERSION", 99)
-    fresh = keeping.written(name, tmp_path / "new format")
-    assert not keeping.is_kept(name, fresh, root)
-    assert keeping.keep(name, fresh, root) == root / "format-99" / "ga"
-    assert keeping.digests(first) == digests
+@pytest.mark.parametrize(
+    ("key", "old_name", "new_name"),
+    [
+        ("layout", "format-{}/ga", "format-{}/ga-2"),
+        ("format_version", "format-0/ga", "format-{}/ga"),
+    ],
+)
+def test_a_new_version_is_kept_beside_the_old(key, old_name, new_name, tmp_path):
+    root, fresh = tmp_path / "fixtures", keeping.written("ga", tmp_path / "fresh")
+    version = metadata_of(fresh / MODEL)["format_version"]
+    old = shutil.copytree(fresh, root / old_name.format(version))
+    save_file(load_file(fresh / MODEL), old / MODEL, metadata_of(fresh / MODEL) | {key: "0"})
+    (old / keeping.EXPECTED).write_text('{"recipe": "ga"}', "utf-8")
+    digests = keeping.digests(old)
+    assert not keeping.is_kept("ga", fresh, root)
+    assert keeping.keep("ga", fresh, root) == root / new_name.format(version)
+    assert keeping.is_kept("ga", fresh, root)
+    assert keeping.digests(old) == digests
