@@ -7,23 +7,12 @@ from hypothesis import strategies as st
 
 from plyforge import amazons, records, tiles
 from plyforge.web import limits
-from plyforge.web.paths import tile_paths
 
 from support import POSITION, boards
 
 BOARD = tiles.Board.parse("2048", POSITION)
 DEAD = [[2, 4], [4, 2]]
 SIX = amazons.Position.start(6)
-
-
-@given(boards())
-def test_paths_carry_every_tile_to_where_the_slide_puts_it(board):
-    for move, (after, reward) in board.afterstates().items():
-        arrivals = {}
-        for source, target in tile_paths(board, move, after):
-            arrivals.setdefault(target, []).append(board.faces[source])
-        assert [sum(arrivals.get(cell, [])) for cell in range(board.game.cells)] == [*after.faces]
-        assert sum(sum(faces) for faces in arrivals.values() if len(faces) == 2) == reward
 
 
 @pytest.mark.parametrize("spawner", ["random", "evil", "evil:tile=choose"])

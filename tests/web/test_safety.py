@@ -10,7 +10,7 @@ import pytest
 from plyforge.web import limits
 from plyforge.web.api import amazons as amazons_routes
 from plyforge.web.guard import Hosts
-from plyforge.web.shapes.amazons import EXAMPLE as FEN
+from plyforge.web.schemas.amazons import EXAMPLE as FEN
 
 from support import PLYFORGE, POSITION
 

@@ -17,8 +17,8 @@ from plyforge.tiles.models import StoredModel
 from plyforge.tiles.search.solver import solves_at_once
 from plyforge.web import limits
 from plyforge.web.runs import Checkpoint, RunsFolder, Version, checkpoint_of
-from plyforge.web.shapes.amazons import AmazonsAgent
-from plyforge.web.shapes.tiles import TileAgent
+from plyforge.web.schemas.amazons import AmazonsAgent
+from plyforge.web.schemas.tiles import TileAgent
 from plyforge.web.solved import SolvedAgent
 
 RUN = "run:"

@@ -9,9 +9,9 @@ from fastapi.staticfiles import StaticFiles
 
 import plyforge
 from plyforge.web.api import amazons, catalog, files, reviews, tiles
+from plyforge.web.errors import RESPONSES, add_error_handlers
 from plyforge.web.guard import Guard, Hosts
-from plyforge.web.lanes import Lanes
-from plyforge.web.refusals import RESPONSES, explain_errors
+from plyforge.web.queues import JobQueues
 from plyforge.web.runs import RunsFolder
 
 API = "/api/v1"
@@ -30,10 +30,10 @@ def create_app(runs: Path, hosts: Hosts) -> FastAPI:
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.runs, app.state.lanes = RunsFolder(runs), Lanes()
+    app.state.runs, app.state.queues = RunsFolder(runs), JobQueues()
     for module in (tiles, amazons, files, reviews, catalog):
         app.include_router(module.router, prefix=API, responses=RESPONSES)
-    explain_errors(app, app.state.runs.path)
+    add_error_handlers(app, app.state.runs.path)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> FileResponse:

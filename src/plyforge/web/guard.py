@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from plyforge.core.errors import quote
 from plyforge.core.units import format_bytes
 from plyforge.web import limits
-from plyforge.web.refusals import refusal
+from plyforge.web.errors import error_response
 
 _HOST = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::[0-9]{1,5})?")
 _HEADERS = {
@@ -64,7 +64,7 @@ class Guard:
             self._check_sender(request.headers)
             unread = [{"type": "http.request", "body": await _body(request, largest)}]
         except HTTPException as error:
-            await refusal(error.status_code, error.detail)(scope, receive, send_with_headers)
+            await error_response(error.status_code, error.detail)(scope, receive, send_with_headers)
             return
 
         async def receive_again() -> Message:

@@ -10,7 +10,7 @@ LARGEST_JSON = 2 << 20
 LARGEST_FILE = 8 << 20
 LONGEST_UPLOAD = 30.0  # seconds
 
-QUICK_SEARCH = 0.05  # seconds; a longer search goes to the slow lane
+QUICK_SEARCH = 0.05  # seconds; a longer search goes to the slow queue
 QUICK_AT_ONCE, QUICK_WAITING = 4, 64
 SLOW_AT_ONCE, SLOW_WAITING = 2, 6
 MOST_CONNECTIONS = 256

@@ -48,13 +48,13 @@ def test_replaying(game):
         actions[chance.randrange(len(actions))] = chance.choice([*range(-2, 50), 900, -(2**15)])
     games += [games[0][:length] for length in (0, 1, 2, 5, -1)]
     (batch,) = read_binary(Source.of(twin.binary(games)))
-    spawns, places, cells, offers = replay.new_spawns(), Counter(), Counter(), Counter()
+    spawns, places, cells, offers = replay.new_spawn_counts(), Counter(), Counter(), Counter()
     check(game, batch, spawns)
     for actions, entry in zip(games, batch.entries, strict=True):
         legal, score, board, placed = twin.replay(game, actions)
         assert entry[["legal", "score", "top_rank"]].tolist() == (legal, score, max(board.ranks))
         finished = legal == len(actions) > 1 and legal % 2 == 0 and board.is_over
-        assert (entry["fault"] == replay.SOUND) == finished
+        assert (entry["fault"] == replay.NO_FAULT) == finished
         places.update((len(empty), empty.index(cell)) for cell, empty in placed)
         cells.update((len(empty), cell) for cell, empty in placed)
         offers.update((len(empty), cell) for _, empty in placed for cell in empty)

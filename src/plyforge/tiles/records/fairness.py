@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.core.arrays import F64, I64
-from plyforge.tiles.records.replay import Spawns
+from plyforge.tiles.records.replay import SpawnCounts
 from plyforge.tiles.rules import Game
 
 FALSE_ALARM_RATE = 1e-4
@@ -41,7 +41,7 @@ class _Event(NamedTuple):
         return f"{self.text} in {seen:.1%} of {trials:,} spawns, where {fair:.1%} is expected."
 
 
-def unfairness(game: Game, spawns: Spawns, cells: bool) -> list[str]:
+def unfairness(game: Game, spawns: SpawnCounts, cells: bool) -> list[str]:
     """The strongest case against the odds, and perhaps against the cells, if either holds."""
     families = {"the spawn odds are wrong": _tile_events(game, spawns)}
     if cells:
@@ -51,7 +51,7 @@ def unfairness(game: Game, spawns: Spawns, cells: bool) -> list[str]:
     return [f"{name}: {event}" for name, event in strongest.items() if event.evidence >= threshold]
 
 
-def _tile_events(game: Game, spawns: Spawns) -> list[_Event]:
+def _tile_events(game: Game, spawns: SpawnCounts) -> list[_Event]:
     trials = spawns.ranks.sum(keepdims=True)
     # Of two tiles, the rarer one tells the whole story.
     watched = sorted(game.spawn, key=lambda pair: pair[1])[: 1 if len(game.spawn) == 2 else None]
@@ -63,7 +63,7 @@ def _tile_events(game: Game, spawns: Spawns) -> list[_Event]:
     ]
 
 
-def _cell_events(game: Game, spawns: Spawns) -> list[_Event]:
+def _cell_events(game: Game, spawns: SpawnCounts) -> list[_Event]:
     empties = np.arange(2, game.cells + 1)
     trials, chances = spawns.places[empties].sum(axis=1), 1 / empties
     last = spawns.places[empties, empties - 1]

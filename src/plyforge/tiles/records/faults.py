@@ -12,7 +12,7 @@ from plyforge.tiles.formats.actions import MOST_CELLS, Batch
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple.lanes import new_lanes
 from plyforge.tiles.records import replay
-from plyforge.tiles.records.replay import Spawns, new_spawns, replay_games
+from plyforge.tiles.records.replay import SpawnCounts, new_spawn_counts, replay_games
 from plyforge.tiles.rules import Game, Move
 from plyforge.tiles.tables import mechanics
 
@@ -20,10 +20,10 @@ _NO_REWARDS = np.zeros(0, np.int64)
 
 
 def check(
-    game: Game, batch: Batch, spawns: Spawns | None = None, rewards: I64 = _NO_REWARDS
+    game: Game, batch: Batch, spawns: SpawnCounts | None = None, rewards: I64 = _NO_REWARDS
 ) -> Board:
     """Fill in the batch's outcomes, and return the last game's last legal board."""
-    lanes, entries, spawns = new_lanes(1), batch.entries, spawns or new_spawns()
+    lanes, entries, spawns = new_lanes(1), batch.entries, spawns or new_spawn_counts()
     replay_games(mechanics(game), batch.actions, entries, batch.rewards, rewards, spawns, lanes)
     for at in np.flatnonzero(entries["end"] == entries["start"]):
         if batch.labels[entries["label"][at]].damage:
@@ -67,8 +67,8 @@ def problem(game: Game, batch: Batch, number: int) -> Problem:
 
 def _reason(fault: int, board: Board, action: int, claim: int) -> str:
     (rank, cell), game = divmod(action, MOST_CELLS), board.game
-    if fault in (replay.NO_SLIDE, replay.NO_SPAWN):
-        due = "a slide" if fault == replay.NO_SLIDE else "a spawn"
+    if fault in (replay.EXPECTED_SLIDE, replay.EXPECTED_SPAWN):
+        due = "a slide" if fault == replay.EXPECTED_SLIDE else "a spawn"
         kind = "a slide" if 0 <= action < len(Move) else "a spawn" if 0 < rank < RANKS else ""
         return f"{due} is due, and {kind or f'the unknown action {action}'} comes"
     if fault == replay.ILLEGAL_SLIDE:

@@ -21,7 +21,7 @@ from plyforge.tiles.formats.episodes import episode_lines, is_episodes, read_epi
 from plyforge.tiles.formats.statbin import is_binary, read_binary, write_binary
 from plyforge.tiles.records.faults import check, is_readable, problem, problems, with_rewards
 from plyforge.tiles.records.record import Record, first_record, require_recordable
-from plyforge.tiles.records.replay import DAMAGED, SOUND, Spawns, new_spawns
+from plyforge.tiles.records.replay import DAMAGED, NO_FAULT, SpawnCounts, new_spawn_counts
 from plyforge.tiles.rules import BUILT_IN, Game, GameLike, Rules, as_game, format_spawn
 
 BINARY, TEXT = FORMATS = "binary", "text"
@@ -105,12 +105,12 @@ class TileFile:
         if (sample.entries["fault"] == DAMAGED).all():
             first = problem(self.game, sample.only(slice(1)), 1)
             raise InputError(f"{self.name} holds no whole game. {first}")
-        if (sample.entries["fault"] != SOUND).mean() > 0.5:
+        if (sample.entries["fault"] != NO_FAULT).mean() > 0.5:
             self._suggest_smaller_board(sample)
             if game is not None:
                 self._suggest_other_rules(sample)
 
-    def batches(self, spawns: Spawns | None = None) -> Iterator[tuple[int, Batch]]:
+    def batches(self, spawns: SpawnCounts | None = None) -> Iterator[tuple[int, Batch]]:
         """Checked batches, each with the number of games before it."""
         before = 0
         for batch in self._batches:
@@ -150,7 +150,7 @@ class TileFile:
             )
         game = Game(fallback or "2584", size, spawn) if tied else game
         if spawn is None and game.name == _LATER_2584.name:
-            later, spawns = Game(game.rules, size, _LATER_2584.spawn), new_spawns()
+            later, spawns = Game(game.rules, size, _LATER_2584.spawn), new_spawn_counts()
             check(_lenient(game.rules, game), sample, spawns)
             if spawns.ranks[2] == 0 and spawns.ranks[3] >= _FEWEST_TO_TELL:
                 notify(f"{self.name} is of the variant of 2584 that spawns {format_spawn(later)}.")
@@ -183,5 +183,5 @@ def _fit(rules: Rules, board: Game, sample: Batch) -> list[int]:
     require_recordable(game)
     for batch in (sample._replace(rewards=np.zeros(0, np.int64)), sample):
         check(game, batch)
-        reached.append(int((batch.entries["legal"] + (batch.entries["fault"] == SOUND)).sum()))
+        reached.append(int((batch.entries["legal"] + (batch.entries["fault"] == NO_FAULT)).sum()))
     return reached

@@ -11,7 +11,7 @@ from plyforge.tiles.formats.actions import slides_of
 from plyforge.tiles.records.fairness import FALSE_ALARM_RATE, unfairness
 from plyforge.tiles.records.faults import problems
 from plyforge.tiles.records.files import TileFile
-from plyforge.tiles.records.replay import SOUND, new_spawns
+from plyforge.tiles.records.replay import NO_FAULT, new_spawn_counts
 from plyforge.tiles.records.tally import Tally
 from plyforge.tiles.rules import format_spawn
 
@@ -22,10 +22,10 @@ def judge_tiles(file: TileFile, against: str, progress: ProgressCallback) -> Ver
         raise InputError(f"--against is random, evil or evil:tile=choose, not {quote(against)}.")
     tile = spec_options(against, ("tile", "depth", "model")).get("tile", "random")
     any_tile = one_of("tile", tile, ("random", "choose")) == "choose"
-    game, spawns, tally, faults = file.game, new_spawns(), Tally(), Faults()
+    game, spawns, tally, faults = file.game, new_spawn_counts(), Tally(), Faults()
     began, moves = time.perf_counter(), 0
     for before, batch in file.batches(spawns):
-        bad = batch.entries["fault"] != SOUND
+        bad = batch.entries["fault"] != NO_FAULT
         faults.add(int(bad.sum()), problems(game, batch, bad, before))
         tally.add(batch.entries[~bad])
         moves += slides_of(batch.entries)

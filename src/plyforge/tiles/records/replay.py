@@ -19,8 +19,8 @@ from plyforge.tiles.mechanics import (
     with_tile,
 )
 
-# A game's fault. The first two leave it fit to be read.
-SOUND, STOPS_EARLY, DAMAGED, NO_SLIDE, NO_SPAWN, ILLEGAL_SLIDE = range(6)
+# A game's fault. With the first two, all of its actions are legal.
+NO_FAULT, STOPS_EARLY, DAMAGED, EXPECTED_SLIDE, EXPECTED_SPAWN, ILLEGAL_SLIDE = range(6)
 OFF_BOARD, FULL_CELL, WRONG_TILE, WRONG_REWARD = range(6, 10)
 
 _HIGH_BITS = np.uint64(0x8080808080808080)
@@ -28,8 +28,8 @@ _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
 _BIT_COUNTS = _BITS.sum(axis=1)
 
 
-class Spawns(NamedTuple):
-    """Where legal spawns fell. `empties` is how many cells there were to choose from."""
+class SpawnCounts(NamedTuple):
+    """Histograms of the legal spawns. `empties` is how many cells there were to choose from."""
 
     ranks: I64  # [rank]
     places: I64  # [empties, the chosen one's place among them]
@@ -38,13 +38,13 @@ class Spawns(NamedTuple):
 
     @property
     def offers(self) -> I64:
-        """[empties, cell]: how often the cell was among them."""
+        """[empties, cell]: how often the cell was empty at a spawn."""
         return (self.halves @ _BITS).reshape(self.cells.shape)
 
 
-def new_spawns() -> Spawns:
+def new_spawn_counts() -> SpawnCounts:
     shapes = RANKS, *[(MOST_CELLS + 1, MOST_CELLS)] * 2, (MOST_CELLS + 1, 2, len(_BITS))
-    return Spawns(*(np.zeros(shape, np.int64) for shape in shapes))
+    return SpawnCounts(*(np.zeros(shape, np.int64) for shape in shapes))
 
 
 @kernel
@@ -54,46 +54,48 @@ def replay_games(
     entries: Structs,
     recorded: I64,
     rewards: I64,
-    spawns: Spawns,
-    lanes: Structs,
+    spawns: SpawnCounts,
+    scratch: Structs,
 ) -> None:
-    """Fill in each entry's outcome, and unless it is empty, `rewards[action]`. A game ends at its
-    first fault, and the last game's board stays in the lane."""
-    lane = lanes[0]
+    """Fill in each entry's outcome, and `rewards[action]` unless that array is empty. A game ends
+    at its first fault, and the last game's board stays in `scratch`."""
+    state = scratch[0]
     for number in range(len(entries)):
         entry = entries[number]
         for cell in range(BOARD_BYTES):
-            lane.board[cell] = 0
-        place, score, fault = entry.start, 0, SOUND
+            state.board[cell] = 0
+        place, score, fault = entry.start, 0, NO_FAULT
         while place < entry.end:
             action, step, reward = signed(actions[place]), place - entry.start, 0
             if step < 2 or step & 1:
-                fault = _spawn_fault(game, lane.board, action)
+                fault = _spawn_fault(game, state.board, action)
             else:
-                slide_all(game, lane.board, lane.afters, lane.rewards)
-                reward = lane.rewards[unsigned(action & 3)]
-                fault = NO_SLIDE if action >> 2 else ILLEGAL_SLIDE if reward == ILLEGAL else SOUND
-            if fault == SOUND and len(recorded):
+                slide_all(game, state.board, state.afters, state.rewards)
+                reward = state.rewards[unsigned(action & 3)]
+                fault = ILLEGAL_SLIDE if reward == ILLEGAL else NO_FAULT
+                fault = EXPECTED_SLIDE if action >> 2 else fault
+            if fault == NO_FAULT and len(recorded):
                 claim = recorded[place]
-                fault = WRONG_REWARD if (claim != NOT_RECORDED) & (claim != reward) else SOUND
-            if fault != SOUND:
+                fault = WRONG_REWARD if (claim != NOT_RECORDED) & (claim != reward) else NO_FAULT
+            if fault != NO_FAULT:
                 break
             if action >> CELL_BITS:
-                _spawn(game, lane.board, action, spawns)
+                _spawn(game, state.board, action, spawns)
             else:
-                copy_board(lane.afters[unsigned(action)], lane.board)
+                copy_board(state.afters[unsigned(action)], state.board)
             if len(rewards):
                 rewards[place] = reward
             place, score = place + 1, score + reward
-        entry.legal, entry.score, entry.top_rank = place - entry.start, score, top_rank(lane.board)
-        entry.fault = STOPS_EARLY if fault == SOUND and not _is_over(game, lane, entry) else fault
+        entry.legal, entry.score, entry.top_rank = place - entry.start, score, top_rank(state.board)
+        is_unfinished = fault == NO_FAULT and not _is_over(game, state, entry)
+        entry.fault = STOPS_EARLY if is_unfinished else fault
 
 
 @inline
 def _spawn_fault(game: Mechanics, board: U8, action: int) -> int:
     cell, rank = action & (MOST_CELLS - 1), action >> CELL_BITS
     if not 0 < rank < RANKS:
-        return NO_SPAWN
+        return EXPECTED_SPAWN
     if cell >= game.cells:
         return OFF_BOARD
     if board[unsigned(cell)]:
@@ -101,11 +103,11 @@ def _spawn_fault(game: Mechanics, board: U8, action: int) -> int:
     allowed = False
     for choice in game.spawn_ranks:
         allowed |= choice == rank
-    return SOUND if allowed else WRONG_TILE
+    return NO_FAULT if allowed else WRONG_TILE
 
 
 @inline
-def _spawn(game: Mechanics, board: U8, action: int, spawns: Spawns) -> None:
+def _spawn(game: Mechanics, board: U8, action: int, spawns: SpawnCounts) -> None:
     chosen, rank = action & (MOST_CELLS - 1), action >> CELL_BITS
     empty = (_empty_bits(board, 0) | _empty_bits(board, 8) << 8) & ((1 << game.cells) - 1)
     row, before = _count_bits(empty), _count_bits(empty & ((1 << chosen) - 1))
@@ -130,9 +132,9 @@ def _count_bits(bits: int) -> int:
 
 
 @inline
-def _is_over(game: Mechanics, lane: Struct, entry: Struct) -> bool:
-    slide_all(game, lane.board, lane.afters, lane.rewards)
+def _is_over(game: Mechanics, state: Struct, entry: Struct) -> bool:
+    slide_all(game, state.board, state.afters, state.rewards)
     over: bool = (entry.legal >= 2) & (entry.legal & 1 == 0)
     for move in range(4):
-        over &= lane.rewards[move] == ILLEGAL
+        over &= state.rewards[move] == ILLEGAL
     return over

@@ -9,59 +9,61 @@ from fastapi import APIRouter, Request
 from plyforge.amazons import Advice, Move, Position, Side, Square, advise, territory
 from plyforge.web import limits
 from plyforge.web.agents import amazons_agent
-from plyforge.web.lanes import in_turn
+from plyforge.web.queues import queued
 from plyforge.web.runs import runs_of
-from plyforge.web.shapes import amazons as shapes
+from plyforge.web.schemas import amazons as schemas
 
 router = APIRouter(prefix="/amazons", tags=["Amazons"])
 
 
 @router.post("/start")
-async def amazons_start(request: Request, asked: shapes.AmazonsStart) -> shapes.AmazonsState:
+async def amazons_start(request: Request, asked: schemas.AmazonsStart) -> schemas.AmazonsState:
     """Set up a new game."""
-    return await in_turn(request, lambda: shapes.AmazonsState(**_state(Position.start(asked.size))))
+    return await queued(request, lambda: schemas.AmazonsState(**_state(Position.start(asked.size))))
 
 
 @router.post("/position")
-async def amazons_position(request: Request, asked: shapes.AmazonsPosition) -> shapes.AmazonsState:
+async def amazons_position(
+    request: Request, asked: schemas.AmazonsPosition
+) -> schemas.AmazonsState:
     """Read and check a position."""
-    return await in_turn(request, lambda: shapes.AmazonsState(**_state(_position(asked))))
+    return await queued(request, lambda: schemas.AmazonsState(**_state(_position(asked))))
 
 
 @router.post("/move")
-async def amazons_move(request: Request, asked: shapes.AmazonsMove) -> shapes.AmazonsStep:
+async def amazons_move(request: Request, asked: schemas.AmazonsMove) -> schemas.AmazonsStep:
     """Make your own move."""
-    return await in_turn(request, lambda: _step(_position(asked), Move.parse(asked.move)))
+    return await queued(request, lambda: _step(_position(asked), Move.parse(asked.move)))
 
 
 @router.post("/play")
-async def amazons_play(request: Request, asked: shapes.AmazonsPlay) -> shapes.AmazonsStep:
+async def amazons_play(request: Request, asked: schemas.AmazonsPlay) -> schemas.AmazonsStep:
     """Let an agent choose a move, and make it."""
 
-    def play() -> shapes.AmazonsStep:
+    def play() -> schemas.AmazonsStep:
         position = _position(asked)
         advice = _advice(request, position, asked, count=1)
         return _step(position, advice.best, advice.moves[0].value if advice.moves else None)
 
-    return await in_turn(request, play, slow=_is_slow(asked))
+    return await queued(request, play, slow=_is_slow(asked))
 
 
 @router.post("/advise")
-async def amazons_advise(request: Request, asked: shapes.AmazonsAdvise) -> shapes.AmazonsAdvice:
+async def amazons_advise(request: Request, asked: schemas.AmazonsAdvise) -> schemas.AmazonsAdvice:
     """Rank the best moves."""
-    advice = await in_turn(
+    advice = await queued(
         request,
         lambda: _advice(request, _position(asked), asked, asked.count),
         slow=_is_slow(asked),
     )
     moves = [
-        shapes.AmazonsMoveAdvice(
+        schemas.AmazonsMoveAdvice(
             move=str(entry.move), value=entry.value, line=_names(entry.line), proven=entry.proven
         )
         for entry in advice.moves
     ]
     best = moves[0].move if moves else None
-    return shapes.AmazonsAdvice(best=best, moves=moves, nodes=advice.nodes)
+    return schemas.AmazonsAdvice(best=best, moves=moves, nodes=advice.nodes)
 
 
 def board_fields(position: Position) -> dict[str, Any]:
@@ -78,31 +80,31 @@ def board_fields(position: Position) -> dict[str, Any]:
     }
 
 
-def search_seconds(choice: shapes.AmazonsAgent) -> float:
+def search_seconds(choice: schemas.AmazonsAgent) -> float:
     return 0 if choice.agent in ("greedy", "random") else choice.seconds
 
 
-def _is_slow(choice: shapes.AmazonsAgent) -> bool:
+def _is_slow(choice: schemas.AmazonsAgent) -> bool:
     return search_seconds(choice) > limits.QUICK_SEARCH
 
 
-def _position(asked: shapes.AmazonsPosition) -> Position:
+def _position(asked: schemas.AmazonsPosition) -> Position:
     given = asked.position
     start = Position.parse(given) if isinstance(given, str) else Position(**given.model_dump())
     return functools.reduce(Position.play, asked.moves, start)
 
 
 def _advice(
-    request: Request, position: Position, choice: shapes.AmazonsAgent, count: int
+    request: Request, position: Position, choice: schemas.AmazonsAgent, count: int
 ) -> Advice:
     agent = amazons_agent(runs_of(request), position.size, choice)
     return advise(position, agent, count=count, seed=choice.seed, threads=1)
 
 
-def _step(position: Position, move: Move | None, value: float | None = None) -> shapes.AmazonsStep:
+def _step(position: Position, move: Move | None, value: float | None = None) -> schemas.AmazonsStep:
     if move is None:
-        return shapes.AmazonsStep(**_state(position), move=None, value=None)
-    return shapes.AmazonsStep(**_state(position.play(move)), move=str(move), value=value)
+        return schemas.AmazonsStep(**_state(position), move=None, value=None)
+    return schemas.AmazonsStep(**_state(position.play(move)), move=str(move), value=value)
 
 
 def _state(position: Position) -> dict[str, Any]:
@@ -112,7 +114,7 @@ def _state(position: Position) -> dict[str, Any]:
         legal.setdefault(amazon, {}).setdefault(landing, []).append(arrow)
     mapped = territory(position)
     owned = {side.value: _names(mapped.owned(side)) for side in Side}
-    shares = shapes.Territory(**owned, ties=_names(mapped.ties))
+    shares = schemas.Territory(**owned, ties=_names(mapped.ties))
     return board_fields(position) | {"legal": legal, "territory": shares}
 
 

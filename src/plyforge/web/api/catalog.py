@@ -11,9 +11,9 @@ from plyforge.core.runfiles import RunFiles
 from plyforge.tiles.rules import BUILT_IN, Game
 from plyforge.web import limits
 from plyforge.web.agents import RUN, amazons_agents, run_agents, tile_agents
-from plyforge.web.lanes import in_turn
+from plyforge.web.queues import queued
 from plyforge.web.runs import Version, checkpoint_of, last_row, rows_of, runs_of
-from plyforge.web.shapes import catalog as shapes
+from plyforge.web.schemas import catalog as schemas
 
 # A log's rows grow further apart as its run gets older.
 _QUIET_SECONDS, _QUIET_SHARE = 15.0, 0.03
@@ -22,15 +22,15 @@ router = APIRouter(tags=["The server"])
 
 
 @router.get("/about")
-async def about() -> shapes.About:
+async def about() -> schemas.About:
     """The version, the tile games' faces, and the limits."""
-    return shapes.About(
+    return schemas.About(
         version=plyforge.__version__,
         tile_games={
-            name: shapes.TileGameFacts(faces=list(rules.faces), goal=rules.goal)
+            name: schemas.TileGameFacts(faces=list(rules.faces), goal=rules.goal)
             for name, rules in BUILT_IN.items()
         },
-        limits=shapes.Limits(
+        limits=schemas.Limits(
             seconds=limits.LONGEST_SEARCH,
             depth=limits.DEEPEST_SEARCH,
             moves=limits.MOST_MOVES,
@@ -45,7 +45,7 @@ async def agents(
     request: Request,
     game: Literal["2048", "2584", "amazons"],
     size: Annotated[str | None, Query(max_length=5, description="Such as `3x4` or `8`.")] = None,
-) -> shapes.Agents:
+) -> schemas.Agents:
     """The agents that can play a game on a board: by default 4x4, or 10x10 in Amazons."""
 
     def listed() -> dict[str, bool]:
@@ -55,27 +55,27 @@ async def agents(
         side = board_size(size or LARGEST_SIZE)
         return amazons_agents(side) | run_agents(runs_of(request), game, f"{side}x{side}")
 
-    offer = await in_turn(request, listed)
-    return shapes.Agents(agents=[shapes.AgentEntry(agent=a, searches=offer[a]) for a in offer])
+    offer = await queued(request, listed)
+    return schemas.Agents(agents=[schemas.AgentEntry(agent=a, searches=offer[a]) for a in offer])
 
 
 @router.get("/runs")
-async def runs(request: Request) -> shapes.Runs:
+async def runs(request: Request) -> schemas.Runs:
     """The runs and models in the served folder."""
-    entries = await in_turn(request, lambda: [*map(_entry, runs_of(request).runs().values())])
-    return shapes.Runs(runs=sorted(entries, key=lambda entry: -entry.updated))
+    entries = await queued(request, lambda: [*map(_entry, runs_of(request).runs().values())])
+    return schemas.Runs(runs=sorted(entries, key=lambda entry: -entry.updated))
 
 
 @router.get("/runs/{name}/metrics")
-async def run_metrics(request: Request, name: str) -> shapes.Metrics:
+async def run_metrics(request: Request, name: str) -> schemas.Metrics:
     """The numbers in a run's log."""
-    return await in_turn(request, lambda: shapes.Metrics(rows=rows_of(runs_of(request).run(name))))
+    return await queued(request, lambda: schemas.Metrics(rows=rows_of(runs_of(request).run(name))))
 
 
-def _entry(files: RunFiles) -> shapes.RunEntry:
+def _entry(files: RunFiles) -> schemas.RunEntry:
     latest, log, model = last_row(files), Version.of(files.log), None
     if found := checkpoint_of(files):
-        model = shapes.RunModel(
+        model = schemas.RunModel(
             agent=RUN + files.stem,
             kind=found.kind,
             game=found.game,
@@ -83,7 +83,7 @@ def _entry(files: RunFiles) -> shapes.RunEntry:
             spawn=found.spawn,
         )
     patience = max(_QUIET_SECONDS, _QUIET_SHARE * latest.get("seconds", 0))
-    return shapes.RunEntry(
+    return schemas.RunEntry(
         name=files.stem,
         updated=max((file.changed for file in (log, Version.of(files.model)) if file), default=0),
         active=log is not None and time.time() - log.changed < patience,

@@ -9,9 +9,9 @@ from plyforge.core.errors import InputError
 from plyforge.records.reading import open_records
 from plyforge.tiles.formats import statbin
 from plyforge.web import limits
-from plyforge.web.api.recorded import amazons_record, shape_of, stretch_of
-from plyforge.web.lanes import in_turn
-from plyforge.web.shapes.records import FileEntry, FileOrder, TileRecord
+from plyforge.web.api.recorded import amazons_record, schema_of, stretch_of
+from plyforge.web.queues import queued
+from plyforge.web.schemas.records import FileEntry, FileRequest, TileRecord
 
 UPLOAD_PATH = "/records/read"
 
@@ -43,13 +43,13 @@ async def records_read(
             raise InputError(f"The file has fewer than {index:,} games.")
         if isinstance(entry, records.Problem):
             return FileEntry(record=None, problem=str(entry), more=more)
-        return FileEntry(record=shape_of(entry), problem=None, more=more)
+        return FileEntry(record=schema_of(entry), problem=None, more=more)
 
-    return await in_turn(request, read, slow=True)
+    return await queued(request, read, slow=True)
 
 
 @router.post("/records/write", response_class=Response, responses={200: _FILE})
-async def records_write(request: Request, asked: FileOrder) -> Response:
+async def records_write(request: Request, asked: FileRequest) -> Response:
     """Write a game as a file."""
 
     def write() -> bytes:
@@ -58,4 +58,4 @@ async def records_write(request: Request, asked: FileOrder) -> Response:
             return records.to_bytes([stretch_of(given).whole_game()], asked.format)
         return records.to_bytes([amazons_record(given)], asked.format)
 
-    return Response(await in_turn(request, write), media_type=_BYTES)
+    return Response(await queued(request, write), media_type=_BYTES)

@@ -10,8 +10,8 @@ from plyforge.records.reading import AMAZONS, AnyRecord
 from plyforge.tiles.rules import format_spawn
 from plyforge.web import limits
 from plyforge.web.api.tiles import board_of, direction
-from plyforge.web.shapes.common import LONGEST_TEXT
-from plyforge.web.shapes.records import AmazonsRecord, TileRecord
+from plyforge.web.schemas.common import LONGEST_TEXT
+from plyforge.web.schemas.records import AmazonsRecord, TileRecord
 
 _CAPTIONS = ("white", "black", "reason", "event", "date", "place", "comment")
 _OPENING_TILES = 2
@@ -70,7 +70,7 @@ def amazons_record(given: AmazonsRecord) -> amazons.Record:
     return amazons.Record(start, final.moves, winner=winner, **captions)
 
 
-def shape_of(record: AnyRecord) -> TileRecord | AmazonsRecord:
+def schema_of(record: AnyRecord) -> TileRecord | AmazonsRecord:
     if isinstance(record, amazons.Record):
         return AmazonsRecord.model_validate(
             {key: getattr(record, key)[:LONGEST_TEXT] for key in _CAPTIONS}

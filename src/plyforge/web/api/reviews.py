@@ -14,10 +14,10 @@ from plyforge.web import limits
 from plyforge.web.agents import amazons_agent, tile_agent
 from plyforge.web.api.amazons import board_fields, search_seconds
 from plyforge.web.api.recorded import amazons_record, stretch_of
-from plyforge.web.lanes import in_turn
+from plyforge.web.queues import queued
 from plyforge.web.runs import runs_of
-from plyforge.web.shapes import records as shapes
-from plyforge.web.shapes.amazons import AmazonsBoard
+from plyforge.web.schemas import records as schemas
+from plyforge.web.schemas.amazons import AmazonsBoard
 
 _QUICK_MOVES = 1000
 _TOO_LONG = (
@@ -29,55 +29,55 @@ router = APIRouter(tags=["Records"])
 
 
 @router.post("/tiles/replay")
-async def tiles_replay(request: Request, asked: shapes.TileReplayOrder) -> shapes.TileReplay:
+async def tiles_replay(request: Request, asked: schemas.TileReplayRequest) -> schemas.TileReplay:
     """Check a record, and list its boards."""
 
-    def replay() -> shapes.TileReplay:
+    def replay() -> schemas.TileReplay:
         boards, rewards = zip(*stretch_of(asked.record).steps, strict=True)
-        return shapes.TileReplay(boards=[board.rows for board in boards], rewards=[*rewards[1:]])
+        return schemas.TileReplay(boards=[board.rows for board in boards], rewards=[*rewards[1:]])
 
-    return await in_turn(request, replay, slow=len(asked.record.moves) > _QUICK_MOVES)
+    return await queued(request, replay, slow=len(asked.record.moves) > _QUICK_MOVES)
 
 
 @router.post("/amazons/replay")
 async def amazons_replay(
-    request: Request, asked: shapes.AmazonsReplayOrder
-) -> shapes.AmazonsReplay:
+    request: Request, asked: schemas.AmazonsReplayRequest
+) -> schemas.AmazonsReplay:
     """Check a record, and list its positions."""
 
-    def replay() -> shapes.AmazonsReplay:
+    def replay() -> schemas.AmazonsReplay:
         start = Position.parse(asked.record.start)
         positions = itertools.accumulate(asked.record.moves, Position.play, initial=start)
-        return shapes.AmazonsReplay(positions=[AmazonsBoard(**board_fields(p)) for p in positions])
+        return schemas.AmazonsReplay(positions=[AmazonsBoard(**board_fields(p)) for p in positions])
 
-    return await in_turn(request, replay)
+    return await queued(request, replay)
 
 
 @router.post("/tiles/review")
-async def tiles_review(request: Request, asked: shapes.TileReviewOrder) -> shapes.Review:
+async def tiles_review(request: Request, asked: schemas.TileReviewRequest) -> schemas.Review:
     """Value every move. A long game must come in stretches, each within the limit on time."""
     _require_short(len(asked.record.moves) * (asked.seconds or 0))
 
-    def review() -> shapes.Review:
+    def review() -> schemas.Review:
         record = stretch_of(asked.record)
         return _review(record, tile_agent(runs_of(request), record.game, asked), asked.seed)
 
-    return await in_turn(request, review, slow=True)
+    return await queued(request, review, slow=True)
 
 
 @router.post("/amazons/review")
-async def amazons_review(request: Request, asked: shapes.AmazonsReviewOrder) -> shapes.Review:
+async def amazons_review(request: Request, asked: schemas.AmazonsReviewRequest) -> schemas.Review:
     """Value every move. A long game must come in stretches, each within the limit on time."""
     _require_short((2 * len(asked.record.moves) + 1) * search_seconds(asked))
 
-    def review() -> shapes.Review:
+    def review() -> schemas.Review:
         record = amazons_record(asked.record)
         agent = amazons_agent(runs_of(request), record.start.size, asked)
         if asked.agent == "random":
             raise InputError("random gives its moves no values, so it cannot review.")
         return _review(record, agent, asked.seed)
 
-    return await in_turn(request, review, slow=True)
+    return await queued(request, review, slow=True)
 
 
 def _require_short(seconds: float) -> None:
@@ -85,15 +85,15 @@ def _require_short(seconds: float) -> None:
         raise InputError(_TOO_LONG)
 
 
-def _review(record: AnyRecord, agent: Any, seed: int | None) -> shapes.Review:
+def _review(record: AnyRecord, agent: Any, seed: int | None) -> schemas.Review:
     def keep_time(progress: Progress) -> None:
         if progress.fraction != 1:
             _require_short(progress.seconds)
 
     reviewed = records.review(record, agent, seed=seed, threads=1, progress=keep_time)
-    return shapes.Review(
+    return schemas.Review(
         moves=[
-            shapes.ReviewedMove(
+            schemas.ReviewedMove(
                 played=str(move.played),
                 best=str(move.best),
                 loss=move.loss,

@@ -1,14 +1,14 @@
 """The bodies that say what this server has."""
 
-from plyforge.web.shapes.common import Answer
+from plyforge.web.schemas.common import ResponseBody
 
 
-class TileGameFacts(Answer):
+class TileGameFacts(ResponseBody):
     faces: list[int]
     goal: int
 
 
-class Limits(Answer):
+class Limits(ResponseBody):
     seconds: float
     """Of search, in one request."""
     depth: int
@@ -18,24 +18,24 @@ class Limits(Answer):
     file_bytes: int
 
 
-class About(Answer):
+class About(ResponseBody):
     version: str
     tile_games: dict[str, TileGameFacts]
     limits: Limits
 
 
-class AgentEntry(Answer):
+class AgentEntry(ResponseBody):
     agent: str
     """What a request names it by."""
     searches: bool
     """Whether it takes a budget."""
 
 
-class Agents(Answer):
+class Agents(ResponseBody):
     agents: list[AgentEntry]
 
 
-class RunModel(Answer):
+class RunModel(ResponseBody):
     """A run's latest checkpoint."""
 
     agent: str
@@ -46,7 +46,7 @@ class RunModel(Answer):
     spawn: str | None
 
 
-class RunEntry(Answer):
+class RunEntry(ResponseBody):
     name: str
     updated: float
     """When its files last changed, in seconds since 1970."""
@@ -58,11 +58,11 @@ class RunEntry(Answer):
     """Null before the first checkpoint, or if playing it would need a user's code."""
 
 
-class Runs(Answer):
+class Runs(ResponseBody):
     runs: list[RunEntry]
     """Newest first."""
 
 
-class Metrics(Answer):
+class Metrics(ResponseBody):
     rows: list[dict[str, float]]
     """Each has `seconds`, `games` and `moves`, and the trainer's own figures."""

@@ -7,20 +7,20 @@ from pydantic import BaseModel, ConfigDict, Field
 from plyforge.web import limits
 
 
-class Question(BaseModel):
+class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
-class Answer(BaseModel):
+class ResponseBody(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class Refusal(Answer):
+class ErrorBody(ResponseBody):
     detail: str
     """The cause and, if there is one, the fix."""
 
 
-class Seeded(Question):
+class Seeded(RequestBody):
     seed: Annotated[int, Field(ge=0, lt=2**53)] | None = None
     """With a seed and no clock, the same request gets the same answer."""
 

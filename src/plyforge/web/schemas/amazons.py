@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from plyforge.amazons.moves import LARGEST_SIZE, SMALLEST_SIZE
-from plyforge.web.shapes.common import AgentChoice, Answer, Question, Seconds
+from plyforge.web.schemas.common import AgentChoice, RequestBody, ResponseBody, Seconds
 
 _SQUARES = LARGEST_SIZE**2
 
@@ -19,7 +19,7 @@ Moves = Annotated[list[MoveText], Field(max_length=_SQUARES)]
 EXAMPLE = "1q2q1/q4q/6/6/Q4Q/1Q2Q1 w"
 
 
-class Pieces(Question):
+class Pieces(RequestBody):
     """A position by its squares, such as `d1`."""
 
     size: BoardSize
@@ -29,11 +29,11 @@ class Pieces(Question):
     turn: SideName = "white"
 
 
-class AmazonsStart(Question):
+class AmazonsStart(RequestBody):
     size: BoardSize = LARGEST_SIZE
 
 
-class AmazonsPosition(Question):
+class AmazonsPosition(RequestBody):
     position: Fen | Pieces = Field(examples=[EXAMPLE])
     """A FEN, or the pieces' squares."""
     moves: Moves = Field(default_factory=list)
@@ -59,7 +59,7 @@ class AmazonsAdvise(AmazonsPlay):
     """How many moves to rank."""
 
 
-class AmazonsBoard(Answer):
+class AmazonsBoard(ResponseBody):
     fen: str
     size: int
     white: list[str]
@@ -70,7 +70,7 @@ class AmazonsBoard(Answer):
     winner: SideName | None
 
 
-class Territory(Answer):
+class Territory(ResponseBody):
     """The empty squares that each side reaches in fewer queen moves."""
 
     white: list[str]
@@ -93,7 +93,7 @@ class AmazonsStep(AmazonsState):
     """The mover's chance to win, if an agent chose the move and has an opinion."""
 
 
-class AmazonsMoveAdvice(Answer):
+class AmazonsMoveAdvice(ResponseBody):
     move: str
     value: float | None
     """The mover's chance to win."""
@@ -102,7 +102,7 @@ class AmazonsMoveAdvice(Answer):
     proven: bool
 
 
-class AmazonsAdvice(Answer):
+class AmazonsAdvice(ResponseBody):
     best: str | None
     """Null when the game is over."""
     moves: list[AmazonsMoveAdvice]

@@ -12,18 +12,18 @@ from plyforge.web import limits
 Result = TypeVar("Result")
 
 
-class Lane:
+class JobQueue:
     def __init__(self, at_once: int, waiting: int, what: str) -> None:
-        self._turns = asyncio.Semaphore(at_once)
-        self._room, self._jobs, self._what = at_once + waiting, 0, what
+        self._running = asyncio.Semaphore(at_once)
+        self._limit, self._jobs, self._what = at_once + waiting, 0, what
 
     async def run(self, request: Request, job: Callable[[], Result]) -> Result:
-        if self._jobs >= self._room:
-            message = f"The server is busy with {self._room} {self._what}. Try again in a moment."
+        if self._jobs >= self._limit:
+            message = f"The server is busy with {self._limit} {self._what}. Try again in a moment."
             raise HTTPException(503, message, {"Retry-After": "1"})
         self._jobs += 1
         try:
-            async with self._turns:
+            async with self._running:
                 if await request.is_disconnected():
                     raise HTTPException(408, "The client left before its turn came.")
                 return await run_in_threadpool(job)
@@ -31,13 +31,13 @@ class Lane:
             self._jobs -= 1
 
 
-class Lanes:
+class JobQueues:
     def __init__(self) -> None:
-        self.quick = Lane(limits.QUICK_AT_ONCE, limits.QUICK_WAITING, "requests")
-        self.slow = Lane(limits.SLOW_AT_ONCE, limits.SLOW_WAITING, "long searches")
+        self.quick = JobQueue(limits.QUICK_AT_ONCE, limits.QUICK_WAITING, "requests")
+        self.slow = JobQueue(limits.SLOW_AT_ONCE, limits.SLOW_WAITING, "long searches")
 
 
-async def in_turn(request: Request, job: Callable[[], Result], *, slow: bool = False) -> Result:
-    """Run a job on a thread, once its lane has room."""
-    lanes: Lanes = request.app.state.lanes
-    return await (lanes.slow if slow else lanes.quick).run(request, job)
+async def queued(request: Request, job: Callable[[], Result], *, slow: bool = False) -> Result:
+    """Run a job on a thread, when its turn in the queue comes."""
+    queues: JobQueues = request.app.state.queues
+    return await (queues.slow if slow else queues.quick).run(request, job)

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from plyforge.web import limits
-from plyforge.web.shapes import amazons, tiles
-from plyforge.web.shapes.common import Answer, Question, Seconds, Text
+from plyforge.web.schemas import amazons, tiles
+from plyforge.web.schemas.common import RequestBody, ResponseBody, Seconds, Text
 
 
 class TileRecord(tiles.TileRules):
@@ -20,7 +20,7 @@ class TileRecord(tiles.TileRules):
     spawner: Text = "spawner"
 
 
-class AmazonsRecord(Question):
+class AmazonsRecord(RequestBody):
     """A game, or any stretch of one."""
 
     game: Literal["amazons"]
@@ -40,7 +40,7 @@ class AmazonsRecord(Question):
 Record = Annotated[TileRecord | AmazonsRecord, Field(discriminator="game")]
 
 
-class FileEntry(Answer):
+class FileEntry(ResponseBody):
     """One game of a file."""
 
     record: Record | None
@@ -50,41 +50,41 @@ class FileEntry(Answer):
     """Another game follows."""
 
 
-class FileOrder(Question):
+class FileRequest(RequestBody):
     record: Record
     format: Literal["binary", "text", "sgf", "little-golem", "championship", "moves"]
     """The first two are for tile games, which must start with two tiles."""
 
 
-class TileReplayOrder(Question):
+class TileReplayRequest(RequestBody):
     record: TileRecord
 
 
-class TileReplay(Answer):
+class TileReplay(ResponseBody):
     boards: list[tiles.Rows]
     """Before each move, and then the last."""
     rewards: list[int]
 
 
-class AmazonsReplayOrder(Question):
+class AmazonsReplayRequest(RequestBody):
     record: AmazonsRecord
 
 
-class AmazonsReplay(Answer):
+class AmazonsReplay(ResponseBody):
     positions: list[amazons.AmazonsBoard]
     """Before each move, and then the last."""
 
 
-class TileReviewOrder(tiles.TileAgent, TileReplayOrder):
+class TileReviewRequest(tiles.TileAgent, TileReplayRequest):
     pass
 
 
-class AmazonsReviewOrder(amazons.AmazonsAgent, AmazonsReplayOrder):
+class AmazonsReviewRequest(amazons.AmazonsAgent, AmazonsReplayRequest):
     seconds: Seconds = 0.2
     """For each search. There are up to two for each move, and one more."""
 
 
-class ReviewedMove(Answer):
+class ReviewedMove(ResponseBody):
     played: str
     best: str
     loss: float
@@ -97,5 +97,5 @@ class ReviewedMove(Answer):
     """In a tile game, the share of new tiles that would have been worse. 0.5 is fair."""
 
 
-class Review(Answer):
+class Review(ResponseBody):
     moves: list[ReviewedMove]

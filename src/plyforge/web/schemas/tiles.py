@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from plyforge.web import limits
-from plyforge.web.shapes.common import AgentChoice, Answer, Question, Seconds, Seeded
+from plyforge.web.schemas.common import AgentChoice, RequestBody, ResponseBody, Seconds, Seeded
 
 TileGameName = Literal["2048", "2584"]
 Direction = Literal["up", "right", "down", "left"]
@@ -16,13 +16,13 @@ TileSize = Annotated[str, Field(pattern="^[2-5]x[2-5]$")]
 EXAMPLE = [[2, 4, 8, 16], [0, 2, 32, 64], [0, 0, 4, 256], [0, 0, 2, 1024]]
 
 
-class Tile(Question):
+class Tile(RequestBody):
     cell: Annotated[int, Field(ge=0, lt=25)]
     """Counted from 0, row by row from the top left."""
     face: int
 
 
-class TileRules(Question):
+class TileRules(RequestBody):
     game: TileGameName = Field(examples=["2048"])
     spawn: Annotated[str, Field(max_length=100, examples=["2:0.9,4:0.1"])] | None = None
     """The odds of new tiles, if they are not the game's own."""
@@ -62,7 +62,7 @@ class TileAdvise(TileAgent, TileBoard):
     pass
 
 
-class TileState(Answer):
+class TileState(ResponseBody):
     board: Rows
     legal: list[Direction]
     over: bool
@@ -84,7 +84,7 @@ class TileStep(TileState):
     spawned: Tile | None
 
 
-class TileMoveAdvice(Answer):
+class TileMoveAdvice(ResponseBody):
     move: Direction
     value: float | None
     """With the reward."""
@@ -93,7 +93,7 @@ class TileMoveAdvice(Answer):
     """Before the new tile."""
 
 
-class TileAdvice(Answer):
+class TileAdvice(ResponseBody):
     best: Direction | None
     """Null when the game is over."""
     moves: list[TileMoveAdvice]

@@ -11,7 +11,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from plyforge.core.errors import PlyforgeError, ResourceError, quote
-from plyforge.web.shapes.common import Refusal
+from plyforge.web.schemas.common import ErrorBody
 
 _OPTION = re.compile(r"--(game|size|spawn)\b")  # of the command line; here they are fields
 _MEANINGS = {
@@ -20,31 +20,31 @@ _MEANINGS = {
     "503": "The queue is full, or memory is short.",
 }
 RESPONSES: dict[int | str, dict[str, Any]] = {
-    status: {"model": Refusal, "description": meaning} for status, meaning in _MEANINGS.items()
+    status: {"model": ErrorBody, "description": meaning} for status, meaning in _MEANINGS.items()
 }
 
 
-def refusal(status: int, message: str) -> Response:
+def error_response(status: int, message: str) -> Response:
     # Escaped to ASCII, since a message may quote text that UTF-8 cannot hold.
     return Response(json.dumps({"detail": message}), status, media_type="application/json")
 
 
-def explain_errors(app: FastAPI, runs: Path) -> None:
+def add_error_handlers(app: FastAPI, runs: Path) -> None:
     @app.exception_handler(PlyforgeError)
     async def refused(request: Request, error: PlyforgeError) -> Response:
         message = str(error).replace(f"{runs}{os.sep}", "")  # where the folder lies is private
         message = _OPTION.sub(r"'\1'", message)
-        return refusal(503 if isinstance(error, ResourceError) else 422, message)
+        return error_response(503 if isinstance(error, ResourceError) else 422, message)
 
     @app.exception_handler(MemoryError)
     async def out_of_memory(request: Request, error: MemoryError) -> Response:
-        return refusal(503, "The server is out of memory. Close other programs.")
+        return error_response(503, "The server is out of memory. Close other programs.")
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         if error.body is not None and not isinstance(error.body, dict):
-            return refusal(422, "Send one JSON object, with Content-Type: application/json.")
-        return refusal(422, _first_fault(error.errors()))
+            return error_response(422, "Send one JSON object, with Content-Type: application/json.")
+        return error_response(422, _first_fault(error.errors()))
 
 
 def _first_fault(faults: Sequence[Mapping[str, Any]]) -> str:
