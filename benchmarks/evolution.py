@@ -7,12 +7,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-import numpy_evolution
 from programs import cpu_of_children, describe, plyforge
-from threadpoolctl import threadpool_limits
 
 from plyforge import read_metrics, tiles
-from plyforge.core.modelfile import read_file
 
 TEST_GAMES, TEST_SEED = 1000, 2048
 # The trainer and its options, its seconds on two cores, and its seeds.
@@ -55,22 +52,14 @@ def strength(row: str, options: argparse.Namespace) -> None:
 
 
 def speed(options: argparse.Namespace) -> None:
-    """On one thread each, by CPU time. Only our figure includes the breeding."""
+    """The classic preset on one thread, by CPU time and with its breeding."""
     model = options.keep / "speed.safetensors"
     before = tiles.train_ga(2048, preset="classic", out=model, generations=100, seed=1, threads=1)
-    genomes = read_file(options.keep / "speed.resume.safetensors").tensors["genomes"].astype(float)
-    with threadpool_limits(1):
-        began, random = time.process_time(), np.random.default_rng(1)
-        moves = sum(numpy_evolution.play(genome, random) for genome in genomes for _ in range(3))
-        plain = moves / (time.process_time() - began)
-        began = time.process_time()
-        after = tiles.train_ga(2048, out=model, resume=True, generations=200, threads=1)
-        ours = (after.moves - before.moves) / (time.process_time() - began)
-    length = (after.moves - before.moves) / (after.games - before.games)
-    print(
-        f"speed: {ours:,.0f} moves/s, and {plain:,.0f} in NumPy: {ours / plain:.0f} times; "
-        f"games of {length:.0f} and {moves / 3 / len(genomes):.0f} moves"
-    )
+    began = time.process_time()
+    after = tiles.train_ga(2048, out=model, resume=True, generations=200, threads=1)
+    seconds, moves = time.process_time() - began, after.moves - before.moves
+    length = moves / (after.games - before.games)
+    print(f"speed: {moves / seconds:,.0f} moves/s, in games of {length:.0f} moves")
 
 
 def encodings(options: argparse.Namespace) -> None:
