@@ -1,6 +1,5 @@
 """Work spread over threads. Kernels release the GIL, so threads use every core."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -15,12 +14,12 @@ _MAX_THREADS = 1024
 
 
 def thread_count(threads: int | None) -> int:
-    """Check a number of threads. None means the cores that this process may use."""
+    """Check a number of threads. None means the usable cores, within a container's CPU quota."""
     if threads is not None:
         return whole_number("threads", threads, 1, _MAX_THREADS)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    import loky  # here, since it loads multiprocessing
+
+    return int(loky.cpu_count())
 
 
 def run_together(
