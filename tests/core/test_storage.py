@@ -37,9 +37,9 @@ def test_a_disk_that_fills_during_a_save_leaves_both_files_whole(earlier):
 def test_a_kill_during_a_save_leaves_both_files_whole(earlier, cli):
     result = run_python(
         "-c",
-        "import os; from plyforge import tiles; from plyforge.core import training; "
-        "training.write_file = lambda to, _: (to.write_bytes(b'x'), os.kill(os.getpid(), 9)); "
-        + RESUME,
+        "import os; from plyforge import tiles; from plyforge.core import modelfile; "
+        "modelfile.safetensors.numpy.save_file = "
+        "lambda _, to, __: (to.write_bytes(b'x'), os.kill(os.getpid(), 9)); " + RESUME,
     )
     assert result.returncode == -9
     assert all(path.read_bytes() == data for path, data in earlier.items())

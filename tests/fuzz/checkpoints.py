@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from promises.recipes import MODEL, RECIPES, STATE, resume
 
-from plyforge.core.modelfile import Contents, read_file, write_file
+from plyforge.core.modelfile import Contents, read_file, save_file
 
 _RUNS = {
     state.parent.name: (read_file(state.with_name(MODEL)), read_file(state))
@@ -43,8 +43,8 @@ def resume_damaged(data):
         else:
             (model if key == "run" else state).metadata[key] = value
     with tempfile.TemporaryDirectory() as folder:
-        write_file(Path(folder, MODEL), model)
-        write_file(Path(folder, STATE), state)
+        save_file(Path(folder, MODEL), model)
+        save_file(Path(folder, STATE), state)
         saved = read_file(resume(name, Path(folder, MODEL)).model)
         assert all(np.isfinite(tensor).all() for tensor in saved.tensors.values())
 

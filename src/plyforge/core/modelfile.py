@@ -1,10 +1,19 @@
-"""The one format for models and checkpoints: safetensors, with our metadata. It holds no code."""
+"""The one format for models and checkpoints: safetensors, with our metadata. It holds no code.
+
+A large model also has parts: safetensors files in a folder beside it, each named by its checksum.
+A new part therefore never overwrites one that the earlier model needs, and replacing the model's
+own file, which lists the checksums, switches to all the new parts at once.
+"""
 
 import contextlib
+import hashlib
 import json
 import mmap
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,36 +23,139 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from plyforge.core.errors import InputError, ModelError, quote
-from plyforge.core.storage import replacing
+from plyforge.core.storage import replacing, writing
+
+Tensors = Mapping[str, NDArray[Any]]
 
 FORMAT = "plyforge"
 FORMAT_VERSION = 1
+PARTS_VERSION = 2  # only for a file with parts, so that older releases refuse it
 BUNDLED = Path(__file__).parents[1] / "models"
 
-_DTYPES = {"F32": "<f4", "F64": "<f8", "I64": "<i8", "U8": "u1"}
+_DTYPES = {"F32": "<f4", "F64": "<f8", "I64": "<i8", "U8": "u1", "U32": "<u4", "U64": "<u8"}
+_CHECKSUM = re.compile(r"[0-9a-f]{64}")
 _COPY_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
 class Contents:
-    """What a file holds. Metadata values are text, as safetensors requires."""
+    """What a file holds. Metadata values are text, as safetensors requires.
+
+    Saving asks `parts` for one part at a time, so it may compute each on demand.
+    """
 
     metadata: Mapping[str, str]
-    tensors: Mapping[str, NDArray[Any]]
+    tensors: Tensors
+    parts: Mapping[str, Tensors] = field(default_factory=dict)
 
 
-def write_file(path: Path, contents: Contents) -> None:
-    """Write a draft from `storage.replacing`. The tensors are not copied."""
-    metadata = {**contents.metadata, "format": FORMAT, "format_version": str(FORMAT_VERSION)}
-    try:
-        safetensors.numpy.save_file(dict(contents.tensors), path, metadata)
-    except safetensors.SafetensorError as error:
-        raise OSError(str(error).rpartition("I/O error: ")[2].partition(" (os")[0]) from error
+class Part(Tensors):
+    """The tensors of a stored part. The first access verifies its checksum.
+
+    Each access maps the file again, so a part takes memory only while its arrays are kept.
+    """
+
+    def __init__(self, model: Path, checksum: str) -> None:
+        if not _CHECKSUM.fullmatch(checksum):  # it becomes a file's name
+            raise ValueError(f"{quote(checksum)} is not a checksum")
+        self.checksum, self._is_verified = checksum, False
+        self.file = parts_folder(model) / f"{checksum}.safetensors"
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.read()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.read())
+
+    def __len__(self) -> int:
+        return len(self.read())
+
+    def read(self) -> Tensors:
+        if not os.path.isfile(self.file):
+            raise ModelError(
+                f"{self.file}, a part of a model, is missing.",
+                f"Copy or rename the folder {self.file.parent.name} together with its model.",
+            )
+        with parsing(self.file):
+            tensors = _tensors(*_split(self.file, map_bytes(self.file)))
+            if not self._is_verified and checksum_of(tensors) != self.checksum:
+                raise ValueError("its checksum does not match")
+        self._is_verified = True
+        return tensors
+
+
+def checksum_of(tensors: Tensors) -> str:
+    """SHA-256 of the tensors' names, types, shapes and values."""
+    digest = hashlib.sha256()
+    for name, tensor in sorted(tensors.items()):
+        digest.update(json.dumps([name, tensor.dtype.str, tensor.shape]).encode())
+        digest.update(tensor.ravel().data)
+    return digest.hexdigest()
+
+
+def parts_folder(model: Path) -> Path:
+    return Path(f"{os.path.realpath(model)}.parts")
 
 
 def save_file(path: Path, contents: Contents) -> None:
-    with replacing(path) as (draft,):
-        write_file(draft, contents)
+    save_files({path: contents})
+
+
+def save_files(files: Mapping[Path, Contents]) -> None:
+    """Replace files that belong together, once all of them and their parts are on disk."""
+    checksums = {
+        path: {name: store_part(path, contents.parts[name]).checksum for name in contents.parts}
+        for path, contents in files.items()
+    }
+    with replacing(*files) as drafts:
+        for draft, (path, contents) in zip(drafts, files.items(), strict=True):
+            stamp = {"format": FORMAT, "format_version": str(FORMAT_VERSION)}
+            if parts := checksums[path]:
+                stamp |= {"format_version": str(PARTS_VERSION), "parts": json.dumps(parts)}
+            _write_tensors(draft, contents.tensors, {**contents.metadata, **stamp})
+    for path, parts in checksums.items():
+        _remove_stale_parts(parts_folder(path), set(parts.values()))
+
+
+def store_part(model: Path, tensors: Tensors) -> Part:
+    """Put a part in a model's folder, unless it is there already.
+
+    A trainer can call this to free memory, and list the result in its next checkpoint.
+    """
+    folder = parts_folder(model)
+    if isinstance(tensors, Part) and tensors.file.parent == folder and tensors.file.is_file():
+        return tensors
+    tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    part = Part(model, checksum_of(tensors))
+    try:
+        part.read()
+    except ModelError:
+        with writing(part.file):
+            folder.mkdir(exist_ok=True)
+            part.file.unlink(missing_ok=True)  # never write through a link out of the folder
+        with replacing(part.file) as (draft,):
+            _write_tensors(draft, tensors)
+    return part
+
+
+def _remove_stale_parts(folder: Path, kept: Collection[str]) -> None:
+    """The model is saved by now, so whatever cannot be removed waits for the next save."""
+    with contextlib.suppress(OSError):
+        for draft in folder.glob(".*.safetensors.tmp"):  # left by a killed save
+            shutil.rmtree(draft)
+        for file in folder.glob("*.safetensors"):
+            if _CHECKSUM.fullmatch(file.stem) and file.stem not in kept:
+                file.unlink()
+        if not kept:
+            folder.rmdir()
+
+
+def _write_tensors(path: Path, tensors: Tensors, metadata: dict[str, str] | None = None) -> None:
+    """Write a draft from `storage.replacing`. The tensors are not copied."""
+    try:
+        safetensors.numpy.save_file(dict(tensors), path, metadata)
+    except safetensors.SafetensorError as error:
+        raise OSError(str(error).rpartition("I/O error: ")[2].partition(" (os")[0]) from error
 
 
 def map_bytes(path: Path) -> NDArray[np.uint8]:
@@ -59,33 +171,45 @@ def map_bytes(path: Path) -> NDArray[np.uint8]:
 
 
 def read_file(path: Path) -> Contents:
-    """Open a file of ours, with its tensors memory-mapped."""
+    """Open a Plyforge file. Its tensors are memory-mapped, and its parts are read when used."""
     data = map_bytes(path)
     if data[8:9].tobytes() != b"{":
         raise ModelError(f"{path} is not a Plyforge model. `plyforge train` makes one.")
     with parsing(path):
-        with safetensors.safe_open(path, "numpy"):
-            pass  # the library checks the file; it would copy the tensors, so we map them
-        start = 8 + int(data[:8].view("<u8")[0])
-        header = json.loads(data[8:start].tobytes())
-        metadata = header.pop("__metadata__", None) or {}
+        header, body = _split(path, data)
+        metadata = header.get("__metadata__") or {}
         if metadata.get("format") != FORMAT:
             raise ModelError(f"{path} is another program's safetensors file, not a Plyforge model.")
-        if int(metadata["format_version"]) > FORMAT_VERSION:
+        version, newest = int(metadata["format_version"]), max(FORMAT_VERSION, PARTS_VERSION)
+        if version > newest:
             raise ModelError(
-                f"{path} has format version {metadata['format_version']}, and this Plyforge "
-                f"reads up to {FORMAT_VERSION}. Upgrade Plyforge."
+                f"{path} has format version {version}, and this Plyforge reads up to {newest}. "
+                "Upgrade Plyforge."
             )
-        tensors = {}
-        for name, entry in header.items():
-            first, last = (start + offset for offset in entry["data_offsets"])
-            tensors[name] = data[first:last].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
-        return Contents(metadata, tensors)
+        checksums = dict(json.loads(metadata.pop("parts"))) if version == PARTS_VERSION else {}
+        parts = {name: Part(path, checksum) for name, checksum in checksums.items()}
+        return Contents(metadata, _tensors(header, body), parts)
+
+
+def _split(path: Path, data: NDArray[np.uint8]) -> tuple[dict[str, Any], NDArray[np.uint8]]:
+    """A safetensors file's header, and the bytes after it."""
+    with safetensors.safe_open(path, "numpy"):
+        pass  # the library checks the file; it would copy the tensors, so we map them
+    start = 8 + int(data[:8].view("<u8")[0])
+    return json.loads(data[8:start].tobytes()), data[start:]
+
+
+def _tensors(header: dict[str, Any], body: NDArray[np.uint8]) -> Tensors:
+    return {
+        name: body[slice(*at["data_offsets"])].view(_DTYPES[at["dtype"]]).reshape(at["shape"])
+        for name, at in header.items()
+        if name != "__metadata__"
+    }
 
 
 @contextlib.contextmanager
 def parsing(path: Path) -> Iterator[None]:
-    """Turn any surprise in a file's contents into one error that names the file."""
+    """Turn any fault in a file's contents into one error that names the file."""
     try:
         yield
     except (
@@ -105,7 +229,7 @@ def parsing(path: Path) -> Iterator[None]:
 
 
 def copy_mapped(source: NDArray[Any], target: NDArray[Any]) -> None:
-    """Copy a mapped tensor, giving its pages back on the way so that memory never holds both."""
+    """Copy a mapped tensor, releasing its pages on the way so that memory never holds both."""
     flat_source, flat_target = source.reshape(-1), target.reshape(-1)
     step = _COPY_BYTES // source.itemsize
     for start in range(0, source.size, step):

@@ -11,12 +11,12 @@ from typing import Protocol
 from plyforge.core.errors import ClusterError, TrainingError
 from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.metrics import MetricsLog
-from plyforge.core.modelfile import Contents, write_file
+from plyforge.core.modelfile import Contents, save_files
 from plyforge.core.notices import notify
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.results import TrainingInterrupted, TrainingResult
 from plyforge.core.runs import Run
-from plyforge.core.storage import locked, prepare_output, replacing, writing
+from plyforge.core.storage import locked, prepare_output, writing
 from plyforge.core.threads import CHUNK_SECONDS
 
 _CHECKPOINT_SECONDS = 30.0  # at the most often
@@ -175,13 +175,11 @@ def _save(trainer: Trainer, run: Run) -> None:
         record["generations"] = run.generations
     record["budget"] = dataclasses.asdict(run.budget)
     metadata = {**model.metadata, "command": run.command, "run": json.dumps(record)}
-    files = {run.files.model: Contents(metadata, model.tensors)}
+    files = {run.files.model: dataclasses.replace(model, metadata=metadata)}
     if state is not None:
         metadata = {**state.metadata, "kind": "resume-state", "identity": run.identity}
-        files[run.files.state] = Contents(metadata, state.tensors)
-    with replacing(*files) as drafts:
-        for draft, contents in zip(drafts, files.values(), strict=True):
-            write_file(draft, contents)
+        files[run.files.state] = dataclasses.replace(state, metadata=metadata)
+    save_files(files)
     if state is None:
         with writing(run.files.state):
             run.files.state.unlink(missing_ok=True)  # of a run that this one replaced

@@ -62,7 +62,7 @@ def test_a_model_cut_short_is_refused_by_name(model, length):
     ("changes", "message"),
     [
         ({"format": None}, "another program's"),
-        ({"format_version": "2"}, "Upgrade Plyforge"),
+        ({"format_version": "3"}, "Upgrade Plyforge"),
         ({"kind": "resume-state"}, "cannot play"),
         ({"layout": "spiral"}, "Upgrade Plyforge"),
         ({"patterns": "012345"}, "do not fit"),
