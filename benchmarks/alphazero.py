@@ -14,9 +14,9 @@ from programs import cpu_of_children, plyforge
 
 from plyforge import amazons, read_metrics
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
-from plyforge.amazons.zero.movers import searching
 from plyforge.amazons.zero.policy import ROW
-from plyforge.amazons.zero.search import Forest, make_plan
+from plyforge.amazons.zero.rankers import search_ranker
+from plyforge.amazons.zero.search import TreeBatch, search_params
 from plyforge.amazons.zero.selfplay import self_play
 from plyforge.amazons.zero.torch_network import ResidualTrunk
 
@@ -59,24 +59,24 @@ def speed(runs: Path, threads: int) -> None:
     torch.set_num_threads(1)
     for size, games in ((6, 256), (10, 64)):
         model = load_zero_model(bundled_path(size))
-        compiled, forest, batches = model.evaluator(), Forest(size, 64, 32), []
+        compiled, tree_batch, batches = model.inference(), TreeBatch(size, 64, 32), []
 
         def recording(planes, rows, values, compiled=compiled, batches=batches):
             batches.append(planes.copy())
             compiled(planes, rows, values)
 
-        def play(evaluate, games, forest=forest, size=size):
-            mover = searching(evaluate, forest, make_plan("gumbel", 32, noisy=True))
+        def play(evaluate, games, tree_batch=tree_batch, size=size):
+            ranker = search_ranker(evaluate, tree_batch, search_params("gumbel", 32, noisy=True))
             for first in range(0, games, 64):
-                self_play(mover, size, [[first + game] for game in range(64)], 0)
+                self_play(ranker, size, [[first + game] for game in range(64)], 0)
 
         play(recording, 64)
-        forest.evaluations, began = 0, time.process_time()
+        tree_batch.evaluations, began = 0, time.process_time()
         play(compiled, games)
-        playing = forest.evaluations / (time.process_time() - began)
+        playing = tree_batch.evaluations / (time.process_time() - began)
         print(f"{size}x{size}: self-play makes {playing:,.0f} evaluations/s")
         positions = np.concatenate(batches[::5])
-        in_torch = model.evaluator(ResidualTrunk(model.blocks, model.channels))
+        in_torch = model.inference(ResidualTrunk(model.blocks, model.channels))
         for name, evaluate in (("compiled", compiled), ("PyTorch", in_torch)):
             bare = bare_speed(evaluate, positions)
             print(f"  {playing / bare:.0%} of the bare {name} network's {bare:,.0f}", flush=True)

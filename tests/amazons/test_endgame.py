@@ -7,7 +7,7 @@ import pytest
 
 from plyforge import InputError
 from plyforge.amazons import Ending, Position, Side, Square, solve, territory
-from plyforge.amazons.endgame.solving import Endgame
+from plyforge.amazons.endgame.solving import EndgameSolver
 
 from reference import endgame as reference
 from reference.amazons import random_position
@@ -25,7 +25,7 @@ MAZE = "x3x1x3/x3x1xxx1/3x1xxxx1/Q1xxxx3x/1x3xxx2/3xx1x2x/1xx3xxx1/x1x2xx2x/2xxx
 @pytest.fixture(scope="module")
 def endgame():
     """Shared, so that what one position leaves in the table is tested on the next."""
-    endgame = Endgame()
+    endgame = EndgameSolver()
     endgame.warm_up()
     return endgame
 
@@ -214,7 +214,7 @@ def test_budgets_are_kept(endgame, fen):
 def test_results_repeat_after_clearing(endgame):
     positions = [random_position(seed, size=7, filled=0.55) for seed in range(15)]
     runs = []
-    for solver in (endgame, endgame, Endgame()):
+    for solver in (endgame, endgame, EndgameSolver()):
         solver.clear()
         runs.append([(solver.solve(p, nodes=2000), solver._prover.nodes) for p in positions])
     assert runs[0] == runs[1] == runs[2]

@@ -6,8 +6,8 @@ import pytest
 from plyforge import InputError
 from plyforge.amazons import Position, advise, make_agent, match
 from plyforge.amazons.evaluation.evaluator import describe_positions, load_evaluator
-from plyforge.amazons.mcts.search import USED, Style
-from plyforge.amazons.mcts.searcher import Searcher, least_memory
+from plyforge.amazons.mcts.search import USED, SearchParams
+from plyforge.amazons.mcts.searcher import Searcher, min_memory
 from plyforge.amazons.mcts.tree import ROOT
 
 from reference.amazons import legal_moves, random_position
@@ -16,7 +16,7 @@ START = Position.start(8)
 
 
 def new_searcher(threads=1, memory=16 << 20):
-    return Searcher(load_evaluator("classic"), Style(), threads, memory)
+    return Searcher(load_evaluator("classic"), SearchParams(), threads, memory)
 
 
 def root_visits(searcher):
@@ -37,7 +37,7 @@ def test_proofs_agree_with_brute_force():
     searcher, results = new_searcher(), set()
     positions = (random_position(seed, size=4, filled=0.8) for seed in range(60))
     for position in (position for position in positions if not position.is_over):
-        searcher.think(position, 2_000_000, math.inf)
+        searcher.search(position, 2_000_000, math.inf)
         (best,) = searcher.ranking(1)
         assert (best.proven, best.value) == (True, mover_wins(position))
         assert mover_wins(position.play(best.move)) != mover_wins(position)
@@ -48,7 +48,7 @@ def test_proofs_agree_with_brute_force():
 @pytest.mark.kernels
 def test_the_sign_changes_only_after_the_arrow():
     position, searcher = Position.parse("Q5/6/6/6/xxxxx1/q5 w"), new_searcher()
-    searcher.think(position, 1, math.inf)
+    searcher.search(position, 1, math.inf)
     (best,) = searcher.ranking(1)
     nodes = searcher._tree.nodes
     amazon = nodes[nodes[ROOT]["first"]]
@@ -91,22 +91,22 @@ def test_a_node_budget_repeats_whatever_the_cores():
 @pytest.mark.kernels
 def test_the_tree_is_reused_after_two_moves_and_only_then():
     searcher = new_searcher()
-    searcher.think(START, 100_000, math.inf)
+    searcher.search(START, 100_000, math.inf)
     later = played_out(START, searcher.ranking(1)[0].line[:2])
-    searcher.think(later, 1, math.inf)
+    searcher.search(later, 1, math.inf)
     assert root_visits(searcher) > 5
     for entry in searcher.ranking(5):
         played_out(later, entry.line)  # the amazons' slots have been followed
-    searcher.think(Position.start(6), 1, math.inf)
+    searcher.search(Position.start(6), 1, math.inf)
     assert root_visits(searcher) == 2
 
 
 @pytest.mark.kernels
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_full_tree_is_pruned_and_the_search_goes_on(threads):
-    searcher = new_searcher(threads, least_memory(threads))
+    searcher = new_searcher(threads, min_memory(threads))
     capacity = len(searcher._tree.nodes)
-    assert searcher.think(START, 5 * capacity, math.inf) >= 5 * capacity
+    assert searcher.search(START, 5 * capacity, math.inf) >= 5 * capacity
     assert searcher._tree.counters[USED] < 2 * capacity
     assert root_visits(searcher) > capacity / 20  # more than one filling of the tree takes
     for entry in searcher.ranking(20):
@@ -115,9 +115,9 @@ def test_a_full_tree_is_pruned_and_the_search_goes_on(threads):
 
 def test_hours_of_search_do_not_overflow_the_visits():
     searcher = new_searcher()
-    searcher.think(START, 20_000, math.inf)
+    searcher.search(START, 20_000, math.inf)
     searcher._tree.nodes["visits"][ROOT] = 2**31 - 100
-    searcher.think(START, 20_000, math.inf)
+    searcher.search(START, 20_000, math.inf)
     assert root_visits(searcher) > 2**28
 
 

@@ -35,9 +35,9 @@ def test_moves_agree_with_the_twin(seed):
     assert sorted(position.legal_moves()) == sorted(moves)
     assert position.is_over == (not moves)
     assert Position.parse(position.fen) == position
-    state = position._state().view(np.recarray)[0]
+    state = position.to_state().view(np.recarray)[0]
     assert can_move(state) == bool(moves)
-    assert Position._from_state(state) == position
+    assert Position.from_state(state) == position
     squares = np.zeros(MAX_REACH, np.uint8)
     for amazon in position.white:
         found = squares[: reach(state.empty, square_code(amazon), squares)]

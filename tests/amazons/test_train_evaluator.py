@@ -6,7 +6,7 @@ from plyforge.amazons import match, train_evaluator
 from plyforge.amazons.evaluation.evaluator import (
     describe_positions,
     evaluator_contents,
-    first_guess,
+    initial_weights,
     load_evaluator,
 )
 from plyforge.amazons.training import evaluator
@@ -43,7 +43,7 @@ def test_self_play_ends_with_a_win_for_the_last_mover():
 
 
 def test_tuning_beats_the_first_guess(tmp_path):
-    save_file(tmp_path / "guess", evaluator_contents(first_guess()))
+    save_file(tmp_path / "guess", evaluator_contents(initial_weights()))
     model = train_evaluator(6, preset="classic", games=1500, nodes=200, seed=1).model
     agents = (f"mcts:nodes=200,endgame=off,model={path}" for path in (model, "guess"))
     assert match(*agents, 200, size=6, seed=1).score > 0.55

@@ -73,9 +73,9 @@ def _evaluator(path):
 
 def _alphazero(path):
     model, outputs = load_zero_model(path), []
-    evaluate = model.evaluator(own_trunk() if model.module else None)
+    evaluate = model.inference(own_trunk() if model.module else None)
     for fen in FENS[f"{model.size}x{model.size}"]:
-        planes = planes_of(amazons.Position.parse(fen)._state(), model.size)
+        planes = planes_of(amazons.Position.parse(fen).to_state(), model.size)
         rows, values = np.zeros((1, model.size**2, 48), "f4"), np.zeros((1, 2), "f4")
         evaluate(planes, rows, values)
         policy = np.abs(rows * planes[..., :1]).sum(axis=2)[0]  # only open squares have one

@@ -8,7 +8,7 @@ from plyforge.amazons.agents.names import AgentLike, make_agent
 from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.answers import chosen_move, legal_answer
 from plyforge.amazons.moves import Move
-from plyforge.amazons.players import Agent, Analyst
+from plyforge.amazons.players import Agent, BuiltInAgent
 from plyforge.amazons.position import Position
 from plyforge.core.checks import choose_seed, real_number, whole_number
 from plyforge.core.errors import AgentError, InputError, quote
@@ -43,7 +43,7 @@ def advise(
 
 
 def _ranking(agent: Agent, position: Position, count: int) -> Advice:
-    if isinstance(agent, Analyst):
+    if isinstance(agent, BuiltInAgent):
         agent.warm_up()
         return agent.analyse(position, count=count)
     began = time.perf_counter()

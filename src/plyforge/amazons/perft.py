@@ -39,7 +39,7 @@ def perft(
     threads, moves = thread_count(threads), position.legal_moves()
     if depth <= 1 or not moves:
         return len(moves) if depth else 1
-    states = np.array([position.play(move)._state()[0] for move in moves], STATE)
+    states = np.array([position.play(move).to_state()[0] for move in moves], STATE)
     taken, stop, began = np.zeros(1, np.int64), np.zeros(1, np.int64), time.perf_counter()
 
     def report() -> None:

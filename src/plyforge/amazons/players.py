@@ -18,7 +18,7 @@ class Agent(Protocol):
         """A legal move, in a position that has one."""
 
 
-class Analyst(abc.ABC):
+class BuiltInAgent(abc.ABC):
     """A built-in agent, which can also rank moves and keep to a clock."""
 
     @abc.abstractmethod

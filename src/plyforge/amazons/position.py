@@ -89,13 +89,13 @@ class Position:
 
     @property
     def fen(self) -> str:
-        return write_fen(self.size, self._pieces(), self.turn)
+        return write_fen(self.size, self.pieces(), self.turn)
 
     def __repr__(self) -> str:
         return f"Position.parse({self.fen!r})"
 
     def __str__(self) -> str:
-        pieces, lines = self._pieces(), range(self.size)
+        pieces, lines = self.pieces(), range(self.size)
         rows = [
             f"{rank + 1:>2} " + " ".join(pieces.get(Square(file, rank), ".") for file in lines)
             for rank in reversed(lines)
@@ -119,27 +119,27 @@ class Position:
         amazon = Square.parse(amazon)
         if amazon not in self.white + self.black:
             raise InputError(f"There is no amazon on {amazon}.")
-        return list(self._reach(amazon, amazon))
+        return list(self.queen_moves(amazon, amazon))
 
     def arrow_targets(self, amazon: Square | str, landing: Square | str) -> list[Square]:
         """Where it could then shoot."""
         amazon, landing = Square.parse(amazon), Square.parse(landing)
         if landing not in self.landings(amazon):
-            fault = self._path_fault("the amazon", amazon, landing, amazon)
-            raise InputError(f"{amazon}-{landing} is illegal: {fault}.")
-        return list(self._reach(landing, amazon))
+            reason = self._why_unreachable("the amazon", amazon, landing, amazon)
+            raise InputError(f"{amazon}-{landing} is illegal: {reason}.")
+        return list(self.queen_moves(landing, amazon))
 
     def legal_moves(self) -> list[Move]:
         return [
             Move(amazon, landing, arrow)
             for amazon in self.amazons(self.turn)
-            for landing in self._reach(amazon, amazon)
-            for arrow in self._reach(landing, amazon)
+            for landing in self.queen_moves(amazon, amazon)
+            for arrow in self.queen_moves(landing, amazon)
         ]
 
     @property
     def is_over(self) -> bool:
-        return not any(any(self._reach(amazon, amazon)) for amazon in self.amazons(self.turn))
+        return not any(any(self.queen_moves(amazon, amazon)) for amazon in self.amazons(self.turn))
 
     @property
     def winner(self) -> Side | None:
@@ -148,8 +148,8 @@ class Position:
     def play(self, move: Move | str) -> "Position":
         """The position after a move. An illegal one raises an `InputError` that says why."""
         amazon, landing, arrow = parsed = Move.parse(move)
-        if fault := self._fault(parsed):
-            raise InputError(f"{quote(str(move).strip())} is illegal: {fault}.")
+        if reason := self._why_illegal(parsed):
+            raise InputError(f"{quote(str(move).strip())} is illegal: {reason}.")
         moved = sorted(landing if own == amazon else own for own in self.amazons(self.turn))
         after = object.__new__(Position)
         vars(after).update(
@@ -171,14 +171,14 @@ class Position:
         )
         return Position(self.size, white, black, arrows, self.turn)
 
-    def _reach(self, start: Square, vacated: Square) -> Iterator[Square]:
+    def queen_moves(self, start: Square, vacated: Square) -> Iterator[Square]:
         for ray in _rays(self.size, start):
             for square in ray:
                 if square not in self.empty and square != vacated:
                     break
                 yield square
 
-    def _fault(self, move: Move) -> str | None:
+    def _why_illegal(self, move: Move) -> str | None:
         amazon, landing, arrow = move
         if outside := [square for square in move if not _on_board(square, self.size)]:
             return f"{outside[0]} is off the {self.size}x{self.size} board"
@@ -186,11 +186,13 @@ class Position:
             return f"{amazon} is not your amazon, as {self.turn.title()} is to move"
         if amazon not in self.amazons(self.turn):
             return f"there is no amazon on {amazon}"
-        return self._path_fault("the amazon", amazon, landing, amazon) or self._path_fault(
-            "the arrow", landing, arrow, amazon
-        )
+        return self._why_unreachable(
+            "the amazon", amazon, landing, amazon
+        ) or self._why_unreachable("the arrow", landing, arrow, amazon)
 
-    def _path_fault(self, piece: str, start: Square, end: Square, vacated: Square) -> str | None:
+    def _why_unreachable(
+        self, piece: str, start: Square, end: Square, vacated: Square
+    ) -> str | None:
         if start == end:
             return f"{piece} must leave {start}"
         for ray in _rays(self.size, start):
@@ -200,11 +202,11 @@ class Position:
                 return f"{piece} is blocked at {full[0]}" if full else None
         return f"{piece} cannot go from {start} to {end}, which share no rank, file or diagonal"
 
-    def _pieces(self) -> dict[Square, str]:
+    def pieces(self) -> dict[Square, str]:
         kinds = {WHITE: self.white, BLACK: self.black, ARROW: self.arrows}
         return {square: kind for kind, squares in kinds.items() for square in squares}
 
-    def _state(self) -> Structs:
+    def to_state(self) -> Structs:
         """The position for kernels: an array of one `STATE`, its slots in sorted order."""
         words = [0] * STRIDE
         for file, rank in self.empty:
@@ -216,7 +218,7 @@ class Position:
         return np.array([(words, amazons, self.turn is Side.BLACK, self.size)], STATE)
 
     @classmethod
-    def _from_state(cls, state: np.void) -> "Position":
+    def from_state(cls, state: np.void) -> "Position":
         size, words = int(state["size"]), state["empty"].tolist()
         white, black = (
             [coded_square(code) for code in side if code != NOWHERE] for side in state["amazons"]

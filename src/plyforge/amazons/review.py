@@ -13,7 +13,7 @@ from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.reviews import Review, ReviewedMove
 from plyforge.core.specs import shown_name
 
-USUAL_AGENT = "best:time=200ms"  # up to two searches a move, so about half a minute a game
+DEFAULT_AGENT = "best:time=200ms"  # up to two searches a move, so about half a minute a game
 
 _HALVING_LOSS = 0.1  # of the chance to win: each such loss halves a move's accuracy
 

@@ -77,7 +77,9 @@ def territory(position: Position | str) -> Territory:
     position = Position.parse(position)
     amazons, king_steps = _sorted(position.white + position.black), _king_steps(position.empty)
     queen = {
-        side: _distances(position.amazons(side), lambda square: position._reach(square, square))
+        side: _distances(
+            position.amazons(side), lambda square: position.queen_moves(square, square)
+        )
         for side in Side
     }
     owners, ties, unreachable = {}, [], []

@@ -39,7 +39,7 @@ def move_marks(move: Move | None) -> Marks:
 
 def draw(position: Position, mapped: Territory | None, marks: Marks) -> Text:
     """The board with its legend beside it."""
-    characters = position._pieces()
+    characters = position.pieces()
     legend = {WHITE: "White", BLACK: "Black", ARROW: "arrow"}
     if mapped is not None:
         characters |= {square: _OWNED[side] for square, side in mapped.owners.items()}

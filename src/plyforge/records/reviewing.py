@@ -3,7 +3,7 @@
 from typing import Any
 
 from plyforge import amazons, tiles
-from plyforge.amazons.review import USUAL_AGENT, review_amazons
+from plyforge.amazons.review import DEFAULT_AGENT, review_amazons
 from plyforge.core.checks import choose_seed
 from plyforge.core.errors import InputError, quote
 from plyforge.core.progress import ProgressCallback, ignore_progress
@@ -27,5 +27,5 @@ def review(
     if isinstance(record, tiles.Record):
         return review_tiles(record, "best" if agent is None else agent, *options)
     if isinstance(record, amazons.Record):
-        return review_amazons(record, USUAL_AGENT if agent is None else agent, *options)
+        return review_amazons(record, DEFAULT_AGENT if agent is None else agent, *options)
     raise InputError(f"{quote(record)} is not a game's record. read_game(file) gives one.")

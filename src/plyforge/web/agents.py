@@ -8,7 +8,7 @@ import functools
 from typing import Any
 
 from plyforge import amazons, tiles
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.zero.models import bundled_path
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.hooks import call
@@ -61,21 +61,21 @@ def tile_agent(runs: RunsFolder, game: tiles.Game, choice: TileAgent) -> tiles.A
     return tiles.make_agent(game, f"{name}:{','.join(budget)}" if budget and offer[name] else name)
 
 
-def amazons_agent(runs: RunsFolder, size: int, choice: AmazonsAgent) -> Analyst:
+def amazons_agent(runs: RunsFolder, size: int, choice: AmazonsAgent) -> BuiltInAgent:
     known = (
         _checkpoint(runs, choice.agent, AMAZONS, f"{size}x{size}").file.path
         if choice.agent.startswith(RUN)
         else _offered(choice.agent, amazons_agents(size))
     )
     agent = amazons.make_agent(known, size, threads=1, seed=choice.seed)
-    assert isinstance(agent, Analyst)
+    assert isinstance(agent, BuiltInAgent)
     return _Clocked(agent, choice.seconds)
 
 
-class _Clocked(Analyst):
+class _Clocked(BuiltInAgent):
     """An agent whose every search has the same time, in place of its own budget."""
 
-    def __init__(self, agent: Analyst, seconds: float) -> None:
+    def __init__(self, agent: BuiltInAgent, seconds: float) -> None:
         self._agent, self._seconds = agent, seconds
 
     def warm_up(self) -> None:

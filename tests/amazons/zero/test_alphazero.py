@@ -14,7 +14,7 @@ from plyforge import InputError, ModelError, TrainingError, TrainingInterrupted,
 from plyforge.amazons import Position, read_examples, train_alphazero
 from plyforge.amazons.arena.openings import openings
 from plyforge.amazons.mechanics import square_code
-from plyforge.amazons.zero import coach, workers
+from plyforge.amazons.zero import trainer, workers
 from plyforge.amazons.zero.examples import EXAMPLE, as_arrays
 from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import load_zero_model
@@ -39,7 +39,7 @@ class Trunk(torch.nn.Sequential):
 @pytest.fixture(autouse=True)
 def _one_quick_opponent(request, monkeypatch):
     if "cli" not in request.fixturenames:
-        monkeypatch.setattr(coach, "OPPONENTS", {"random": "random"})
+        monkeypatch.setattr(trainer, "OPPONENTS", {"random": "random"})
 
 
 def tensors(path):
@@ -77,7 +77,7 @@ def test_training_sees_the_priors_that_the_search_uses_over_legal_moves_only():
     save_file(Path("m"), model.contents())
     entries = amazons.advise(position, "zero:model=m,sims=1", count=10_000).moves[::3][:8]
     stored = np.zeros(1, EXAMPLE)
-    stored["state"] = position._state()
+    stored["state"] = position.to_state()
     stored["moves"] = [[square_code(square) for square in entry.move] for entry in entries]
     arrays = vars(as_arrays(stored, 5, np.zeros(1, np.int64)))
     batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
@@ -89,20 +89,20 @@ def test_training_sees_the_priors_that_the_search_uses_over_legal_moves_only():
 
 def test_pytorch_and_the_compiled_network_agree():
     model, stored = random_model(6, 2, 32), np.zeros(3, EXAMPLE)
-    stored["state"] = np.concatenate([random_position(seed, 6)._state() for seed in range(3)])
+    stored["state"] = np.concatenate([random_position(seed, 6).to_state() for seed in range(3)])
     planes = amazons.zero.planes.planes_of(stored["state"].copy(), 6)
     found = []
-    for evaluate in (model.evaluator(), model.evaluator(ResidualTrunk(2, 32))):
+    for evaluate in (model.inference(), model.inference(ResidualTrunk(2, 32))):
         rows, values = np.zeros((3, 36, 48), "f4"), np.zeros((3, 2), "f4")
         evaluate(planes, rows, values)
         found.append(np.concatenate([(rows * planes[..., :1]).ravel(), values.ravel()]))
     np.testing.assert_allclose(*found, atol=1e-3)
 
 
-@pytest.mark.parametrize("phase", ["_play", "_train", "_challenge", "_rate"])
+@pytest.mark.parametrize("phase", ["_play", "_train", "_gate", "_rate"])
 def test_ctrl_c_and_resume_give_what_an_unbroken_run_does(monkeypatch, phase):
     train_alphazero(4, out="whole", games=12, reuse=9, **TINY)
-    work = getattr(coach.Coach, phase)
+    work = getattr(trainer.AlphaZeroTrainer, phase)
 
     def interrupted_in_the_last_iteration(self, *arguments):
         for _ in work(self, *arguments):
@@ -111,7 +111,7 @@ def test_ctrl_c_and_resume_give_what_an_unbroken_run_does(monkeypatch, phase):
             yield
 
     with monkeypatch.context() as patch:
-        patch.setattr(coach.Coach, phase, interrupted_in_the_last_iteration)
+        patch.setattr(trainer.AlphaZeroTrainer, phase, interrupted_in_the_last_iteration)
         with pytest.raises(TrainingInterrupted) as stopped:
             train_alphazero(4, out="parts", games=12, reuse=9, **TINY)
     assert stopped.value.result.games == 8
@@ -147,25 +147,25 @@ def test_the_window_keeps_the_last_iterations_and_reads_as_arrays(search):
 
 def test_a_contest_is_scored_for_its_first_player():
     def score(*names):
-        movers = (workers.consulting(amazons.make_agent(name, 5), 1) for name in names)
-        return workers.contest(*movers, 5, [[n] for n in range(8)]).score
+        rankers = (workers.agent_ranker(amazons.make_agent(name, 5), 1) for name in names)
+        return workers.play_pairs(*rankers, 5, [[n] for n in range(8)]).score
 
     assert score("greedy", "random") > 0.75 > 0.25 > score("random", "greedy")
 
 
 @pytest.mark.parametrize("wins", [True, False])
 def test_the_arena_decides_which_network_is_saved(monkeypatch, wins):
-    monkeypatch.setattr(workers, "contest", lambda *_: Pairs(won=wins, lost=not wins))
+    monkeypatch.setattr(workers, "play_pairs", lambda *_: Pairs(won=wins, lost=not wins))
     train_alphazero(4, out="m", games=4, **TINY)
     saved, trained = tensors("m"), tensors("m.resume.safetensors")
     assert np.array_equal(saved["policy.weight"], trained["average.policy.weight"]) == wins
 
 
 def test_bootstrapping_takes_the_engines_games_first_and_is_recorded(monkeypatch):
-    monkeypatch.setattr(coach, "TEACHER", "mcts:nodes=300")
+    monkeypatch.setattr(trainer, "TEACHER", "mcts:nodes=300")
     taught = []
-    consulting = coach.Consulting
-    monkeypatch.setattr(coach, "Consulting", lambda a, n: taught.append(n > 1) or consulting(a, n))
+    player = trainer.AgentPlayer
+    monkeypatch.setattr(trainer, "AgentPlayer", lambda a, n: taught.append(n > 1) or player(a, n))
     model = train_alphazero(5, games=16, bootstrap=True, **TINY).model
     assert sum(taught) == 2
     assert "--bootstrap " in read_file(model).metadata["command"]
@@ -173,8 +173,8 @@ def test_bootstrapping_takes_the_engines_games_first_and_is_recorded(monkeypatch
 
 
 def test_a_users_module_trains_resumes_and_plays(monkeypatch):
-    monkeypatch.setattr(coach, "UsersTrunk", Trunk, raising=False)
-    name, options = f"{coach.__name__}:UsersTrunk", TINY | {"preset": None}
+    monkeypatch.setattr(trainer, "UsersTrunk", Trunk, raising=False)
+    name, options = f"{trainer.__name__}:UsersTrunk", TINY | {"preset": None}
     train_alphazero(4, out="m", games=4, network=Trunk(), **options)
     with pytest.raises(ModelError, match="network=package"):
         amazons.make_agent("m", 4)

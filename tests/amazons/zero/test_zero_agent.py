@@ -10,7 +10,7 @@ from plyforge import InputError, ModelError, amazons
 from plyforge.amazons import Position
 from plyforge.amazons.protocols.clock import ClockedAgent
 from plyforge.amazons.zero.models import bundled_path
-from plyforge.amazons.zero.search import Forest, make_plan
+from plyforge.amazons.zero.search import TreeBatch, search_params
 from plyforge.core.modelfile import Contents, read_file, save_file
 
 from reference.amazons import random_position
@@ -52,9 +52,9 @@ def test_priors_that_are_nan_or_all_zero_give_a_legal_move_and_a_warning(caplog,
     def broken(planes, rows, values):
         rows[:] = values[:] = fault
 
-    start, plan = Position.start(5), make_plan(search, 20, True)
+    start, params = Position.start(5), search_params(search, 20, True)
     with caplog.at_level(logging.INFO, "plyforge"):
-        ranked = Forest(5, 1, 20).search(broken, start._state(), np.ones(1, "u8"), plan, 1)
+        ranked = TreeBatch(5, 1, 20).search(broken, start.to_state(), np.ones(1, "u8"), params, 1)
     assert amazons.mechanics.coded_move(*ranked["move"][0, 0]) in start.legal_moves()
     assert "not all numbers" in caplog.text
 

@@ -5,7 +5,7 @@ from plyforge.amazons import Position
 from plyforge.amazons.mechanics import coded_move, square_code
 from plyforge.amazons.zero.examples import EXAMPLE, as_arrays
 from plyforge.amazons.zero.planes import planes_of
-from plyforge.amazons.zero.search import Forest, make_plan
+from plyforge.amazons.zero.search import TreeBatch, search_params
 from plyforge.amazons.zero.selfplay import _final_margins, search_policy
 
 from reference import zero as twin
@@ -17,21 +17,21 @@ pytestmark = pytest.mark.kernels
 def outputs(model, position):
     size = position.size
     rows, values = np.zeros((1, size * size, 48), "f4"), np.zeros((1, 2), "f4")
-    model.evaluator()(planes_of(position._state(), size), rows, values)
+    model.inference()(planes_of(position.to_state(), size), rows, values)
     return rows.reshape(size, size, -1), *values[0].tolist()
 
 
-def search(model, position, plan, count, trees=1):
-    states, streams = position._state().repeat(trees), np.arange(trees, dtype=np.uint64) * 977
-    forest = Forest(position.size, trees, plan.simulations)
-    return forest.search(model.evaluator(), states, streams, plan, count), forest
+def search(model, position, params, count, trees=1):
+    states, streams = position.to_state().repeat(trees), np.arange(trees, dtype=np.uint64) * 977
+    tree_batch = TreeBatch(position.size, trees, params.simulations)
+    return tree_batch.search(model.inference(), states, streams, params, count), tree_batch
 
 
 @pytest.mark.parametrize("seed", range(25))
 def test_planes_match_their_twin(seed):
     position = random_position(seed)
     expected = twin.planes(position)
-    found = planes_of(position._state(), position.size).reshape(expected.shape)
+    found = planes_of(position.to_state(), position.size).reshape(expected.shape)
     np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
@@ -52,7 +52,7 @@ def test_puct_matches_its_twin_which_changes_sign_after_arrows_only(seed):
     # An amazon keeps its slot as it moves, which a Position does not: so slots must not matter.
     model.tensors["trunk.stem.weight"][:, 4:12] = 0
     visits, results = twin.puct(position, lambda here, _: outputs(model, here), 60)
-    (ranked,), _ = search(model, position, make_plan("puct", 60, False), 60)
+    (ranked,), _ = search(model, position, search_params("puct", 60, False), 60)
     tried = {coded_move(*entry["move"]): entry for entry in ranked if entry["visits"]}
     assert sum(entry["visits"] for entry in tried.values()) == 59
     for move, entry in tried.items():
@@ -70,8 +70,8 @@ def joint_priors(model, position):
 
 def test_gumbel_search_halves_the_likeliest_moves():
     position, model = Position.start(5), twin.random_model(5)
-    (ranked,), forest = search(model, position, make_plan("gumbel", 31, False), 20)
-    assert ranked["visits"][:15].sum() == 30 == forest.evaluations - 1
+    (ranked,), tree_batch = search(model, position, search_params("gumbel", 31, False), 20)
+    assert ranked["visits"][:15].sum() == 30 == tree_batch.evaluations - 1
     assert sorted(ranked["visits"])[5:] == [1] * 8 + [2] * 4 + [3, 5, 6]
     assert ranked["visits"][0] >= 5
     priors = joint_priors(model, position)
@@ -81,7 +81,7 @@ def test_gumbel_search_halves_the_likeliest_moves():
 
 def test_gumbel_noise_draws_moves_by_their_priors():
     position, model = Position.parse("xxxx/xq1x/x2x/Q1xx w"), twin.random_model(4)
-    ranked, _ = search(model, position, make_plan("gumbel", 2, True), 1, trees=3000)
+    ranked, _ = search(model, position, search_params("gumbel", 2, True), 1, trees=3000)
     drawn = [coded_move(*move) for move in ranked["move"][:, 0]]
     for move, prior in joint_priors(model, position).items():
         assert drawn.count(move) / 3000 == pytest.approx(prior, abs=0.025)
@@ -89,10 +89,10 @@ def test_gumbel_noise_draws_moves_by_their_priors():
 
 
 def test_root_noise_keeps_priors_summing_to_one_and_varies_the_search():
-    ranked, forest = search(
-        twin.random_model(5), Position.start(5), make_plan("puct", 8, True), 1, 16
+    ranked, tree_batch = search(
+        twin.random_model(5), Position.start(5), search_params("puct", 8, True), 1, 16
     )
-    amazons = forest.nodes["prior"][:, 1:5]
+    amazons = tree_batch.nodes["prior"][:, 1:5]
     np.testing.assert_allclose(amazons.sum(axis=1), 1, rtol=1e-5)
     assert len(set(amazons[:, 0])) == 16
     assert len({bytes(move) for move in ranked["move"][:, 0]}) > 1
@@ -103,7 +103,7 @@ def test_an_example_turns_as_its_position_does(symmetry):
     position = random_position(3, 6, filled=0.3)
     moves = position.legal_moves()[::5][:8]
     stored = np.zeros(1, EXAMPLE)
-    stored["state"] = position._state()
+    stored["state"] = position.to_state()
     stored["moves"] = [[square_code(square) for square in move] for move in moves]
     stored["owners"][0, :36] = [(f, r) in position.arrows for r in range(6) for f in range(6)]
     example, image = as_arrays(stored, 6, np.array([symmetry])), position.transform(symmetry)
@@ -123,4 +123,4 @@ def test_an_example_turns_as_its_position_does(symmetry):
 
 def test_a_finished_game_counts_only_the_squares_that_can_be_filled():
     position = Position.parse("xxx1q/xxxxx/xxxxx/xQxxx/1x1xx w")  # White fills a1 or c1, not both
-    assert _final_margins(position._state(), 5).tolist() == [0]
+    assert _final_margins(position.to_state(), 5).tolist() == [0]

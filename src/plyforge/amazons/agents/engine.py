@@ -6,11 +6,11 @@ import time
 from collections.abc import Mapping
 
 from plyforge.amazons.analysis import Advice, MoveAdvice
-from plyforge.amazons.endgame.solving import Endgame, Ending
+from plyforge.amazons.endgame.solving import EndgameSolver, Ending
 from plyforge.amazons.evaluation.evaluator import load_evaluator
-from plyforge.amazons.mcts.search import Style
-from plyforge.amazons.mcts.searcher import NO_LIMIT, Searcher, least_memory
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.mcts.search import SearchParams
+from plyforge.amazons.mcts.searcher import NO_LIMIT, Searcher, min_memory
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.position import Position
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
@@ -23,20 +23,20 @@ from plyforge.core.units import format_bytes, parse_bytes, parse_duration
 BEST_OPTIONS = ("time", "nodes", "threads", "memory")
 MCTS_OPTIONS = (*BEST_OPTIONS, "model", "endgame")
 
-_USUAL_SECONDS = 1.0
-_USUAL_MEMORY = 256 << 20
-_MOST_MEMORY = 64 << 30  # a node's children are found by a 32-bit index
+_DEFAULT_SECONDS = 1.0
+_DEFAULT_MEMORY = 256 << 20
+_MAX_MEMORY = 64 << 30  # a node's children are found by a 32-bit index
 _ENDGAME_SHARE = 0.25  # of the budget
 _SOLVER_NODES_PER_SECOND = 1e6  # roughly
 _EVALUATIONS_PER_SOLVER_NODE = 5  # in time
 _REPORTING_SECONDS = 0.0003
 
 
-class MctsAgent(Analyst, Portable):
+class MctsAgent(BuiltInAgent, Portable):
     def __init__(
-        self, options: Mapping[str, str], threads: int, style: Style | None = None
+        self, options: Mapping[str, str], threads: int, params: SearchParams | None = None
     ) -> None:
-        self._seconds = math.inf if "nodes" in options else _USUAL_SECONDS
+        self._seconds = math.inf if "nodes" in options else _DEFAULT_SECONDS
         if "time" in options:
             self._seconds = parse_duration(options["time"])
         self._evaluations = whole_number("nodes", options.get("nodes", NO_LIMIT), 1)
@@ -47,35 +47,35 @@ class MctsAgent(Analyst, Portable):
         self.threads = threads
         self._memory = _checked_memory(options.get("memory"), threads)
         self._weights = load_evaluator(options.get("model", "classic"))
-        self._style = style or Style()
+        self._params = params or SearchParams()
         self._solves = switch("endgame", options.get("endgame", "on"))
 
     @functools.cached_property
     def _searcher(self) -> Searcher:
-        searcher = Searcher(self._weights, self._style, self.threads, self._memory)
+        searcher = Searcher(self._weights, self._params, self.threads, self._memory)
         for _ in range(2):  # compiles; the second search reuses the first one's tree
-            searcher.think(Position.start(4), 1, math.inf)
+            searcher.search(Position.start(4), 1, math.inf)
         searcher.ranking(1)
         return searcher
 
     @functools.cached_property
-    def _endgame(self) -> Endgame | None:
+    def _solver(self) -> EndgameSolver | None:
         if not self._solves:
             return None
-        endgame = Endgame()
-        endgame.warm_up()
-        return endgame
+        solver = EndgameSolver()
+        solver.warm_up()
+        return solver
 
     def set_move_time(self, seconds: float) -> None:
         self._seconds, self._evaluations = seconds, NO_LIMIT
 
     def warm_up(self) -> None:
-        _ = self._searcher, self._endgame
+        _ = self._searcher, self._solver
 
     def start_game(self, seed: int) -> None:
-        self._searcher.forget()
-        if self._endgame:
-            self._endgame.clear()
+        self._searcher.clear()
+        if self._solver:
+            self._solver.clear()
 
     def analyse(
         self, position: Position, *, seconds: float | None = None, count: int = 1
@@ -88,7 +88,7 @@ class MctsAgent(Analyst, Portable):
         seconds = self._seconds if seconds is None else seconds
         moves, nodes = self._solved(position, count, evaluations, seconds), 0
         if not moves:
-            nodes = self._searcher.think(
+            nodes = self._searcher.search(
                 position, evaluations, began + seconds - _REPORTING_SECONDS
             )
             moves = self._searcher.ranking(count)
@@ -98,19 +98,19 @@ class MctsAgent(Analyst, Portable):
         self, position: Position, count: int, evaluations: int, seconds: float
     ) -> list[MoveAdvice]:
         """The solver's moves, if it has any."""
-        if self._endgame is None:
+        if self._solver is None:
             return []
         affordable = min(
             evaluations / _EVALUATIONS_PER_SOLVER_NODE, seconds * _SOLVER_NODES_PER_SECOND
         )
         nodes, began = int(affordable * _ENDGAME_SHARE), time.perf_counter()
         deadline = began + _ENDGAME_SHARE * seconds
-        best = self._endgame.solve(position, nodes=nodes, deadline=deadline)
+        best = self._solver.solve(position, nodes=nodes, deadline=deadline)
         if best is None:
             return []
         others = []
         if best.proven and count > 1:
-            others = self._endgame.rank(position, count, nodes=nodes, deadline=began + seconds / 2)
+            others = self._solver.rank(position, count, nodes=nodes, deadline=began + seconds / 2)
         return [ending_advice(ending) for ending in others or [best]]
 
 
@@ -124,12 +124,12 @@ def ending_advice(ending: Ending) -> MoveAdvice:
 
 
 def _checked_memory(given: str | None, threads: int) -> int:
-    least = least_memory(threads)
-    memory = max(_USUAL_MEMORY, least) if given is None else parse_bytes(given)
-    if not least <= memory <= _MOST_MEMORY:
+    minimum = min_memory(threads)
+    memory = max(_DEFAULT_MEMORY, minimum) if given is None else parse_bytes(given)
+    if not minimum <= memory <= _MAX_MEMORY:
         raise InputError(
-            f"On {threads} thread(s), memory must be from {format_bytes(least)} to "
-            f"{format_bytes(_MOST_MEMORY)}, not {format_bytes(memory)}."
+            f"On {threads} thread(s), memory must be from {format_bytes(minimum)} to "
+            f"{format_bytes(_MAX_MEMORY)}, not {format_bytes(memory)}."
         )
     require_memory(memory, "The search tree", "Give the agent less, as in memory=64MiB.")
     return memory

@@ -11,7 +11,7 @@ from plyforge.amazons.agents.simple import GreedyAgent, RandomAgent
 from plyforge.amazons.agents.zero import ZERO_OPTIONS, ZeroAgent
 from plyforge.amazons.evaluation import evaluator
 from plyforge.amazons.moves import board_size
-from plyforge.amazons.players import Agent, Analyst
+from plyforge.amazons.players import Agent, BuiltInAgent
 from plyforge.amazons.protocols.external import external_agent
 from plyforge.amazons.protocols.program import EXEC, SIZES, Program
 from plyforge.amazons.zero import models as zero
@@ -87,10 +87,10 @@ def make_agent(
 
 def timed_agent(
     agent: PathLike, size: int, seconds: float, *, threads: int | None, seed: int | None
-) -> Analyst:
+) -> BuiltInAgent:
     """A built-in agent or a model that has `seconds` for each move, in place of its own budget."""
     player = make_agent(agent, size, threads=threads, seed=seed)
-    if not isinstance(player, Analyst):
+    if not isinstance(player, BuiltInAgent):
         raise AgentError(f"{quote(agent)} keeps its own time. Give a built-in agent or a model.")
     player.set_move_time(seconds)
     return player

@@ -9,11 +9,11 @@ from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.evaluation.evaluator import load_evaluator
 from plyforge.amazons.mcts.greedy import value_moves
 from plyforge.amazons.mechanics import coded_move
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.position import Position
 
 
-class RandomAgent(Analyst):
+class RandomAgent(BuiltInAgent):
     """Every legal move is as likely."""
 
     def __init__(self, seed: int) -> None:
@@ -30,7 +30,7 @@ class RandomAgent(Analyst):
         return Advice(tuple(MoveAdvice(move, None, (move,)) for move in chosen))
 
 
-class GreedyAgent(Analyst):
+class GreedyAgent(BuiltInAgent):
     """The move whose position the classic evaluation likes best."""
 
     def __init__(self) -> None:

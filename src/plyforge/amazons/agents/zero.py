@@ -11,14 +11,20 @@ import numpy as np
 
 from plyforge.amazons.agents.engine import ending_advice
 from plyforge.amazons.analysis import Advice, MoveAdvice
-from plyforge.amazons.endgame.solving import Endgame
+from plyforge.amazons.endgame.solving import EndgameSolver
 from plyforge.amazons.mechanics import coded_move
 from plyforge.amazons.moves import Move
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.position import Position
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.planes import owners_of
-from plyforge.amazons.zero.search import SEARCHES, Evaluator, Forest, evaluation_bytes, make_plan
+from plyforge.amazons.zero.search import (
+    SEARCHES,
+    Inference,
+    TreeBatch,
+    evaluation_bytes,
+    search_params,
+)
 from plyforge.amazons.zero.selfplay import search_policy
 from plyforge.core.arrays import Structs
 from plyforge.core.checks import one_of, real_number, whole_number
@@ -28,7 +34,7 @@ from plyforge.core.units import parse_duration
 
 ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network")
 
-_USUAL_SIMS = 800
+_DEFAULT_SIMS = 800
 _LARGEST_TREE = 1 << 30  # bytes
 _FASTEST = 100_000  # simulations a second, which sizes the tree for a clock
 _GUMBEL_UP_TO = 128  # simulations
@@ -37,18 +43,18 @@ _ENDING_NODES = 50_000
 _CLOCK_SHARE = 0.98
 
 
-class ZeroAgent(Analyst, Portable):
+class ZeroAgent(BuiltInAgent, Portable):
     """It searches on one thread. Once the territories are sealed, the solver fills them."""
 
     def __init__(self, size: int, seed: int, options: Mapping[str, str]) -> None:
         if "sims" in options and "time" in options:
             raise InputError("Give zero sims or time, not both.")
         self._most = _LARGEST_TREE // evaluation_bytes(size)
-        self._sims = whole_number("sims", options.get("sims", _USUAL_SIMS), 1, self._most)
+        self._sims = whole_number("sims", options.get("sims", _DEFAULT_SIMS), 1, self._most)
         self._seconds = parse_duration(options["time"]) if "time" in options else None
         self._temperature = real_number("temperature", options.get("temperature", 0), 0, 100)
-        usual = "gumbel" if self._sims <= _GUMBEL_UP_TO else "puct"
-        self._search = one_of("search", options.get("search", usual), SEARCHES)
+        default = "gumbel" if self._sims <= _GUMBEL_UP_TO else "puct"
+        self._search = one_of("search", options.get("search", default), SEARCHES)
         if self._seconds and self._search == "gumbel":
             raise InputError("Gumbel search plans its simulations, so give it sims, not time.")
         named = options.get("model", "best")
@@ -60,27 +66,27 @@ class ZeroAgent(Analyst, Portable):
         self._random = np.random.default_rng(seed)
 
     @functools.cached_property
-    def _evaluate(self) -> Evaluator:
-        return self._model.evaluator(self._trunk)
+    def _evaluate(self) -> Inference:
+        return self._model.inference(self._trunk)
 
     @functools.cached_property
-    def _forest(self) -> Forest:
-        return Forest(self._model.size, 1, 1)
+    def _tree_batch(self) -> TreeBatch:
+        return TreeBatch(self._model.size, 1, 1)
 
     @functools.cached_property
-    def _endgame(self) -> Endgame:
-        return Endgame()
+    def _solver(self) -> EndgameSolver:
+        return EndgameSolver()
 
     def start_game(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
-        self._endgame.clear()
+        self._solver.clear()
 
     def set_move_time(self, seconds: float) -> None:
         self._seconds = seconds
 
     def warm_up(self) -> None:
-        self._endgame.warm_up()
-        start = Position.start(self._model.size)._state()
+        self._solver.warm_up()
+        start = Position.start(self._model.size).to_state()
         owners_of(start, self._model.size)
         self._ranked(start, 1, time.perf_counter())
 
@@ -102,7 +108,7 @@ class ZeroAgent(Analyst, Portable):
             return Advice(())
         seconds = self._seconds if seconds is None else seconds
         allowed = math.inf if seconds is None else _CLOCK_SHARE * seconds
-        state, self._forest.evaluations = position._state(), 0
+        state, self._tree_batch.evaluations = position.to_state(), 0
         moves: list[MoveAdvice] = []
         if not owners_of(state, position.size)[1][0]:
             moves = self._solved(position, count, began + allowed / 2)
@@ -110,12 +116,12 @@ class ZeroAgent(Analyst, Portable):
             wanted = max(count, _SAMPLED_MOVES if temperature else 1)
             ranked = self._ranked(state, wanted, began + allowed)
             moves = [*map(self._advice, self._drawn_first(ranked, temperature)[:count])]
-        return Advice(tuple(moves), self._forest.evaluations, time.perf_counter() - began)
+        return Advice(tuple(moves), self._tree_batch.evaluations, time.perf_counter() - began)
 
     def _solved(self, position: Position, count: int, deadline: float) -> list[MoveAdvice]:
         limits: dict[str, Any] = {"nodes": _ENDING_NODES, "deadline": deadline}
-        best = self._endgame.solve(position, **limits)
-        endings = self._endgame.rank(position, count, **limits) if best and count > 1 else []
+        best = self._solver.solve(position, **limits)
+        endings = self._solver.rank(position, count, **limits) if best and count > 1 else []
         return [ending_advice(ending) for ending in endings or filter(None, [best])]
 
     def _ranked(self, state: Structs, count: int, deadline: float) -> Structs:
@@ -123,10 +129,10 @@ class ZeroAgent(Analyst, Portable):
         if deadline < math.inf:
             seconds = max(deadline - time.perf_counter(), 0)
             sims, search = min(round(seconds * _FASTEST) + 2, self._most), "puct"
-        if sims > self._forest.simulations:
-            self._forest = Forest(self._model.size, 1, min(2 * sims, self._most))
-        plan, stream = make_plan(search, sims, noisy=False), np.zeros(1, np.uint64)
-        ranked = self._forest.search(self._evaluate, state, stream, plan, count, deadline)[0]
+        if sims > self._tree_batch.simulations:
+            self._tree_batch = TreeBatch(self._model.size, 1, min(2 * sims, self._most))
+        params, stream = search_params(search, sims, noisy=False), np.zeros(1, np.uint64)
+        ranked = self._tree_batch.search(self._evaluate, state, stream, params, count, deadline)[0]
         found: Structs = ranked[ranked["node"] > 0]
         return found
 
@@ -138,7 +144,7 @@ class ZeroAgent(Analyst, Portable):
         return entries
 
     def _advice(self, entry: np.void) -> MoveAdvice:
-        nodes = self._forest.nodes[0]
+        nodes = self._tree_batch.nodes[0]
         arrow = nodes[entry["node"]]
         landing = nodes[arrow["parent"]]
         amazon = nodes[landing["parent"]]

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from plyforge.amazons.agents.names import AgentLike, required_size
-from plyforge.amazons.arena.entrants import Entrants, Table, entered
 from plyforge.amazons.arena.openings import openings
-from plyforge.amazons.arena.referee import Fixture, takes_openings
+from plyforge.amazons.arena.referee import GameJob, takes_openings
 from plyforge.amazons.arena.results import MatchInterrupted, MatchResult, Tally
+from plyforge.amazons.arena.workers import MatchWorker, Pairing, open_pairing
 from plyforge.amazons.formats.record import FORFEIT
 from plyforge.amazons.formats.sgf import write_sgf
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
@@ -27,7 +27,7 @@ from plyforge.core.storage import locked, prepare_output, refuse_to_overwrite
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
 
-_USUAL_OPENING = 2
+_DEFAULT_OPENING = 2
 
 
 def match(
@@ -61,35 +61,35 @@ def match(
     if opening is not None:
         opening = whole_number("opening", opening, 0, len(start.empty) // 2)
     tally = Tally(None if sprt is None else Sprt.parse(sprt))
-    with _saving(tally, save, force), entered(a, b, start) as entrants:
-        opening, paired = _opening_for(entrants, start, opening)
-        fixtures = itertools.islice(_fixtures(start, opening, paired, seed), games)
+    with _saving(tally, save, force), open_pairing(a, b, start) as pairing:
+        opening, paired = _opening_for(pairing, start, opening)
+        jobs = itertools.islice(_jobs(start, opening, paired, seed), games)
 
         def report() -> None:
-            winners = [outcome.winner for outcome in tally.outcomes]
+            winners = [game.winner for game in tally.finished]
             figures = {"won": winners.count(0), "lost": winners.count(1)}
             progress(
                 Progress("Playing", len(winners) / games, time.perf_counter() - began, figures)
             )
 
         def result() -> MatchResult:
-            return tally.result(entrants.names, seed, opening, time.perf_counter() - began)
+            return tally.result(pairing.names, seed, opening, time.perf_counter() - began)
 
-        with open_pool(threads, ray, most=games, cores_each=entrants.cores) as pool:
+        with open_pool(threads, ray, most=games, cores_each=pairing.cores) as pool:
             # On the calling thread, Ctrl-C need not wait for the end of a move.
-            runs_inline = entrants.are_users_own or pool.size == 1
-            tables = functools.partial(Table, entrants, adjudicate, runs_inline)
-            pool.prepare(tables)
+            runs_inline = pairing.are_users_own or pool.size == 1
+            task = functools.partial(MatchWorker, pairing, adjudicate, runs_inline)
+            pool.prepare(task)
             began = time.perf_counter()
             try:
-                for _, outcome in pool.map(tables, fixtures, report, in_order=False):
-                    if outcome.record.reason == FORFEIT:
-                        loser = entrants.names[1 - outcome.winner]
-                        notify(f"{loser} forfeited a game: {outcome.record.comment}")
-                    if not tally.add(outcome):
+                for _, game in pool.map(task, jobs, report, in_order=False):
+                    if game.record.reason == FORFEIT:
+                        loser = pairing.names[1 - game.winner]
+                        notify(f"{loser} forfeited a game: {game.record.comment}")
+                    if not tally.add(game):
                         break
             except KeyboardInterrupt:
-                if not tally.outcomes:
+                if not tally.finished:
                     raise
                 raise MatchInterrupted(result()) from None
             report()
@@ -110,15 +110,15 @@ def _start(
     return start
 
 
-def _opening_for(entrants: Entrants, start: Position, asked: int | None) -> tuple[int, bool]:
+def _opening_for(pairing: Pairing, start: Position, asked: int | None) -> tuple[int, bool]:
     """The openings' length, and whether both agents can play them."""
     unable = [
         name
-        for name, agent in zip(entrants.names, entrants.agents, strict=True)
+        for name, agent in zip(pairing.names, pairing.agents, strict=True)
         if not takes_openings(agent)
     ]
     if not unable:
-        return _USUAL_OPENING if asked is None else asked, True
+        return _DEFAULT_OPENING if asked is None else asked, True
     cause = f"{unable[0]} cannot be told moves of its own side"
     if start.moves:
         raise InputError(f"{cause}. Play from the standard start.")
@@ -131,10 +131,10 @@ def _opening_for(entrants: Entrants, start: Position, asked: int | None) -> tupl
     return asked or 0, False
 
 
-def _fixtures(start: Position, length: int, paired: bool, seed: int) -> Iterator[Fixture]:
+def _jobs(start: Position, length: int, paired: bool, seed: int) -> Iterator[GameJob]:
     for pair, position in enumerate(openings(start, length if paired else 0, seed)):
         for number in (2 * pair, 2 * pair + 1):
-            yield Fixture(number, seed, position, 0 if paired else length)
+            yield GameJob(number, seed, position, 0 if paired else length)
 
 
 @contextlib.contextmanager
@@ -150,6 +150,6 @@ def _saving(tally: Tally, save: PathLike | None, force: bool) -> Iterator[None]:
         try:
             yield
         finally:
-            if outcomes := tally.outcomes:
+            if finished := tally.finished:
                 with deferred_interrupt():
-                    write_sgf((outcome.record for outcome in outcomes), path, force=True)
+                    write_sgf((game.record for game in finished), path, force=True)

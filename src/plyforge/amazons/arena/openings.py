@@ -24,11 +24,11 @@ def openings(start: Position, length: int, seed: int) -> Iterator[Position]:
                 if (after := position.play(random_move(position, rng))).is_over:
                     break
                 position = after
-            if (shape := _shape(position)) not in seen:
+            if (key := _canonical_hash(position)) not in seen:
                 break
         else:
             attempts = 1  # they have run out, so stop looking
-        seen.add(shape)
+        seen.add(key)
         yield position
 
 
@@ -42,7 +42,7 @@ def random_move(position: Position, rng: random.Random) -> Move:
     return Move(amazon, landing, rng.choice(position.arrow_targets(amazon, landing)))
 
 
-def _shape(position: Position) -> int:
+def _canonical_hash(position: Position) -> int:
     """The same for a position's mirror images. It hashes numbers alone, so every run agrees."""
     images = map(position.transform, range(SYMMETRIES))
     return min(hash((image.white, image.black, image.arrows)) for image in images)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from plyforge.amazons.arena.openings import random_move
-from plyforge.amazons.endgame.solving import Endgame
+from plyforge.amazons.endgame.solving import EndgameSolver
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, Record
 from plyforge.amazons.moves import Side
 from plyforge.amazons.players import Agent
@@ -20,17 +20,17 @@ from plyforge.core.hooks import call
 _ADJUDICATION_NODES = 500
 
 
-class Fixture(NamedTuple):
+class GameJob(NamedTuple):
     """All that a game depends on, beside its agents."""
 
     number: int  # from 0; the first agent is White in even games
     seed: int  # the match's
     position: Position
     # For this many plies, an agent that takes openings has its moves drawn for it.
-    drawn_plies: int = 0
+    random_plies: int = 0
 
 
-class Outcome(NamedTuple):
+class GameResult(NamedTuple):
     """Agents are numbered 0 and 1, as they were given."""
 
     number: int
@@ -49,41 +49,41 @@ class Referee:
 
     agents: tuple[Agent, Agent]
     names: tuple[str, str]
-    judge: Endgame | None = None  # ends a game as soon as it can prove the winner
+    adjudicator: EndgameSolver | None = None  # ends a game as soon as it can prove the winner
 
-    def play(self, fixture: Fixture, between_moves: Callable[[], None] = lambda: None) -> Outcome:
+    def play(self, job: GameJob, between_moves: Callable[[], None] = lambda: None) -> GameResult:
         """A breakdown of another program, or an illegal move, forfeits the game."""
-        seats = {Side.WHITE: fixture.number % 2, Side.BLACK: 1 - fixture.number % 2}
-        rng = random.Random(f"game {fixture.seed} {fixture.number}")
-        position = fixture.position
+        agent_of = {Side.WHITE: job.number % 2, Side.BLACK: 1 - job.number % 2}
+        rng = random.Random(f"game {job.seed} {job.number}")
+        position = job.position
         seconds: tuple[list[float], list[float]] = ([], [])
-        last_drawn = len(position.moves) + fixture.drawn_plies
+        random_until = len(position.moves) + job.random_plies
         reason = comment = ""
-        if self.judge:
-            self.judge.clear()
+        if self.adjudicator:
+            self.adjudicator.clear()
         try:
             for side in Side:
-                call(self.agents[seats[side]], "start_game", rng.getrandbits(32))
+                call(self.agents[agent_of[side]], "start_game", rng.getrandbits(32))
             while (winner := position.winner) is None:
                 between_moves()
-                if self.judge and (
-                    winner := self.judge.winner(position, nodes=_ADJUDICATION_NODES)
+                if self.adjudicator and (
+                    winner := self.adjudicator.winner(position, nodes=_ADJUDICATION_NODES)
                 ):
                     reason = ADJUDICATION
                     break
                 side = position.turn
-                agent = self.agents[seats[side]]
-                if len(position.moves) < last_drawn and takes_openings(agent):
+                agent = self.agents[agent_of[side]]
+                if len(position.moves) < random_until and takes_openings(agent):
                     position = position.play(random_move(position, rng))
                 else:
-                    position = _after_turn(agent, position, seconds[seats[side]])
+                    position = _after_turn(agent, position, seconds[agent_of[side]])
         except Forfeit as error:
             winner, reason, comment = side.other, FORFEIT, str(error)
         for agent in self.agents:
             call(agent, "end_game", position, winner)
-        white, black = (self.names[seats[side]] for side in Side)
+        white, black = (self.names[agent_of[side]] for side in Side)
         record = Record(position.origin, position.moves, white, black, winner, reason, comment)
-        return Outcome(fixture.number, record, seats[winner], seconds)
+        return GameResult(job.number, record, agent_of[winner], seconds)
 
     def stop_programs(self) -> None:
         """From any thread: end other programs' processes, so that nobody waits for them."""

@@ -4,7 +4,7 @@ import operator
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from plyforge.amazons.arena.referee import Outcome
+from plyforge.amazons.arena.referee import GameResult
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, Record
 from plyforge.core.elo import Pairs, Sprt
 from plyforge.core.statistics import Interval
@@ -54,19 +54,19 @@ class Tally:
     threads nor the lengths of games sway it."""
 
     def __init__(self, sprt: Sprt | None) -> None:
-        self._outcomes: dict[int, Outcome] = {}
+        self._finished: dict[int, GameResult] = {}
         self._sprt = sprt
         self._tested = Pairs()
 
-    def add(self, outcome: Outcome) -> bool:
+    def add(self, game: GameResult) -> bool:
         """Whether more games are wanted."""
-        self._outcomes[outcome.number] = outcome
+        self._finished[game.number] = game
         while self._sprt is not None:
             next_game = round(2 * sum(self._tested))
             if self._sprt.accepted:
-                self._outcomes = {number: self._outcomes[number] for number in range(next_game)}
+                self._finished = {number: self._finished[number] for number in range(next_game)}
                 return False
-            pair = [self._outcomes.get(number) for number in (next_game, next_game + 1)]
+            pair = [self._finished.get(number) for number in (next_game, next_game + 1)]
             if not all(pair):
                 break
             counted = _pairs([game for game in pair if game])
@@ -75,36 +75,36 @@ class Tally:
         return True
 
     @property
-    def outcomes(self) -> list[Outcome]:
-        return [outcome for _, outcome in sorted(self._outcomes.items())]
+    def finished(self) -> list[GameResult]:
+        return [game for _, game in sorted(self._finished.items())]
 
     def result(
         self, agents: tuple[str, str], seed: int, opening: int, seconds: float
     ) -> MatchResult:
-        outcomes = self.outcomes
-        pairs, records = _pairs(outcomes), tuple(outcome.record for outcome in outcomes)
-        winners = [outcome.winner for outcome in outcomes]
+        finished = self.finished
+        pairs, records = _pairs(finished), tuple(game.record for game in finished)
+        winners = [game.winner for game in finished]
         forfeited = tuple(
-            Forfeited(place, 1 - outcome.winner, outcome.record.comment)
-            for place, outcome in enumerate(outcomes, 1)
-            if outcome.record.reason == FORFEIT
+            Forfeited(place, 1 - game.winner, game.record.comment)
+            for place, game in enumerate(finished, 1)
+            if game.record.reason == FORFEIT
         )
         losers = [forfeit.agent for forfeit in forfeited]
         first, second = (
-            [taken for outcome in outcomes for taken in outcome.move_seconds[agent]] or [0.0]
+            [taken for game in finished for taken in game.move_seconds[agent]] or [0.0]
             for agent in (0, 1)
         )
         return MatchResult(
             agents=agents,
             seed=seed,
-            games=len(outcomes),
+            games=len(finished),
             wins=(winners.count(0), winners.count(1)),
             score=pairs.score,
             score_ci95=pairs.score_interval,
             elo=pairs.elo,
             elo_ci95=pairs.elo_interval,
             # The same moves with the agents' colours swapped are another game.
-            distinct_games=len({(each.number % 2, each.record.moves) for each in outcomes}),
+            distinct_games=len({(each.number % 2, each.record.moves) for each in finished}),
             forfeits=(losers.count(0), losers.count(1)),
             forfeited=forfeited,
             adjudicated=sum(record.reason == ADJUDICATION for record in records),
@@ -117,5 +117,5 @@ class Tally:
         )
 
 
-def _pairs(outcomes: list[Outcome]) -> Pairs:
-    return Pairs.of({outcome.number: outcome.winner == 0 for outcome in outcomes})
+def _pairs(finished: list[GameResult]) -> Pairs:
+    return Pairs.of({game.number: game.winner == 0 for game in finished})

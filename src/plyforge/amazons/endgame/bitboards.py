@@ -84,7 +84,7 @@ _define(bool, types.boolean, (), lambda b, x: b.icmp_unsigned("!=", x, _WIDE(0))
 
 
 @intrinsic
-def nothing(_typing: Any) -> Any:
+def no_squares(_typing: Any) -> Any:
     return _bitboard(), lambda _c, _b, _s, _args: _WIDE(0)
 
 
@@ -99,25 +99,25 @@ def low_word(_typing: Any, squares: Any) -> Any:
 
 
 @intrinsic
-def count(_typing: Any, squares: Any) -> Any:
+def popcount(_typing: Any, squares: Any) -> Any:
     return types.int64(_bitboard), lambda _c, b, _s, args: b.trunc(b.ctpop(args[0]), _WORD)
 
 
 @intrinsic
-def first(_typing: Any, squares: Any) -> Any:
+def lowest(_typing: Any, squares: Any) -> Any:
     """The lowest square of a set that is not empty."""
     defined = ir.IntType(1)(0)
     return types.int64(_bitboard), lambda _c, b, _s, args: b.trunc(b.cttz(args[0], defined), _WORD)
 
 
 @inline
-def holds(squares: Bitboard, square: int) -> bool:
+def contains(squares: Bitboard, square: int) -> bool:
     """`square` may be a step off the board: past the top, it wraps to the bits below a1."""
     return bool(low_word(squares >> (square & BITS - 1)) & 1)
 
 
 @inline
-def spread(squares: Bitboard) -> Bitboard:
+def dilate(squares: Bitboard) -> Bitboard:
     """The squares and all their neighbours, on the board or off it."""
     wide = squares | squares << 1 | squares >> 1
     return wide | wide << RANK | wide >> RANK
@@ -126,9 +126,9 @@ def spread(squares: Bitboard) -> Bitboard:
 @inline
 def flood(start: Bitboard, within: Bitboard) -> Bitboard:
     """The squares of `within` that steps from `start` lead to, without leaving it."""
-    reached = spread(start) & within
+    reached = dilate(start) & within
     while True:
-        further = spread(reached) & within
+        further = dilate(reached) & within
         if not further ^ reached:
             return reached
         reached = further
@@ -138,7 +138,7 @@ def flood(start: Bitboard, within: Bitboard) -> Bitboard:
 def first_region(board: Board) -> Board:
     """The part of a board that holds its lowest amazon. Amazons move, so they are no walls."""
     empty, mine, theirs = board
-    region = flood(single(first(mine | theirs)), empty | mine | theirs)
+    region = flood(single(lowest(mine | theirs)), empty | mine | theirs)
     return empty & region, mine & region, theirs & region
 
 
@@ -148,6 +148,6 @@ def without(board: Board, part: Board) -> Board:
 
 
 @inline
-def turned(board: Board) -> Board:
+def swap_sides(board: Board) -> Board:
     """The same board with the other side to move."""
     return board[0], board[2], board[1]

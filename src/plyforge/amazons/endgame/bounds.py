@@ -7,18 +7,18 @@ opponent then has no more moves than its own squares hold, whatever the order of
 
 from plyforge.amazons.endgame.bitboards import (
     Board,
-    count,
+    dilate,
     first_region,
     flood,
     load_board,
-    nothing,
-    spread,
+    no_squares,
+    popcount,
     store_board,
-    turned,
+    swap_sides,
     without,
 )
 from plyforge.amazons.endgame.filling import fill
-from plyforge.amazons.endgame.workspace import CONTEST, Workspace, recall
+from plyforge.amazons.endgame.workspace import PROOF, Workspace, probe
 from plyforge.core.arrays import Struct
 from plyforge.core.jit import inline, routine
 
@@ -29,16 +29,16 @@ def safe_part(board: Board) -> tuple[Board, int]:
     empty, mine, theirs = board
     exposed = flood(theirs, empty)
     safe = flood(mine, empty & ~exposed)
-    return (safe, mine, mine & spread(exposed | theirs)), count(exposed)
+    return (safe, mine, mine & dilate(exposed | theirs)), popcount(exposed)
 
 
 @routine
 def is_safe_lead(space: Workspace, board: Board, lead: int, stack_top: int) -> bool:
     """Whether the mover's safe moves outnumber the opponent's squares by `lead` or more."""
     safe, exposed = safe_part(board)
-    if count(safe[0]) - exposed < lead:
+    if popcount(safe[0]) - exposed < lead:
         return False
-    return fill(space, safe, space.own[0].effort, stack_top)[0] - exposed >= lead
+    return fill(space, safe, space.control[0].effort, stack_top)[0] - exposed >= lead
 
 
 @routine
@@ -47,9 +47,9 @@ def _moves_of(space: Workspace, board: Board, effort: int, stack_top: int) -> tu
     safe, _ = safe_part(board)
     reach = flood(board[1], board[0])
     least, _ = fill(space, safe, effort, stack_top)
-    if least == count(reach):
+    if least == popcount(reach):
         return least, least
-    return least, fill(space, (reach, board[1], nothing()), effort, stack_top)[1]
+    return least, fill(space, (reach, board[1], no_squares()), effort, stack_top)[1]
 
 
 @inline
@@ -59,7 +59,7 @@ def is_shared(board: Board) -> bool:
 
 
 @routine
-def survey(space: Workspace, frame: Struct, thorough: bool) -> None:
+def bound_margin(space: Workspace, frame: Struct, thorough: bool) -> None:
     """Bound the margin of a frame's board, region by region.
 
     A region that is worth a whole number of moves, whoever starts, is taken off the board and
@@ -73,12 +73,12 @@ def survey(space: Workspace, frame: Struct, thorough: bool) -> None:
         rest = without(rest, region)
         low, mine, theirs = 0, 0, 0
         if region[0]:
-            low, mine, _, _ = recall(space, CONTEST, region)
-            _, theirs, _, _ = recall(space, CONTEST, turned(region))
+            low, mine, _, _ = probe(space, PROOF, region)
+            _, theirs, _, _ = probe(space, PROOF, swap_sides(region))
         if mine + theirs > 0:
-            effort = space.own[0].effort if thorough or not is_shared(region) else 0
+            effort = space.control[0].effort if thorough or not is_shared(region) else 0
             my_least, my_most = _moves_of(space, region, effort, frame.next)
-            their_least, their_most = _moves_of(space, turned(region), effort, frame.next)
+            their_least, their_most = _moves_of(space, swap_sides(region), effort, frame.next)
             mine, theirs = min(mine, my_most - their_least), min(theirs, their_most - my_least)
         if mine + theirs == 0:
             frame.spare += mine
@@ -88,5 +88,5 @@ def survey(space: Workspace, frame: Struct, thorough: bool) -> None:
             initiative = max(initiative, low + theirs)
     board = board[0] & flood(board[1] | board[2], board[0]), board[1], board[2]
     store_board(frame.board, 0, board)
-    low, known_high, frame.best, _ = recall(space, CONTEST, board)
+    low, known_high, frame.best, _ = probe(space, PROOF, board)
     frame.low, frame.high = max(low, initiative - their_high), min(known_high, high)

@@ -9,17 +9,17 @@ import numpy as np
 from plyforge.amazons.endgame.bitboards import (
     RANK,
     Board,
-    count,
-    first,
     first_region,
     flood,
     load_board,
     low_word,
+    lowest,
+    popcount,
     single,
     store_board,
     without,
 )
-from plyforge.amazons.endgame.movelist import (
+from plyforge.amazons.endgame.movegen import (
     NO_MOVE,
     RATING,
     list_moves,
@@ -30,11 +30,11 @@ from plyforge.amazons.endgame.movelist import (
 from plyforge.amazons.endgame.workspace import (
     FILLING,
     FIRST_FILLING_FRAME,
-    LARGEST,
+    INFINITE,
     Workspace,
-    is_spent,
-    recall,
-    remember,
+    is_out_of_budget,
+    probe,
+    store,
 )
 from plyforge.core.arrays import Struct, signed, unsigned
 from plyforge.core.jit import inline, routine
@@ -45,7 +45,7 @@ def _cost(block: int) -> int:
     """What it costs to fill the middle of a 3x3 block: tips go first, and bridges last."""
     ring = [block >> place & 1 for place in (1, 2, 5, 8, 7, 6, 3, 0, 1)]
     # Yokoi's connectivity number: how many groups the neighbours would fall into.
-    groups = sum(not ring[side] and (ring[side + 1] or ring[side + 2]) for side in (0, 2, 4, 6))
+    groups = sum(not ring[edge] and (ring[edge + 1] or ring[edge + 2]) for edge in (0, 2, 4, 6))
     return sum(ring[:8]) + (9 if groups > 1 else 0)
 
 
@@ -55,28 +55,28 @@ _COSTS = np.array([_cost(block) for block in range(512)], np.uint8)
 @inline
 def _rate_moves(space: Workspace, frame: Struct, room: Board) -> None:
     """A little noise makes each attempt on a room start differently."""
-    own, moves = space.own[0], space.moves
+    control, moves = space.control[0], space.moves
     squares = rest = room[0] | room[1]
-    noise = signed(scramble(np.uint64(own.nodes)))
+    noise = signed(scramble(np.uint64(control.nodes)))
     while rest:
-        square = first(rest)
+        square = lowest(rest)
         rest ^= single(square)
         near = low_word(squares >> square - RANK - 1)
         block = near & 0o7 | near >> RANK - 3 & 0o70 | near >> 2 * RANK - 6 & 0o700
-        own.costs[unsigned(square)] = 4 * _COSTS[unsigned(block)] + (noise >> square // 2 & 3)
+        control.costs[unsigned(square)] = 4 * _COSTS[unsigned(block)] + (noise >> square // 2 & 3)
     for index in range(frame.next, frame.end):
         _, landing, arrow = squares_of(signed(moves[unsigned(index)]))
-        cost = 8 * own.costs[unsigned(arrow)] + own.costs[unsigned(landing)]
+        cost = 8 * control.costs[unsigned(arrow)] + control.costs[unsigned(landing)]
         moves[unsigned(index)] += (700 - cost) * RATING
 
 
 @inline
 def _split(frame: Struct, board: Board, made: int) -> None:
     """Start to count the rooms of a board, which `made` moves have led to."""
-    empty, amazons, doors = board
+    empty, amazons, blockers = board
     empty &= flood(amazons, empty)
-    store_board(frame.pending, 0, (empty, amazons, doors & amazons))
-    frame.sum_low, frame.sum_high = made, made + count(empty)
+    store_board(frame.pending, 0, (empty, amazons, blockers & amazons))
+    frame.sum_low, frame.sum_high = made, made + popcount(empty)
 
 
 @routine
@@ -85,40 +85,40 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
 
     The lower is that of a real filling, whose first move is left in `filling_move`.
     """
-    own, depth = space.own[0], FIRST_FILLING_FRAME
+    control, depth = space.control[0], FIRST_FILLING_FRAME
     frame = space.frames[FIRST_FILLING_FRAME]
-    frame.floor, frame.low, frame.end = -LARGEST, -LARGEST, stack_top
-    own.filling_move, give_up = NO_MOVE, 0
+    frame.alpha, frame.low, frame.end = -INFINITE, -INFINITE, stack_top
+    control.filling_move, node_limit = NO_MOVE, 0
     _split(frame, board, 0)
     while True:
         at_top = depth == FIRST_FILLING_FRAME
         if at_top:
-            give_up = own.nodes + effort
-        tired = own.nodes >= give_up or is_spent(own)
-        pending, floor = load_board(frame.pending, 0), max(frame.floor, frame.low)
-        if pending[0] and frame.sum_high > floor:  # the move may yet be the best: on with its rooms
+            node_limit = control.nodes + effort
+        must_stop = control.nodes >= node_limit or is_out_of_budget(control)
+        pending, alpha = load_board(frame.pending, 0), max(frame.alpha, frame.low)
+        if pending[0] and frame.sum_high > alpha:  # the move may yet be the best: on with its rooms
             room = first_region(pending)
             store_board(frame.pending, 0, without(pending, room))
-            size = count(room[0])
+            size = popcount(room[0])
             if size == 0:
                 continue
-            low, high, best, work = recall(space, FILLING, room)
+            low, high, best, work = probe(space, FILLING, room)
             high = min(high, size)
             frame.sum_high -= size
             may_try = work < effort or not at_top  # a room that was given up needs more
-            if max(low, floor - frame.sum_high) < high and may_try and not tired:
+            if max(low, alpha - frame.sum_high) < high and may_try and not must_stop:
                 depth += 1
                 parent, frame = frame, space.frames[unsigned(depth)]
                 store_board(frame.board, 0, room)
                 frame.low, frame.high, frame.best = low, high, best
-                frame.floor, frame.ceiling = floor - parent.sum_high, 0
-                frame.entered, frame.next = own.nodes, parent.end
-                frame.sum_low = frame.sum_high = -LARGEST  # no move has been tried
+                frame.alpha, frame.ceiling = alpha - parent.sum_high, 0
+                frame.entered, frame.next = control.nodes, parent.end
+                frame.sum_low = frame.sum_high = -INFINITE  # no move has been tried
                 list_moves(space, frame, room[0], room[1], room[2])
                 _rate_moves(space, frame, room)
                 continue
         elif at_top:
-            own.unsettled |= frame.sum_low < frame.sum_high
+            control.unsettled |= frame.sum_low < frame.sum_high
             return frame.sum_low, frame.sum_high
         else:  # the move is counted: try another, or leave the room
             if frame.sum_low > frame.low:
@@ -126,12 +126,12 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
             frame.ceiling = max(frame.ceiling, frame.sum_high)
             if frame.next == frame.end:
                 frame.high = min(frame.high, frame.ceiling)
-            elif frame.low < frame.high and not tired:
-                own.nodes += 1
+            elif frame.low < frame.high and not must_stop:
+                control.nodes += 1
                 frame.move = take_best(space, frame)
                 _split(frame, played(load_board(frame.board, 0), frame.move), 1)
                 continue
-            remember(space, FILLING, frame)
+            store(space, FILLING, frame)
             low, high, best = frame.low, frame.high, frame.best
             depth -= 1
             frame = space.frames[unsigned(depth)]
@@ -139,4 +139,4 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
         frame.sum_low += low
         frame.sum_high += high
         if depth == FIRST_FILLING_FRAME and low > 0:
-            own.filling_move = best
+            control.filling_move = best

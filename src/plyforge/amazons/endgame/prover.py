@@ -4,36 +4,36 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from plyforge.amazons.endgame.bitboards import BITS, Board, flood, turned, without
-from plyforge.amazons.endgame.contest import (
-    GLANCE,
+from plyforge.amazons.endgame.bitboards import BITS, Board, flood, swap_sides, without
+from plyforge.amazons.endgame.movegen import NO_MOVE, RATING, moved, squares_of
+from plyforge.amazons.endgame.search import (
+    BOUND,
+    CHECK,
     LIST,
     LOST,
-    OPEN,
     PAUSED,
     RESUME,
     SEARCH,
     SUGGEST,
-    SURVEY,
+    UNKNOWN,
     WON,
     run,
 )
-from plyforge.amazons.endgame.movelist import NO_MOVE, RATING, moved, squares_of
-from plyforge.amazons.endgame.workspace import forget, new_workspace
+from plyforge.amazons.endgame.workspace import clear, new_workspace
 
 # Nodes for one attempt to fill a room.
-_LEAST_EFFORT = 100  # enough to get to the end of any
-_USUAL_EFFORT = 200
-_MOST_EFFORT = 50_000  # an attempt cannot be paused
+_MIN_EFFORT = 100  # enough to get to the end of any
+_DEFAULT_EFFORT = 200
+_MAX_EFFORT = 50_000  # an attempt cannot be paused
 _WIDTH = BITS // 8
 
 
-class Spent(Exception):
+class OutOfBudget(Exception):
     """The budget ran out before the answer was known."""
 
 
 def after(board: Board, move: int) -> Board:
-    return turned(moved(board, *(1 << square for square in squares_of(move))))
+    return swap_sides(moved(board, *(1 << square for square in squares_of(move))))
 
 
 def _regions(board: Board) -> Iterator[Board]:
@@ -49,12 +49,12 @@ class Prover:
 
     def __init__(self) -> None:
         self._space = new_workspace()
-        self._own, self._root = self._space.own[0], self._space.frames[0]
+        self._control, self._root = self._space.control[0], self._space.frames[0]
         self._board = self._root["board"].data.cast("B")
-        self._own["effort"] = _USUAL_EFFORT
+        self._control["effort"] = _DEFAULT_EFFORT
 
     def clear(self) -> None:
-        forget(self._space)
+        clear(self._space)
 
     def touch_memory(self) -> None:
         self._space.table.view("u1").fill(0)
@@ -62,38 +62,38 @@ class Prover:
     @property
     def nodes(self) -> int:
         """How many have been spent since the table was cleared."""
-        return int(self._own["nodes"])
+        return int(self._control["nodes"])
 
     @property
     def nodes_left(self) -> int:
         """0 once the deadline has passed."""
-        in_time = time.perf_counter() < self._own["deadline"]
-        return int(self._own["limit"]) - self.nodes if in_time else 0
+        in_time = time.perf_counter() < self._control["deadline"]
+        return int(self._control["limit"]) - self.nodes if in_time else 0
 
-    def allow(self, nodes: int, deadline: float) -> None:
-        own = self._own
-        own["limit"], own["deadline"] = self.nodes + nodes, deadline
+    def set_budget(self, nodes: int, deadline: float) -> None:
+        control = self._control
+        control["limit"], control["deadline"] = self.nodes + nodes, deadline
 
     @contextlib.contextmanager
-    def trying(self, nodes: int) -> Iterator[None]:
+    def sub_budget(self, nodes: int) -> Iterator[None]:
         """Give a block some of the budget, and leave it quietly if that is not enough."""
         held_back = max(self.nodes_left - nodes, 0)
-        self._own["limit"] -= held_back
+        self._control["limit"] -= held_back
         try:
-            with contextlib.suppress(Spent):
+            with contextlib.suppress(OutOfBudget):
                 yield
         finally:
-            self._own["limit"] += held_back
+            self._control["limit"] += held_back
 
     def bounds(self, board: Board) -> tuple[int, int]:
         """The least and the most that the margin can be, from fillings and the table."""
-        self._run(SURVEY, board)
+        self._run(BOUND, board)
         spare = int(self._root["spare"])
         return int(self._root["low"]) + spare, int(self._root["high"]) + spare
 
     def open_regions(self, board: Board) -> list[Board]:
         """Those not known to be worth a whole number of moves, smallest first."""
-        self._run(SURVEY, board)
+        self._run(BOUND, board)
         empty, mine, theirs = (
             int.from_bytes(self._board[start : start + _WIDTH], "little")
             for start in range(0, 3 * _WIDTH, _WIDTH)
@@ -105,16 +105,16 @@ class Prover:
 
         An early mistake can doom a long search, so several short ones do better.
         """
-        own, effort, reserve = self._own, _LEAST_EFFORT, self.nodes_left // 2
+        control, effort, reserve = self._control, _MIN_EFFORT, self.nodes_left // 2
         try:
             while True:
-                own["effort"], own["unsettled"] = effort, 0
-                self._run(SURVEY, board)
+                control["effort"], control["unsettled"] = effort, 0
+                self._run(BOUND, board)
                 effort += effort // 4
-                if not own["unsettled"] or effort > min(self.nodes_left - reserve, _MOST_EFFORT):
+                if not control["unsettled"] or effort > min(self.nodes_left - reserve, _MAX_EFFORT):
                     return
         finally:
-            own["effort"] = _USUAL_EFFORT
+            control["effort"] = _DEFAULT_EFFORT
 
     def solve_regions(self, board: Board) -> None:
         """Solve each region alone, for either side to start. That bounds their sum closely."""
@@ -122,15 +122,15 @@ class Prover:
         for region in regions if len(regions) > 1 else ():
             self._require_nodes()
             self.margin(region)
-            self.margin(turned(region))
+            self.margin(swap_sides(region))
 
     def wins(self, board: Board, spare: int = 0) -> bool:
         """Whether the mover wins with `spare` more moves than the opponent elsewhere."""
         verdict = self._run(SEARCH, board, spare)
         while verdict == PAUSED:
             verdict = run(*self._space, RESUME, 0)
-        if verdict == OPEN:
-            raise Spent
+        if verdict == UNKNOWN:
+            raise OutOfBudget
         return verdict == WON
 
     def margin(self, board: Board) -> int:
@@ -170,13 +170,13 @@ class Prover:
 
     def _require_nodes(self) -> None:
         if self.nodes_left <= 0:
-            raise Spent
+            raise OutOfBudget
 
     def _keeps(self, child: Board, margin: int, search: bool) -> bool:
         self._require_nodes()
         if search:
             return not self.wins(child, margin - 1)
-        return self._run(GLANCE, child, margin - 1) == LOST
+        return self._run(CHECK, child, margin - 1) == LOST
 
     def _run(self, job: int, board: Board, spare: int = 0) -> int:
         empty, mine, theirs = board

@@ -11,8 +11,8 @@ import time
 from dataclasses import dataclass
 
 from plyforge.amazons.endgame.bitboards import Board, bitboard_of, flood
-from plyforge.amazons.endgame.movelist import decoded
-from plyforge.amazons.endgame.prover import Prover, Spent, after
+from plyforge.amazons.endgame.movegen import decoded
+from plyforge.amazons.endgame.prover import OutOfBudget, Prover, after
 from plyforge.amazons.moves import Move, Side
 from plyforge.amazons.position import Position
 from plyforge.core.checks import whole_number
@@ -20,8 +20,8 @@ from plyforge.core.checks import whole_number
 _LINE_MOVES = 8
 _LINE_NODES = 500
 # The least budget, which is enough to fill the rooms of an ending once.
-_FEWEST_NODES = 400
-_FEWEST_SECONDS = 0.0001
+_MIN_NODES = 400
+_MIN_SECONDS = 0.0001
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Ending:
     line: tuple[Move, ...]  # `move`, and the next few of both sides
 
 
-class Endgame:
+class EndgameSolver:
     """A solver that keeps what it has proven. It serves one thread at a time."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class Endgame:
         try:
             margin = self._margin(board)
             move, kept = next(self._prover.ranked(board, margin), (None, margin))
-        except Spent:
+        except OutOfBudget:
             return self._unproven(board)
         if move is None:
             return Ending(margin, True, None, ())
@@ -75,7 +75,7 @@ class Endgame:
             return None
         try:
             return self._margin(board)
-        except Spent:
+        except OutOfBudget:
             ending = self._unproven(board)
             return ending.margin if ending else None
 
@@ -85,7 +85,7 @@ class Endgame:
         """The best `count` moves, each as a proven ending, or as many as the budget allows."""
         board, found = _board_of(position), []
         if self._begin(board, nodes, deadline):
-            with contextlib.suppress(Spent):
+            with contextlib.suppress(OutOfBudget):
                 ranked = self._prover.ranked(board, self._margin(board))
                 for pair in itertools.islice(ranked, count):
                     found.append(pair)
@@ -97,22 +97,22 @@ class Endgame:
         board, prover = _board_of(position), self._prover
         if not self._begin(board, nodes, None):
             return None
-        with prover.trying(prover.nodes_left // 2):
+        with prover.sub_budget(prover.nodes_left // 2):
             return position.turn if prover.wins(board) else position.turn.other
-        with prover.trying(prover.nodes_left // 2):
+        with prover.sub_budget(prover.nodes_left // 2):
             prover.fill_rooms(board)
             prover.solve_regions(board)
-        with prover.trying(prover.nodes_left):
+        with prover.sub_budget(prover.nodes_left):
             return position.turn if prover.wins(board) else position.turn.other
         return None
 
     def _begin(self, board: Board, nodes: int, deadline: float | None) -> bool:
         """Set the budget, unless it plainly cannot be enough."""
-        nodes = max(nodes, _FEWEST_NODES)
-        if _shared_squares(board) > _most_shared(nodes):
+        nodes = max(nodes, _MIN_NODES)
+        if _shared_squares(board) > _max_shared(nodes):
             return False
-        soonest = time.perf_counter() + _FEWEST_SECONDS
-        self._prover.allow(nodes, math.inf if deadline is None else max(deadline, soonest))
+        soonest = time.perf_counter() + _MIN_SECONDS
+        self._prover.set_budget(nodes, math.inf if deadline is None else max(deadline, soonest))
         return True
 
     def _margin(self, board: Board) -> int:
@@ -123,7 +123,7 @@ class Endgame:
     def _line(self, board: Board, move: int, margin: int) -> tuple[Move, ...]:
         """A move that keeps `margin`, and as many best moves after it as come cheaply."""
         line = [move]
-        with self._prover.trying(_LINE_NODES):
+        with self._prover.sub_budget(_LINE_NODES):
             while len(line) < _LINE_MOVES:
                 board = after(board, line[-1])
                 best = next(self._prover.ranked(board, 1 - margin), None)
@@ -156,7 +156,7 @@ def solve(position: Position | str, *, nodes: int = 1_000_000) -> Ending | None:
     If that is too little, a sealed position gets an ending that is not proven, and any other None.
     """
     position = Position.parse(position)
-    return Endgame().solve(position, nodes=whole_number("nodes", nodes, 1))
+    return EndgameSolver().solve(position, nodes=whole_number("nodes", nodes, 1))
 
 
 def _board_of(position: Position) -> Board:
@@ -171,6 +171,6 @@ def _shared_squares(board: Board) -> int:
     return flood(theirs, flood(mine, empty)).bit_count()
 
 
-def _most_shared(nodes: int) -> int:
+def _max_shared(nodes: int) -> int:
     """With more, endings of real games are seldom proven within this many nodes."""
     return 2 * nodes.bit_length()

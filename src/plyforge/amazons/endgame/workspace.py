@@ -19,12 +19,12 @@ from plyforge.core.jit import inline, routine
 from plyforge.core.memory import zeros
 from plyforge.core.rng import scramble
 
-LARGEST = 127  # beyond any margin, and any number of moves
-FILLING, CONTEST = range(2)  # the kinds of table entry
+INFINITE = 127  # beyond any margin, and any number of moves
+FILLING, PROOF = range(2)  # the kinds of table entry
 
-_CONTEST_FRAMES = 208  # a move for each square, and a spare move after each
-_FRAMES = _CONTEST_FRAMES + 104
-FIRST_FILLING_FRAME = _CONTEST_FRAMES
+_PROOF_FRAMES = 208  # a move for each square, and a spare move after each
+_FRAMES = _PROOF_FRAMES + 104
+FIRST_FILLING_FRAME = _PROOF_FRAMES
 _TABLE_SIZE = 1 << 17
 _CLOCK_NODES = 16  # between looks at the clock
 
@@ -42,7 +42,7 @@ _FRAME = np.dtype(
         ("spare", np.int64),  # contest: the mover's moves elsewhere, less the opponent's
         ("stage", np.int64),  # contest
         ("killer", np.int64),  # contest: the move that last won at this level
-        ("floor", np.int64),  # filling: a result of no more than this is of no interest
+        ("alpha", np.int64),  # filling: a result of no more than this is of no interest
         ("ceiling", np.int64),  # filling: the most that any move tried so far may lead to
         ("pending", np.uint64, (6,)),  # filling: the rooms left by `move` and not yet counted
         ("sum_low", np.int64),  # filling: bounds on what `move` leads to
@@ -64,13 +64,13 @@ _ENTRY = np.dtype(
     align=True,
 )
 
-_OWN = np.dtype(
+_CONTROL = np.dtype(
     [
         ("nodes", np.int64),  # spent since the table was cleared
         ("limit", np.int64),
         ("deadline", np.float64),
-        ("next_look", np.int64),  # at the clock
-        ("epoch", np.int64),
+        ("next_clock_check", np.int64),  # at the clock
+        ("generation", np.int64),
         ("effort", np.int64),  # nodes for one attempt to fill a room
         ("unsettled", np.int64),  # set when such an attempt ends with no proof
         ("filling_move", np.int64),  # the first of the last filling
@@ -82,32 +82,32 @@ _OWN = np.dtype(
 
 
 class Workspace(NamedTuple):
-    own: Structs  # [1]
+    control: Structs  # [1]
     frames: Structs
     moves: NDArray[np.int32]  # a stack of every frame's moves
     table: Structs
 
 
 def new_workspace() -> Workspace:
-    own = zeros(1, _OWN)
-    own["epoch"] = 2  # so that no blank entry counts
+    control = zeros(1, _CONTROL)
+    control["generation"] = 2  # so that no blank entry counts
     moves = np.zeros(_FRAMES * AMAZONS * MAX_REACH**2, np.int32)
-    return Workspace(own, zeros(_FRAMES, _FRAME), moves, zeros(_TABLE_SIZE, _ENTRY))
+    return Workspace(control, zeros(_FRAMES, _FRAME), moves, zeros(_TABLE_SIZE, _ENTRY))
 
 
-def forget(space: Workspace) -> None:
+def clear(space: Workspace) -> None:
     """Empty the table, without touching it, and drop whatever else steers a search."""
-    space.own["epoch"] += 2
-    space.own["nodes"] = space.frames["killer"] = 0
+    space.control["generation"] += 2
+    space.control["nodes"] = space.frames["killer"] = 0
 
 
 @inline
-def is_spent(own: Struct) -> bool:
-    if own.nodes >= own.next_look:
-        own.next_look = own.nodes + _CLOCK_NODES
-        if now() >= own.deadline:
-            own.limit = own.nodes
-    return bool(own.nodes >= own.limit)
+def is_out_of_budget(control: Struct) -> bool:
+    if control.nodes >= control.next_clock_check:
+        control.next_clock_check = control.nodes + _CLOCK_NODES
+        if now() >= control.deadline:
+            control.limit = control.nodes
+    return bool(control.nodes >= control.limit)
 
 
 @routine
@@ -117,7 +117,7 @@ def _slot(table: Structs, tag: int, board: Board) -> tuple[int, bool]:
     for squares in board:
         key = scramble(key + np.uint64(low_word(squares) + 0x2545F491 * low_word(squares >> 64)))
     home = signed(key) & (_TABLE_SIZE - 1)
-    weakest, least = home, 1 << 32
+    victim, least = home, 1 << 32
     for slot in (home, home ^ 1):
         entry = table[unsigned(slot)]
         held = load_board(entry.board, 0)
@@ -126,31 +126,31 @@ def _slot(table: Structs, tag: int, board: Board) -> tuple[int, bool]:
             return slot, True
         work = entry.work if entry.tag | 1 == tag | 1 else -1
         if work < least:
-            weakest, least = slot, work
-    return weakest, False
+            victim, least = slot, work
+    return victim, False
 
 
 @routine
-def recall(space: Workspace, kind: int, board: Board) -> tuple[int, int, int, int]:
+def probe(space: Workspace, kind: int, board: Board) -> tuple[int, int, int, int]:
     """What is known of a board: two bounds, a move for the lower, and the most work spent on it."""
-    slot, found = _slot(space.table, space.own[0].epoch + kind, board)
+    slot, found = _slot(space.table, space.control[0].generation + kind, board)
     if not found:
-        return (0 if kind == FILLING else -LARGEST), LARGEST, 0, 0
+        return (0 if kind == FILLING else -INFINITE), INFINITE, 0, 0
     entry = space.table[unsigned(slot)]
     return signed(entry.low), signed(entry.high), signed(entry.move), signed(entry.work)
 
 
 @routine
-def remember(space: Workspace, kind: int, frame: Struct) -> None:
+def store(space: Workspace, kind: int, frame: Struct) -> None:
     """Store a frame's board, its bounds and its best move."""
-    own, board = space.own[0], load_board(frame.board, 0)
-    slot, found = _slot(space.table, own.epoch + kind, board)
+    control, board = space.control[0], load_board(frame.board, 0)
+    slot, found = _slot(space.table, control.generation + kind, board)
     entry = space.table[unsigned(slot)]
-    work = min(own.nodes - frame.entered, 1 << 30)
+    work = min(control.nodes - frame.entered, 1 << 30)
     if not found:
         store_board(entry.board, 0, board)
-        entry.tag, entry.work, entry.move = own.epoch + kind, 0, 0
-        entry.low, entry.high = -LARGEST, LARGEST
+        entry.tag, entry.work, entry.move = control.generation + kind, 0, 0
+        entry.low, entry.high = -INFINITE, INFINITE
     if frame.low > entry.low:
         entry.low, entry.move = frame.low, frame.best
     entry.high, entry.work = min(entry.high, frame.high), max(entry.work, work)

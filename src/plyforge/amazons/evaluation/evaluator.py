@@ -31,7 +31,7 @@ _FEATURE_SET = "1"
 _LARGEST_WEIGHT = 1e4  # keeps every sum finite
 
 
-def first_guess() -> Weights:
+def initial_weights() -> Weights:
     """Where tuning starts: queen territory alone, counting for more as the game goes on."""
     phases = np.zeros((len(PHASES), len(TERMS)), np.float32)
     phases[:, TERMS.index("queen_territory")] = 0.5 / np.sqrt(1 + np.array(PHASES))
@@ -62,12 +62,12 @@ def stored_evaluator(path: Path, contents: Contents) -> Weights:
             or (second and not first)
         ):
             raise ValueError("its layers do not fit together")
-        if not is_sound(weights):
+        if not is_bounded(weights):
             raise ValueError("some weights are huge, or no numbers")
         return weights
 
 
-def is_sound(weights: Weights) -> bool:
+def is_bounded(weights: Weights) -> bool:
     return all((np.abs(part) <= _LARGEST_WEIGHT).all() for part in weights)
 
 
@@ -85,7 +85,7 @@ def _bundled(name: str) -> Weights:
 
 def describe_positions(weights: Weights, positions: Sequence[Position]) -> tuple[F32, F32]:
     """Each position's features and terms, and its value for the side to move."""
-    states = np.concatenate([position._state() for position in positions])
+    states = np.concatenate([position.to_state() for position in positions])
     inputs = np.zeros((len(states), INPUTS), np.float32)
     values = np.zeros(len(states), np.float32)
     describe_all(weights, zeros(1, BATCH), states, inputs, values)

@@ -78,13 +78,13 @@ def batch_fields() -> list[tuple[str, type, tuple[int, ...]]]:
 
 
 @inline
-def get(table: F32, index: int) -> Vector:
-    return _load(table, index * LANES)
+def get(rows: F32, index: int) -> Vector:
+    return _load(rows, index * LANES)
 
 
 @inline
-def put(table: F32, index: int, values: Vector) -> None:
-    _store(table, index * LANES, values)
+def put(rows: F32, index: int, values: Vector) -> None:
+    _store(rows, index * LANES, values)
 
 
 @routine

@@ -6,34 +6,34 @@ from plyforge.amazons.formats.legality import BadMove, played_from
 from plyforge.amazons.moves import LARGEST_SIZE, Move
 from plyforge.amazons.position import Position
 
-_MOST_MOVES = LARGEST_SIZE**2  # by then some move of a game has been illegal
+_MAX_MOVES = LARGEST_SIZE**2  # by then some move of a game has been illegal
 # A slip in one game must not pass for the start of another, so that takes this many legal moves.
-_ENOUGH, _ENOUGH_AFTER_THE_END = 6, 2
+_MIN_LEGAL, _MIN_LEGAL_AFTER_THE_END = 6, 2
 
 
-def parted(
+def split_games(
     starts: Sequence[Position], moves: list[str], read: Callable[[Position, str], Move]
 ) -> Iterator[list[str]]:
     """Each game's moves. Only moves that cannot all be one game are parted."""
 
-    def reach(first: int) -> int:
+    def legal_until(first: int) -> int:
         """The place of the first illegal move in a game that starts here, or else the end."""
         try:
-            played_from(starts, moves[first : first + _MOST_MOVES], read)
-        except BadMove as fault:
-            return first + fault.number - 1
+            played_from(starts, moves[first : first + _MAX_MOVES], read)
+        except BadMove as illegal:
+            return first + illegal.number - 1
         return len(moves)
 
-    def next_start(first: int, fault: int) -> int | None:
-        is_over = played_from(starts, moves[first:fault], read).is_over
-        if is_over and reach(fault) >= fault + _ENOUGH_AFTER_THE_END:
-            return fault
+    def next_start(first: int, illegal: int) -> int | None:
+        is_over = played_from(starts, moves[first:illegal], read).is_over
+        if is_over and legal_until(illegal) >= illegal + _MIN_LEGAL_AFTER_THE_END:
+            return illegal
         # A game's first moves may also be legal in the one before, and that one may have a slip.
-        places = range(first + _ENOUGH, min(first + _MOST_MOVES, len(moves)))
-        return next((at for at in places if reach(at) >= max(at, fault) + _ENOUGH), None)
+        places = range(first + _MIN_LEGAL, min(first + _MAX_MOVES, len(moves)))
+        return next((at for at in places if legal_until(at) >= max(at, illegal) + _MIN_LEGAL), None)
 
     first = 0
-    while (fault := reach(first)) < len(moves) and (cut := next_start(first, fault)):
+    while (illegal := legal_until(first)) < len(moves) and (cut := next_start(first, illegal)):
         yield moves[first:cut]
         first = cut
     yield moves[first:]

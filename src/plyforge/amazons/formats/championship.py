@@ -8,9 +8,9 @@ import dataclasses
 import re
 from collections.abc import Iterator
 
-from plyforge.amazons.formats.legality import numbered
+from plyforge.amazons.formats.legality import read_each
 from plyforge.amazons.formats.movelist import (
-    Listed,
+    MoveList,
     continues_game,
     follows_game,
     has_moves,
@@ -41,10 +41,10 @@ def is_championship(text: str) -> bool:
 
 
 def championship_games(text: str) -> Iterator[Record | Problem]:
-    return numbered(_split(text), _record)
+    return read_each(_split(text), _record)
 
 
-def _split(text: str) -> Iterator[tuple[list[str], Listed]]:
+def _split(text: str) -> Iterator[tuple[list[str], MoveList]]:
     """Each game's fields and moves."""
     fields: list[str] = []
     game = None
@@ -53,7 +53,7 @@ def _split(text: str) -> Iterator[tuple[list[str], Listed]]:
         if head:
             if game:
                 yield fields, game
-            fields, game, end = [], Listed(), head.end()
+            fields, game, end = [], MoveList(), head.end()
             while found := _FIELD.match(line, end):
                 fields, end = [*fields, found[1].strip()][:_FIELDS], found.end()
             line = line[end:] if opens_with_move(line[end:]) else ""  # or else it is a note
@@ -62,13 +62,13 @@ def _split(text: str) -> Iterator[tuple[list[str], Listed]]:
             yield fields, game
             fields, game = [], None
         if has_moves(line) or (game and continues_game(game, line)):
-            game = game or Listed()
+            game = game or MoveList()
             game.add_line(line)
     if game:
         yield fields, game
 
 
-def _record(game: tuple[list[str], Listed]) -> Record:
+def _record(game: tuple[list[str], MoveList]) -> Record:
     fields, listed = game
     # If fields are missing, the result shows where the others belong.
     results = {at: found for at, text in enumerate(fields) if (found := _RESULT.fullmatch(text))}

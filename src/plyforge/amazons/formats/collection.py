@@ -10,7 +10,7 @@ from plyforge.amazons.formats.championship import (
     is_championship,
 )
 from plyforge.amazons.formats.legality import CROSS
-from plyforge.amazons.formats.movelist import USUAL_STARTS, list_games, list_text, lists_in
+from plyforge.amazons.formats.movelist import DEFAULT_STARTS, list_games, list_text, lists_in
 from plyforge.amazons.formats.record import Record
 from plyforge.amazons.formats.sgf import is_little_golem, little_golem_text, sgf_games, sgf_text
 from plyforge.amazons.formats.trees import main_lines
@@ -50,7 +50,7 @@ def games_in(data: bytes, format: str, size: str | None = None) -> Iterator[Reco
     if format == CHAMPIONSHIP:
         return championship_games(decoded(data))
     if format == MOVES:
-        starts: tuple[Position, ...] = USUAL_STARTS
+        starts: tuple[Position, ...] = DEFAULT_STARTS
         if size is not None:
             start = Position.start(board_size(size))
             starts = (start, CROSS) if start.size == CROSS.size else (start,)

@@ -26,7 +26,7 @@ def played_from(
 ) -> Position:
     """Where the moves lead from the first start that makes them legal. If none does, the fault is
     that of the start from which they get furthest."""
-    faults = []
+    errors = []
     for position in starts:
         try:
             for move in moves:
@@ -34,13 +34,13 @@ def played_from(
                     raise InputError(f"the game is over, as {position.turn.title()} has no move.")
                 position = position.play(read(position, move))
         except InputError as error:
-            faults.append(BadMove(len(position.moves) + 1, str(error)))
+            errors.append(BadMove(len(position.moves) + 1, str(error)))
         else:
             return position
-    raise max(faults, key=lambda fault: fault.number)
+    raise max(errors, key=lambda illegal: illegal.number)
 
 
-def numbered(
+def read_each(
     games: Iterable[Written | InputError], read: Callable[[Written], Record]
 ) -> Iterator[Record | Problem]:
     for number, game in enumerate(games, 1):
@@ -48,7 +48,7 @@ def numbered(
             if isinstance(game, InputError):
                 raise game
             yield read(game)
-        except BadMove as fault:
-            yield Problem(number, fault.number, fault.reason)
+        except BadMove as illegal:
+            yield Problem(number, illegal.number, illegal.reason)
         except InputError as error:
             yield Problem(number, None, str(error))

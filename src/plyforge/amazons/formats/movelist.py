@@ -5,18 +5,18 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from plyforge.amazons.formats.boundaries import parted
-from plyforge.amazons.formats.legality import CROSS, BadMove, numbered, played_from
+from plyforge.amazons.formats.boundaries import split_games
+from plyforge.amazons.formats.legality import CROSS, BadMove, played_from, read_each
 from plyforge.amazons.formats.points import read_move
 from plyforge.amazons.formats.record import Record
-from plyforge.amazons.formats.results import concluded, result_lines, split_result
+from plyforge.amazons.formats.results import record_with_result, result_lines, split_result
 from plyforge.amazons.moves import Move, Square
 from plyforge.amazons.position import Position
 from plyforge.core.verdicts import Problem
 
-USUAL_STARTS = (Position.start(), CROSS, Position.start(8), Position.start(6))
+DEFAULT_STARTS = (Position.start(), CROSS, Position.start(8), Position.start(6))
 
-_TELLING_LENGTH = 1 << 16  # of a line: enough to show what kind it is
+_SAMPLE_LENGTH = 1 << 16  # of a line: enough to show what kind it is
 _POINTS = "[a-j]{6}"
 # Three squares, or four where the landing is named twice; or SAU's letters.
 _MOVE = re.compile(
@@ -28,8 +28,8 @@ _TWO_SQUARES = re.compile(r"(?i)(?<![a-z])[a-j]\d{1,2}[\s\-,]{0,3}[a-j]\d")
 _BOTZONE = re.compile(r"[0-7](?:\s++[0-7]){5}")
 _FEN = re.compile(r"""["']?[0-9QqxX*]++(?:\s*+/\s*+[0-9QqxX*]++){3}""")
 _FIRST = re.compile(r"""["']?1(?:[.):,;"]|\s)""")
-_SPOILT = re.compile(r"(?i)^[0-9]{1,2}[.\s]|(?<![a-z])[a-z][0-9]|^[a-j]{1,7}$")
-_SPOILT_OPENING = re.compile(
+_MALFORMED = re.compile(r"(?i)^[0-9]{1,2}[.\s]|(?<![a-z])[a-z][0-9]|^[a-j]{1,7}$")
+_MALFORMED_OPENING = re.compile(
     rf"(?i)(?:[0-9]{{1,2}}\W*+)?(?:[a-j][0-9]{{1,2}}-?[a-j](?![a-z])"
     rf"|{_POINTS}\s++[a-j]{{1,7}}$|[a-j]{{1,7}}\s++{_POINTS}$)"
 )
@@ -38,7 +38,7 @@ _COMMENT = ("#", "//", "-1 -1")  # the last is Botzone's first request
 
 
 @dataclass
-class Listed:
+class MoveList:
     """A game's moves, not yet checked."""
 
     fen: str = ""
@@ -60,23 +60,23 @@ class Listed:
         if not self.gap:
             self.moves += moves
 
-    def record(self, starts: tuple[Position, ...] = USUAL_STARTS) -> Record:
+    def record(self, starts: tuple[Position, ...] = DEFAULT_STARTS) -> Record:
         final = played_from([Position.parse(self.fen)] if self.fen else starts, self.moves, _move)
         if self.gap:
             raise BadMove(len(self.moves) + 1, self.gap)
         # Botzone and SAU call their first mover Black.
         black_began = any(_BOTZONE.fullmatch(m) or _is_points(m) for m in self.moves[:1])
-        return concluded(final, self.result, black_began)
+        return record_with_result(final, self.result, black_began)
 
-    def games(self, starts: tuple[Position, ...]) -> Iterator["Listed"]:
+    def games(self, starts: tuple[Position, ...]) -> Iterator["MoveList"]:
         """With no FEN and no numbers to part them, several games may have run together."""
         if self.fen or self.number:
             yield self
             return
         left = len(self.moves)
-        for moves in parted(starts, self.moves, _move):
+        for moves in split_games(starts, self.moves, _move):
             left -= len(moves)
-            yield Listed(moves=moves, result=[] if left else self.result)
+            yield MoveList(moves=moves, result=[] if left else self.result)
 
 
 def split_moves(moves: str) -> list[str]:
@@ -96,32 +96,32 @@ def has_moves(line: str) -> bool:
     """Whether a line is meant as moves, and not as a title or a note."""
     if line.startswith(_COMMENT):
         return False
-    bare, _ = split_result(line[:_TELLING_LENGTH])
+    bare, _ = split_result(line[:_SAMPLE_LENGTH])
     parts = split_moves(bare)
     only_moves = parts and all(map(_MOVE.fullmatch, parts))
-    spoilt = _TWO_SQUARES.search(line) or _SPOILT_OPENING.match(line)
-    return bool(only_moves or spoilt or _BOTZONE.fullmatch(bare))
+    malformed = _TWO_SQUARES.search(line) or _MALFORMED_OPENING.match(line)
+    return bool(only_moves or malformed or _BOTZONE.fullmatch(bare))
 
 
 def opens_with_move(line: str) -> bool:
-    return any(map(_MOVE.fullmatch, split_moves(line[:_TELLING_LENGTH])[:1]))
+    return any(map(_MOVE.fullmatch, split_moves(line[:_SAMPLE_LENGTH])[:1]))
 
 
-def continues_game(game: Listed, line: str) -> bool:
+def continues_game(game: MoveList, line: str) -> bool:
     """Once the moves have begun, a line with a number or a square is theirs, however spoilt."""
     rest, result = split_result(line)
     if not game.moves:
         return bool(result) and not rest
-    return not line.startswith(_COMMENT) and bool(result or _SPOILT.search(line))
+    return not line.startswith(_COMMENT) and bool(result or _MALFORMED.search(line))
 
 
-def follows_game(game: Listed, line: str) -> bool:
+def follows_game(game: MoveList, line: str) -> bool:
     """Whether a line holds the first moves of another game."""
     first = _FIRST.match(line) and not _BOTZONE.fullmatch(line)
     return bool(game.moves and (first or game.result)) and has_moves(line)
 
 
-def lists_in(text: str) -> Iterator[Listed]:
+def lists_in(text: str) -> Iterator[MoveList]:
     game = None
     for line in map(plain_line, text.splitlines()):
         fen = _FEN.match(line)
@@ -129,9 +129,9 @@ def lists_in(text: str) -> Iterator[Listed]:
             yield game
             game = None
         if fen:
-            game = Listed(line)
+            game = MoveList(line)
         elif has_moves(line) or (game and continues_game(game, line)):
-            game = game or Listed()
+            game = game or MoveList()
             game.add_line(line)
     if game:
         yield game
@@ -139,7 +139,7 @@ def lists_in(text: str) -> Iterator[Listed]:
 
 def list_games(text: str, starts: tuple[Position, ...]) -> Iterator[Record | Problem]:
     games = (game for listed in lists_in(text) for game in listed.games(starts))
-    return numbered(games, lambda game: game.record(starts))
+    return read_each(games, lambda game: game.record(starts))
 
 
 def list_text(record: Record) -> str:

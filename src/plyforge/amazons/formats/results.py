@@ -20,7 +20,7 @@ def split_result(line: str) -> tuple[str, list[str]]:
     return line[: found.start()].rstrip(), re.findall(_PART, found[0].lower())
 
 
-def concluded(final: Position, result: list[str], black_began: bool) -> Record:
+def record_with_result(final: Position, result: list[str], black_began: bool) -> Record:
     """The game that ends so. If `black_began`, the result's colours are the reverse of ours."""
     winners, reason = set(), ""
     for part in result:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sgfmill import sgf_grammar
 
-from plyforge.amazons.formats.legality import CROSS, BadMove, numbered, played_from
+from plyforge.amazons.formats.legality import CROSS, BadMove, played_from, read_each
 from plyforge.amazons.formats.points import read_move, read_point, write_points
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, RESIGNATION, TIME, Record
 from plyforge.amazons.formats.trees import Node, escaped, main_lines, text_of
@@ -27,7 +27,7 @@ _GOLEM_LETTERS = {Side.WHITE: "W", Side.BLACK: "B"}
 _SIDES = {letter: side for side, letter in _LETTERS.items()}
 _RESULTS = {RESIGNATION: "Resign", TIME: "Time", FORFEIT: "Forfeit", ADJUDICATION: "Adjudicated"}
 _SET_UP = ("AE", "AB", "AW", "AA")  # clear, White, Black, arrows
-_FACTS = {"event": "EV", "date": "DT", "place": "PC", "source": "SO"}
+_GAME_INFO = {"event": "EV", "date": "DT", "place": "PC", "source": "SO"}
 _CROSS_EVENT = "CROSS"
 
 
@@ -54,7 +54,7 @@ def read_sgf(path: PathLike) -> list[Record]:
 
 def sgf_games(data: bytes) -> Iterator[Record | Problem]:
     """Each game, in either dialect."""
-    return numbered(main_lines(data), _record)
+    return read_each(main_lines(data), _record)
 
 
 def is_little_golem(nodes: list[Node]) -> bool:
@@ -74,7 +74,7 @@ def sgf_text(record: Record) -> str:
         for name, squares in zip(_SET_UP, (*placed, start.arrows), strict=True):
             root[name] = [write_points((square,), size) for square in sorted(squares)]
         root["PL"] = [_LETTERS[start.turn]]
-    root |= {name: [text] for name, text in _facts(record, _LETTERS).items() if text}
+    root |= {name: [text] for name, text in _game_info(record, _LETTERS).items() if text}
     turns = itertools.cycle((start.turn, start.turn.other))
     moves = [{_LETTERS[next(turns)]: [write_points(move, size)]} for move in record.moves]
     tree = sgf_grammar.Coarse_game_tree()
@@ -95,23 +95,23 @@ def little_golem_text(record: Record) -> str:
         raise InputError(
             "Little Golem's games start from the standard or the cross start on 10x10."
         )
-    facts = _facts(record, _GOLEM_LETTERS)
+    info = _game_info(record, _GOLEM_LETTERS)
     if (record.winner, record.reason) == (record.final.winner, ""):
-        facts["RE"] = ""
+        info["RE"] = ""
     turns = [(side, str(move)) for side, move in zip(itertools.cycle(Side), record.moves)]
-    if turns and _golem_game(facts["EV"], turns).origin != record.start:
-        event = facts["EV"].replace(_CROSS_EVENT, _CROSS_EVENT.title())
-        facts["EV"] = f"{event or 'amzn'}.{_CROSS_EVENT}" if record.start == CROSS else event
+    if turns and _golem_game(info["EV"], turns).origin != record.start:
+        event = info["EV"].replace(_CROSS_EVENT, _CROSS_EVENT.title())
+        info["EV"] = f"{event or 'amzn'}.{_CROSS_EVENT}" if record.start == CROSS else event
     usual = ("EV", "PB", "PW", "SO")
-    names = [*usual, *(name for name in facts if facts[name] and name not in usual)]
-    head = "".join(f"{name}[{escaped(one_line(facts[name]))}]" for name in names)
+    names = [*usual, *(name for name in info if info[name] and name not in usual)]
+    head = "".join(f"{name}[{escaped(one_line(info[name]))}]" for name in names)
     return f"(;{head}{''.join(f';{_GOLEM_LETTERS[side]}[{move}]' for side, move in turns)})\n"
 
 
-def _facts(record: Record, letters: Mapping[Side, str]) -> dict[str, str]:
+def _game_info(record: Record, letters: Mapping[Side, str]) -> dict[str, str]:
     names = {f"P{letters[Side.WHITE]}": record.white, f"P{letters[Side.BLACK]}": record.black}
     result = f"{letters[record.winner]}+{_RESULTS.get(record.reason, '')}" if record.winner else ""
-    others = {name: getattr(record, field) for field, name in _FACTS.items()}
+    others = {name: getattr(record, field) for field, name in _GAME_INFO.items()}
     return {**names, **others, "RE": result, "GC": record.comment}
 
 
@@ -147,7 +147,7 @@ def _record(nodes: list[Node]) -> Record:
         winner=winner or final.winner,
         reason=reason,
         comment=sgf_grammar.text_value(root.get("GC", [b""])[0]).decode(),
-        **{field: text_of(root, name) for field, name in _FACTS.items()},
+        **{field: text_of(root, name) for field, name in _GAME_INFO.items()},
     )
 
 

@@ -20,7 +20,7 @@ _SURE_START = re.compile(
     rb'(?im)(?:\(\s*+;\s*+(?:FF|GM|CA|SZ|AP)|^[ \t"]*+\(\s*+;\s*+(?:EV|PB|PW|DT|GN|PC|RE|RU|SO|ST))'
     rb"\s*+\[[^][\\]*+\]"
 )
-_SMALL_NAME = re.compile(rb"(?s)\[(?:[^\\\]]++|\\.)*+\]?|(?<![A-Za-z])([a-z]++)(?=\s*+\[)")
+_LOWER_CASE_NAME = re.compile(rb"(?s)\[(?:[^\\\]]++|\\.)*+\]?|(?<![A-Za-z])([a-z]++)(?=\s*+\[)")
 _MOVE = re.compile(rb";\s*+[BW]\s*+\[")
 
 
@@ -35,7 +35,7 @@ def main_lines(data: bytes) -> Iterator[list[Node] | InputError]:
 
 def _games(data: bytes) -> Iterator[list[Node] | InputError]:
     if re.search(rb"[;\]]\s*+[a-z]++\s*+\[", data):  # SGF would skip the small letters
-        data = _SMALL_NAME.sub(lambda found: found[0].upper() if found[1] else found[0], data)
+        data = _LOWER_CASE_NAME.sub(lambda found: found[0].upper() if found[1] else found[0], data)
     end = 0
     while True:
         found = _GAME_START.search(data, end)

@@ -12,14 +12,14 @@ from plyforge.core.arrays import F32, U8, Struct, Structs, signed, unsigned
 from plyforge.core.intrinsics import publish
 from plyforge.core.jit import inline, routine
 
-_MOST_CHOICES = AMAZONS * MAX_REACH + LANES
-MOST_NEW_NODES = AMAZONS + (AMAZONS + 1) * MAX_REACH  # in one simulation
+_MAX_CHOICES = AMAZONS * MAX_REACH + LANES
+MAX_NEW_NODES = AMAZONS + (AMAZONS + 1) * MAX_REACH  # in one simulation
 
 # What one thread works with.
-WORKER = np.dtype(
+THREAD_DATA = np.dtype(
     [
         ("batch", BATCH),
-        ("values", np.float32, (_MOST_CHOICES,)),
+        ("values", np.float32, (_MAX_CHOICES,)),
         ("path", np.int32, (3 * LARGEST_SIZE**2,)),
         ("state", STATE),
         ("free", np.int64),  # the next node of the block that it has claimed
@@ -27,97 +27,99 @@ WORKER = np.dtype(
         ("evaluations", np.int64),
         ("starts", np.int64, (AMAZONS + 1,)),  # of each amazon's landings in `squares`
         ("best", np.float32, (AMAZONS,)),
-        ("squares", np.uint8, (_MOST_CHOICES,)),
-        ("slots", np.uint8, (_MOST_CHOICES,)),
+        ("squares", np.uint8, (_MAX_CHOICES,)),
+        ("slots", np.uint8, (_MAX_CHOICES,)),
     ],
     align=True,
 )
 
 
 @routine
-def expand_position(weights: Weights, nodes: Structs, node: Struct, worker: Struct) -> None:
+def expand_position(weights: Weights, nodes: Structs, node: Struct, thread: Struct) -> None:
     """Add the amazons that can move, with their landings, each valued as if it shot no arrow."""
-    state, batch, starts = worker.state, worker.batch, worker.starts
+    state, batch, starts = thread.state, thread.batch, thread.starts
     origins, total = state.amazons[state.turn], 0
     for slot in range(AMAZONS):
         starts[slot] = total
-        total += reach(state.empty, origins[slot], worker.squares[total:])
+        total += reach(state.empty, origins[slot], thread.squares[total:])
         for choice in range(starts[slot], total):
-            worker.slots[choice] = slot
+            thread.slots[choice] = slot
     starts[AMAZONS] = total
     for start in range(0, total, LANES):
         fill_lanes(batch, state, state.turn ^ 1)
         for lane in range(min(LANES, total - start)):
-            slot = worker.slots[start + lane]
-            move_in_lane(batch, lane, slot, origins[slot], worker.squares[start + lane])
-        _score(weights, worker, start)
-    worker.evaluations += total
+            slot = thread.slots[start + lane]
+            move_in_lane(batch, lane, slot, origins[slot], thread.squares[start + lane])
+        _score(weights, thread, start)
+    thread.evaluations += total
 
-    movers = 0
+    mobile = 0
     for slot in range(AMAZONS):
-        worker.best[slot] = -np.inf
+        thread.best[slot] = -np.inf
         for choice in range(starts[slot], starts[slot + 1]):
-            worker.best[slot] = max(worker.best[slot], worker.values[choice])
-        movers += starts[slot + 1] > starts[slot]
-    first = _take_nodes(worker, movers)
+            thread.best[slot] = max(thread.best[slot], thread.values[choice])
+        mobile += starts[slot + 1] > starts[slot]
+    first = _take_nodes(thread, mobile)
     for slot in range(AMAZONS):
         low, high = starts[slot], starts[slot + 1]
         if high > low:
-            amazon = nodes[first + _rank(worker.best, slot)]
-            start_node(amazon, slot, worker.best[slot])
-            _add_children(nodes, amazon, worker, worker.squares[low:high], worker.values[low:high])
-    _link(node, first, movers)
+            amazon = nodes[first + _sorted_place(thread.best, slot)]
+            start_node(amazon, slot, thread.best[slot])
+            _add_children(nodes, amazon, thread, thread.squares[low:high], thread.values[low:high])
+    _link(node, first, mobile)
 
 
 @routine
-def expand_landing(weights: Weights, nodes: Structs, node: Struct, worker: Struct) -> None:
+def expand_landing(weights: Weights, nodes: Structs, node: Struct, thread: Struct) -> None:
     """Add the arrows of the amazon that has just landed."""
-    total = value_arrows(weights, worker, node.choice)
-    _add_children(nodes, node, worker, worker.squares[:total], worker.values[:total])
+    total = value_arrows(weights, thread, node.choice)
+    _add_children(nodes, node, thread, thread.squares[:total], thread.values[:total])
 
 
 @routine
-def value_arrows(weights: Weights, worker: Struct, landing: int) -> int:
+def value_arrows(weights: Weights, thread: Struct, landing: int) -> int:
     """Fill the worker's `squares` and `values`, and return how many arrows there are."""
-    state, batch = worker.state, worker.batch
-    total = reach(state.empty, landing, worker.squares)
+    state, batch = thread.state, thread.batch
+    total = reach(state.empty, landing, thread.squares)
     for start in range(0, total, LANES):
         fill_lanes(batch, state, state.turn ^ 1)
         for lane in range(min(LANES, total - start)):
-            shoot_in_lane(batch, lane, worker.squares[start + lane])
-        _score(weights, worker, start)
-    worker.evaluations += total
+            shoot_in_lane(batch, lane, thread.squares[start + lane])
+        _score(weights, thread, start)
+    thread.evaluations += total
     return total
 
 
 @inline
-def _score(weights: Weights, worker: Struct, start: int) -> None:
-    score_lanes(weights, worker.batch, worker.state.size)
+def _score(weights: Weights, thread: Struct, start: int) -> None:
+    score_lanes(weights, thread.batch, thread.state.size)
     for lane in range(LANES):
-        worker.values[unsigned(start + lane)] = -worker.batch.values[lane]
+        thread.values[unsigned(start + lane)] = -thread.batch.values[lane]
 
 
 @routine
-def _add_children(nodes: Structs, node: Struct, worker: Struct, squares: U8, values: F32) -> None:
-    first = _take_nodes(worker, len(squares))
+def _add_children(nodes: Structs, node: Struct, thread: Struct, squares: U8, values: F32) -> None:
+    first = _take_nodes(thread, len(squares))
     for choice in range(len(squares)):
-        start_node(nodes[unsigned(first + _rank(values, choice))], squares[choice], values[choice])
+        start_node(
+            nodes[unsigned(first + _sorted_place(values, choice))], squares[choice], values[choice]
+        )
     _link(node, first, len(squares))
 
 
 @inline
-def _rank(values: F32, choice: int) -> int:
+def _sorted_place(values: F32, choice: int) -> int:
     """A value's place in descending order. Counting has no branches, and so beats a sort."""
-    own, rank = values[choice], 0
+    own, place = values[choice], 0
     for other in range(len(values)):
-        rank += (values[other] > own) | ((values[other] == own) & (other < choice))
-    return rank
+        place += (values[other] > own) | ((values[other] == own) & (other < choice))
+    return place
 
 
 @inline
-def _take_nodes(worker: Struct, count: int) -> int:
-    worker.free += count
-    return signed(worker.free - count)
+def _take_nodes(thread: Struct, count: int) -> int:
+    thread.free += count
+    return signed(thread.free - count)
 
 
 @inline

@@ -3,37 +3,37 @@
 import numpy as np
 
 from plyforge.amazons.evaluation.scoring import Weights
-from plyforge.amazons.mcts.expansion import WORKER, value_arrows
+from plyforge.amazons.mcts.expansion import THREAD_DATA, value_arrows
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, copy_state, move_amazon, reach
 from plyforge.amazons.position import Position
 from plyforge.core.arrays import F32, U8, Structs
 from plyforge.core.jit import kernel
 from plyforge.core.memory import zeros
 
-_MOST_MOVES = AMAZONS * MAX_REACH**2
+_MAX_MOVES = AMAZONS * MAX_REACH**2
 
 
 def value_moves(weights: Weights, position: Position) -> tuple[U8, F32]:
     """The moves, as `[move, part]` squares, and their values for the mover."""
-    moves, values = np.empty((_MOST_MOVES, 3), np.uint8), np.empty(_MOST_MOVES, np.float32)
-    count = _value_moves(weights, position._state(), zeros(1, WORKER), moves, values)
+    moves, values = np.empty((_MAX_MOVES, 3), np.uint8), np.empty(_MAX_MOVES, np.float32)
+    count = _value_moves(weights, position.to_state(), zeros(1, THREAD_DATA), moves, values)
     return moves[:count], values[:count]
 
 
 @kernel
 def _value_moves(
-    weights: Weights, states: Structs, workers: Structs, moves: U8, values: F32
+    weights: Weights, states: Structs, threads: Structs, moves: U8, values: F32
 ) -> int:
-    worker, count = workers[0], 0
-    state, landings = worker.state, worker.slots  # which only a position's expansion needs
+    thread, count = threads[0], 0
+    state, landings = thread.state, thread.slots  # which only a position's expansion needs
     copy_state(states[0], state)
     for slot in range(AMAZONS):
         origin = state.amazons[state.turn, slot]
         for choice in range(reach(state.empty, origin, landings)):
             move_amazon(state, slot, landings[choice])
-            for arrow in range(value_arrows(weights, worker, landings[choice])):
+            for arrow in range(value_arrows(weights, thread, landings[choice])):
                 moves[count, 0], moves[count, 1] = origin, landings[choice]
-                moves[count, 2], values[count] = worker.squares[arrow], worker.values[arrow]
+                moves[count, 2], values[count] = thread.squares[arrow], thread.values[arrow]
                 count += 1
             move_amazon(state, slot, origin)
     return count

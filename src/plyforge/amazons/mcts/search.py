@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.amazons.evaluation.scoring import Weights
-from plyforge.amazons.mcts.expansion import MOST_NEW_NODES, expand_landing, expand_position
+from plyforge.amazons.mcts.expansion import MAX_NEW_NODES, expand_landing, expand_position
 from plyforge.amazons.mcts.tree import AMAZON, LANDING, LOST, POSITION, ROOT, UNPROVEN, WON
 from plyforge.amazons.mechanics import MAX_REACH, can_move, copy_state, move_amazon, shoot
 from plyforge.core.arrays import F32, I64, Struct, Structs, signed, unsigned
@@ -27,20 +27,20 @@ _COUNTERS = 16
 _SIMULATIONS_PER_CHECK = 8  # of the clock
 
 
-class Style(NamedTuple):
+class SearchParams(NamedTuple):
     """The search's constants."""
 
-    exploration: float = 0.1
+    c_puct: float = 0.1
     prior_decay: float = 0.33  # the nth child's prior is 1 / (1 + prior_decay * n)
-    amazon_exploration: float = 3.4  # times `exploration`, in the choice of an amazon
+    amazon_exploration: float = 3.4  # times `c_puct`, in the choice of an amazon
     arrow_exploration: float = 0.25
-    first_play: float = 0.014  # what an untried child is expected to lose against its parent
-    static_gap: float = 0.41  # and how much of its static distance from the best child
-    minimax_share: float = 0.2
+    fpu_reduction: float = 0.014  # what an untried child is expected to lose against its parent
+    fpu_static_gap: float = 0.41  # and how much of its static distance from the best child
+    minimax_weight: float = 0.2
 
     def priors(self) -> F32:
         """[the parent's level, the child's rank], with the exploration constant multiplied in."""
-        levels = self.exploration * np.array([self.amazon_exploration, 1, self.arrow_exploration])
+        levels = self.c_puct * np.array([self.amazon_exploration, 1, self.arrow_exploration])
         return np.array(levels[:, None] / (1 + self.prior_decay * np.arange(MAX_REACH)), np.float32)
 
 
@@ -48,37 +48,37 @@ class Tree(NamedTuple):
     nodes: Structs
     counters: I64
     weights: Weights
-    style: Style
+    params: SearchParams
     priors: F32
 
 
-def new_tree(nodes: Structs, weights: Weights, style: Style) -> Tree:
-    return Tree(nodes, zeros(_COUNTERS, np.int64), weights, style, style.priors())
+def new_tree(nodes: Structs, weights: Weights, params: SearchParams) -> Tree:
+    return Tree(nodes, zeros(_COUNTERS, np.int64), weights, params, params.priors())
 
 
 @kernel
 def search(
-    tree: Tree, states: Structs, workers: Structs, evaluations: int, deadline: float
+    tree: Tree, states: Structs, threads: Structs, evaluations: int, deadline: float
 ) -> bool:
     """Grow the tree of `states[0]`, using `workers[0]`."""
-    return grow(tree, states[0], workers[0], evaluations, deadline)
+    return grow(tree, states[0], threads[0], evaluations, deadline)
 
 
 @routine
-def grow(tree: Tree, state: Struct, worker: Struct, evaluations: int, deadline: float) -> bool:
+def grow(tree: Tree, state: Struct, thread: Struct, evaluations: int, deadline: float) -> bool:
     """Simulate until the worker has made so many evaluations, or the time is up, or the root is
     proven, or the tree is full; but at least once. Says whether the tree is full."""
     root, simulations = tree.nodes[ROOT], 0
     while True:
-        if worker.block_end - worker.free < MOST_NEW_NODES:
+        if thread.block_end - thread.free < MAX_NEW_NODES:
             start = fetch_add(tree.counters, USED, BLOCK)
             if start + BLOCK > len(tree.nodes):
                 return True
-            worker.free, worker.block_end = start, start + BLOCK
-        copy_state(state, worker.state)
-        _simulate(tree, worker)
+            thread.free, thread.block_end = start, start + BLOCK
+        copy_state(state, thread.state)
+        _simulate(tree, thread)
         simulations += 1
-        if worker.evaluations >= evaluations or root.proof != UNPROVEN:
+        if thread.evaluations >= evaluations or root.proof != UNPROVEN:
             return False
         if simulations % _SIMULATIONS_PER_CHECK == 0 and (
             now() >= deadline or fetch_add(tree.counters, STOP, 0)
@@ -87,8 +87,8 @@ def grow(tree: Tree, state: Struct, worker: Struct, evaluations: int, deadline: 
 
 
 @inline
-def _simulate(tree: Tree, worker: Struct) -> None:
-    nodes, state, path = tree.nodes, worker.state, worker.path
+def _simulate(tree: Tree, thread: Struct) -> None:
+    nodes, state, path = tree.nodes, thread.state, thread.path
     index, depth, level, slot, reached_leaf = ROOT, 0, POSITION, 0, False
     while True:
         node = nodes[unsigned(index)]
@@ -98,10 +98,10 @@ def _simulate(tree: Tree, worker: Struct) -> None:
         node.visits += 1  # on the way down, which turns other threads aside
         if node.first == 0:
             if level == LANDING:
-                expand_landing(tree.weights, nodes, node, worker)
+                expand_landing(tree.weights, nodes, node, thread)
                 reached_leaf = True
             elif can_move(state):
-                expand_position(tree.weights, nodes, node, worker)
+                expand_position(tree.weights, nodes, node, thread)
             else:
                 _prove(node, WON)
         if node.proof != UNPROVEN:
@@ -125,27 +125,27 @@ def _simulate(tree: Tree, worker: Struct) -> None:
 @inline
 def _select(tree: Tree, node: Struct, level: int) -> int:
     """Choose among the children tried so far and the next one in line."""
-    nodes, style = tree.nodes, tree.style
+    nodes, params = tree.nodes, tree.params
     first, opened = signed(node.first), signed(node.opened)
-    boldness = math.sqrt(node.visits)
+    sqrt_visits = math.sqrt(node.visits)
     best, best_score = 0, -np.inf
-    for rank in range(opened):
-        child = nodes[unsigned(first + rank)]
-        score = _value(style, child) + tree.priors[level, rank] * boldness / child.visits
+    for place in range(opened):
+        child = nodes[unsigned(first + place)]
+        score = _value(params, child) + tree.priors[level, place] * sqrt_visits / child.visits
         if score > best_score and child.proof != LOST:
-            best, best_score = rank, score
+            best, best_score = place, score
     if opened < node.count:
-        expected = -_value(style, node) if level == POSITION else _value(style, node)
+        expected = -_value(params, node) if level == POSITION else _value(params, node)
         gap = nodes[unsigned(first)].static - nodes[unsigned(first + opened)].static
-        expected -= style.first_play + style.static_gap * gap
-        if expected + tree.priors[level, opened] * boldness > best_score:
+        expected -= params.fpu_reduction + params.fpu_static_gap * gap
+        if expected + tree.priors[level, opened] * sqrt_visits > best_score:
             best, node.opened = opened, opened + 1
     return first + best
 
 
 @inline
-def _value(style: Style, node: Struct) -> float:
-    return float(node.mean + style.minimax_share * (node.minimax - node.mean))
+def _value(params: SearchParams, node: Struct) -> float:
+    return float(node.mean + params.minimax_weight * (node.minimax - node.mean))
 
 
 @inline
@@ -154,8 +154,8 @@ def _back_up(nodes: Structs, node: Struct, level: int, value: float) -> None:
     sign, samples = (-1, node.visits) if level == POSITION else (1, node.visits - 1)
     node.mean += (value - node.mean) / samples
     best, proof, opened = np.float32(-1), LOST, node.opened  # read once, as other threads raise it
-    for rank in range(opened):
-        child = nodes[unsigned(node.first + rank)]
+    for place in range(opened):
+        child = nodes[unsigned(node.first + place)]
         best, proof = max(best, child.minimax), max(proof, child.proof)
     if proof == WON or (proof == LOST and opened == node.count):
         _prove(node, sign * proof)

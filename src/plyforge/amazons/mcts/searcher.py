@@ -7,8 +7,8 @@ import numpy as np
 
 from plyforge.amazons.analysis import MoveAdvice
 from plyforge.amazons.evaluation.scoring import Weights
-from plyforge.amazons.mcts.expansion import WORKER
-from plyforge.amazons.mcts.search import BLOCK, STOP, USED, Style, new_tree, search
+from plyforge.amazons.mcts.expansion import THREAD_DATA
+from plyforge.amazons.mcts.search import BLOCK, STOP, USED, SearchParams, new_tree, search
 from plyforge.amazons.mcts.tree import NODE, ROOT, UNPROVEN, best_moves, follow, keep_subtree
 from plyforge.amazons.mechanics import STATE, coded_move, square_code
 from plyforge.amazons.moves import Move
@@ -20,43 +20,43 @@ from plyforge.core.threads import CHUNK_SECONDS, run_together
 NO_LIMIT = 2**62
 
 _COPIED_PER_SECOND = 2e6  # of the clock; this holds copying to a few percent of it
-_MOST_COPIED = 1 << 20
-_MOST_VISITS = 1 << 29  # leaves room in 32 bits to fill the largest tree once more
+_MAX_COPIED = 1 << 20
+_MAX_VISITS = 1 << 29  # leaves room in 32 bits to fill the largest tree once more
 _TIME_TO_PRUNE = 0.02  # seconds; with less than this left, a full tree ends the search
 _FEW_EVALUATIONS = 20_000  # too few to be worth starting threads for
 _SHORT_SECONDS = 0.003  # likewise
 _LONGEST_LINE = 12
-_MOST_MOVES = 4096
+_MAX_MOVES = 4096
 
 
-def least_memory(threads: int) -> int:
+def min_memory(threads: int) -> int:
     """Two trees, of which half must be free for every thread's blocks after pruning."""
     return 2 * NODE.itemsize * 8 * BLOCK * threads
 
 
 class Searcher:
-    def __init__(self, weights: Weights, style: Style, threads: int, memory: int) -> None:
+    def __init__(self, weights: Weights, params: SearchParams, threads: int, memory: int) -> None:
         capacity = memory // (2 * NODE.itemsize)
-        self._tree = new_tree(zeros(capacity, NODE), weights, style)
+        self._tree = new_tree(zeros(capacity, NODE), weights, params)
         self._spare = zeros(capacity, NODE)  # where the part that is kept is copied to
-        self._workers = [zeros(1, WORKER) for _ in range(threads)]
+        self._threads = [zeros(1, THREAD_DATA) for _ in range(threads)]
         self._position: Position | None = None
         self._state = np.empty(0, STATE)  # its slots are those that the tree's choices name
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         self._position = None
 
-    def think(self, position: Position, evaluations: int, deadline: float) -> int:
+    def search(self, position: Position, evaluations: int, deadline: float) -> int:
         """Search a position that has a move. Returns how many evaluations that took."""
         self._move_root(position, deadline)
-        hurried = evaluations < _FEW_EVALUATIONS or deadline - time.perf_counter() < _SHORT_SECONDS
-        workers = self._workers[:1] if hurried else self._workers
-        share = -(-evaluations // len(workers))
-        for worker in workers:
-            worker["evaluations"] = 0
+        is_short = evaluations < _FEW_EVALUATIONS or deadline - time.perf_counter() < _SHORT_SECONDS
+        threads = self._threads[:1] if is_short else self._threads
+        share = -(-evaluations // len(threads))
+        for thread in threads:
+            thread["evaluations"] = 0
         while True:
-            full = self._grow(workers, share, deadline)
-            done = sum(int(worker["evaluations"][0]) for worker in workers)
+            full = self._grow(threads, share, deadline)
+            done = sum(int(thread["evaluations"][0]) for thread in threads)
             left = deadline - time.perf_counter() - (_TIME_TO_PRUNE if full else 0)
             if done >= evaluations or left <= 0 or self._tree.nodes["proof"][ROOT] != UNPROVEN:
                 return done
@@ -66,7 +66,7 @@ class Searcher:
     def ranking(self, count: int) -> list[MoveAdvice]:
         """The most visited move, then the next most visited in order of value."""
         nodes, found = self._tree.nodes, list[MoveAdvice]()
-        ranked = np.empty((min(count, _MOST_MOVES), 3), np.int64)
+        ranked = np.empty((min(count, _MAX_MOVES), 3), np.int64)
         for parts in ranked[: best_moves(nodes, ROOT, ranked)]:
             arrow, line = nodes[parts[2]], self._line(parts)
             chance = (1 + float(arrow["mean"])) / 2
@@ -86,19 +86,19 @@ class Searcher:
             if len(line) == _LONGEST_LINE or not best_moves(nodes, int(best[0, 2]), best):
                 return tuple(line)
 
-    def _grow(self, workers: list[Structs], share: int, deadline: float) -> bool:
+    def _grow(self, threads: list[Structs], share: int, deadline: float) -> bool:
         """Search for a while, and say whether the tree is full."""
         tree = self._tree
-        if len(workers) == 1:
+        if len(threads) == 1:
             pause = min(deadline, time.perf_counter() + CHUNK_SECONDS)
-            return search(tree, self._state, workers[0], share, pause)
+            return search(tree, self._state, threads[0], share, pause)
         tree.counters[STOP] = 0
-        jobs = [functools.partial(search, tree, self._state, w, share, deadline) for w in workers]
+        jobs = [functools.partial(search, tree, self._state, t, share, deadline) for t in threads]
         return any(run_together(jobs, cancel=lambda: tree.counters.put(STOP, 1)))
 
     def _move_root(self, position: Position, deadline: float) -> None:
         """Keep what the tree knows, if it holds this position."""
-        state, root = position._state(), -1
+        state, root = position.to_state(), -1
         if (moves := self._moves_to(position)) is not None:
             amazons, turn, choices = self._state["amazons"][0].tolist(), self._state["turn"][0], []
             for amazon, landing, arrow in (map(square_code, move) for move in moves):
@@ -120,12 +120,14 @@ class Searcher:
 
     def _keep(self, root: int, seconds: float) -> None:
         """Start again with the best known part of a node's subtree; with none, if `root` is -1."""
-        affordable = max(min(seconds * _COPIED_PER_SECOND, _MOST_COPIED), BLOCK)
-        room = min(len(self._spare) // 2, int(affordable))
-        self._tree.counters[USED] = used = keep_subtree(self._tree.nodes, root, self._spare, room)
+        affordable = max(min(seconds * _COPIED_PER_SECOND, _MAX_COPIED), BLOCK)
+        capacity = min(len(self._spare) // 2, int(affordable))
+        self._tree.counters[USED] = used = keep_subtree(
+            self._tree.nodes, root, self._spare, capacity
+        )
         visits = self._spare["visits"][:used]
-        while visits[ROOT] > _MOST_VISITS:
+        while visits[ROOT] > _MAX_VISITS:
             visits -= visits // 2
         self._tree, self._spare = self._tree._replace(nodes=self._spare), self._tree.nodes
-        for worker in self._workers:
-            worker["free"] = worker["block_end"] = 0
+        for thread in self._threads:
+            thread["free"] = thread["block_end"] = 0

@@ -59,8 +59,8 @@ def follow(nodes: Structs, choices: I64) -> int:
 
 
 @kernel
-def keep_subtree(source: Structs, root: int, target: Structs, room: int) -> int:
-    """Copy the most visited part of a subtree into `room` nodes, and return how many it took.
+def keep_subtree(source: Structs, root: int, target: Structs, capacity: int) -> int:
+    """Copy the most visited part of a subtree into `capacity` nodes, and return how many it took.
 
     A node that loses its children keeps its figures, and grows them again on its next visit.
     """
@@ -68,15 +68,17 @@ def keep_subtree(source: Structs, root: int, target: Structs, room: int) -> int:
         start_node(target[ROOT], 0, 0.0)
         return 1
     # A visit adds some tens of nodes, nearly all of them under nodes with few visits.
-    fewest, used = 2 + 64 * signed(source[root].visits) // room, -1
+    min_visits, used = 2 + 64 * signed(source[root].visits) // capacity, -1
     while used < 0:
-        used = _copy_visited(source, root, target, room, fewest)
-        fewest *= 2
+        used = _copy_visited(source, root, target, capacity, min_visits)
+        min_visits *= 2
     return used
 
 
 @routine
-def _copy_visited(source: Structs, root: int, target: Structs, room: int, fewest: int) -> int:
+def _copy_visited(
+    source: Structs, root: int, target: Structs, capacity: int, min_visits: int
+) -> int:
     """Cheney's algorithm (1970): the copy is its own queue. -1 if it does not fit."""
     target[ROOT] = source[root]
     used, scan, level_end, depth = 1, 0, 1, 0
@@ -86,8 +88,8 @@ def _copy_visited(source: Structs, root: int, target: Structs, room: int, fewest
         node = target[unsigned(scan)]
         first, count = signed(node.first), signed(node.count)
         # An amazon cannot grow its landings again on its own.
-        if first and (node.visits >= fewest or depth % 3 == AMAZON):
-            if used + count > room:
+        if first and (node.visits >= min_visits or depth % 3 == AMAZON):
+            if used + count > capacity:
                 return -1
             for child in range(count):
                 target[unsigned(used + child)] = source[unsigned(first + child)]
@@ -113,7 +115,7 @@ def find_best_moves(nodes: Structs, position: int, ranked: I64) -> int:
         for landing in _children(nodes[amazon]):
             for arrow in _children(nodes[landing]):
                 place = found
-                while place and _merit(nodes[arrow]) > _merit(nodes[ranked[place - 1, 2]]):
+                while place and _sort_key(nodes[arrow]) > _sort_key(nodes[ranked[place - 1, 2]]):
                     place -= 1
                 found = min(found + 1, len(ranked))
                 for later in range(found - 1, place, -1):
@@ -125,7 +127,7 @@ def find_best_moves(nodes: Structs, position: int, ranked: I64) -> int:
 
 
 @inline
-def _merit(node: Struct) -> float:
+def _sort_key(node: Struct) -> float:
     """Proof counts first, then visits, then value."""
     return float(node.proof * 1e10 + node.visits + node.mean * 0.25)
 

@@ -6,22 +6,22 @@ from collections.abc import Collection
 
 from plyforge.amazons.answers import chosen_move
 from plyforge.amazons.moves import Move, Side
-from plyforge.amazons.players import Agent, Analyst
+from plyforge.amazons.players import Agent, BuiltInAgent
 from plyforge.amazons.position import Position
 from plyforge.core.errors import InputError
 from plyforge.core.hooks import call
 
-_SPARE_SHARE = 0.05  # of a clock, for a search that runs over
-_SPARE_SECONDS = 0.01  # on each move, for the pipes and the referee
+_OVERRUN_SHARE = 0.05  # of a clock, for a search that runs over
+_MOVE_OVERHEAD = 0.01  # on each move, for the pipes and the referee
 _SHORTEST_SEARCH = 0.001
-_FEWEST_SHARES = 4
+_MIN_SHARES = 4
 
 
 def share_of_game(seconds_left: float, position: Position) -> float:
     """A side has at most half as many moves left as there are empty squares, and the game is
     decided in the first half of them. So a move's time falls in step with the empty squares."""
     most_moves = len(position.empty) / 2
-    return (seconds_left - most_moves * _SPARE_SECONDS) / max(most_moves / 2, _FEWEST_SHARES)
+    return (seconds_left - most_moves * _MOVE_OVERHEAD) / max(most_moves / 2, _MIN_SHARES)
 
 
 class ClockedAgent:
@@ -30,14 +30,14 @@ class ClockedAgent:
     def __init__(
         self, agent: Agent, move_seconds: float | None, game_seconds: float | None, seed: int
     ) -> None:
-        if (move_seconds or game_seconds) and not isinstance(agent, Analyst):
+        if (move_seconds or game_seconds) and not isinstance(agent, BuiltInAgent):
             raise InputError(
                 f"{type(agent).__name__} keeps its own time. Leave out --time and --game-time."
             )
         self._agent, self._move_seconds, self._game_seconds = agent, move_seconds, game_seconds
         self._seeds = random.Random(seed)
         self._used = 0.0
-        if isinstance(agent, Analyst):
+        if isinstance(agent, BuiltInAgent):
             agent.warm_up()
 
     def start_game(self) -> None:
@@ -54,7 +54,7 @@ class ClockedAgent:
         began, seconds = time.perf_counter(), self._allowed(position)
         if refused:
             move = self._next_best(position, seconds, refused)
-        elif seconds and isinstance(self._agent, Analyst):
+        elif seconds and isinstance(self._agent, BuiltInAgent):
             move = self._agent.decide(position, seconds)
         else:
             move = chosen_move(self._agent, position)
@@ -65,7 +65,7 @@ class ClockedAgent:
         self, position: Position, seconds: float | None, refused: Collection[Move]
     ) -> Move | None:
         ranked = []
-        if isinstance(self._agent, Analyst):
+        if isinstance(self._agent, BuiltInAgent):
             advice = self._agent.analyse(position, seconds=seconds, count=len(refused) + 1)
             ranked = [entry.move for entry in advice.moves]
         return next((m for m in (*ranked, *position.legal_moves()) if m not in refused), None)
@@ -73,8 +73,8 @@ class ClockedAgent:
     def _allowed(self, position: Position) -> float | None:
         limits = []
         if self._move_seconds:
-            limits.append(self._move_seconds * (1 - _SPARE_SHARE) - _SPARE_SECONDS)
+            limits.append(self._move_seconds * (1 - _OVERRUN_SHARE) - _MOVE_OVERHEAD)
         if self._game_seconds:
-            left = self._game_seconds * (1 - _SPARE_SHARE) - self._used
+            left = self._game_seconds * (1 - _OVERRUN_SHARE) - self._used
             limits.append(share_of_game(left, position))
         return max(min(limits), _SHORTEST_SEARCH) if limits else None

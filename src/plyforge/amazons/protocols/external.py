@@ -93,7 +93,7 @@ class ExternalAgent(abc.ABC):
         return time.perf_counter() + seconds + self.program.grace
 
 
-class _Habits(NamedTuple):
+class _Behaviour(NamedTuple):
     """How a bot behaves. The defaults suit one that gave no answer when it was tried out."""
 
     form: str
@@ -106,18 +106,18 @@ class BotzoneAgent(ExternalAgent):
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self._tried: _Habits | None = None
+        self._tried: _Behaviour | None = None
         self._asked: tuple[Move, ...] | None = None  # the game before the bot's last move
         self._saved: dict[str, Any] = {}
 
     def takes_openings(self) -> bool:
-        return self._habits().reads_history
+        return self._behaviour().reads_history
 
     def start_game(self, seed: int) -> None:
         self._asked = None
 
     def _ask(self, position: Position) -> Move:
-        form, exits, _ = self._habits()
+        form, exits, _ = self._behaviour()
         first = len(position.moves) < 2 or position.moves[:-2] != self._asked
         if first:
             self._check_can_join(position)
@@ -162,11 +162,11 @@ class BotzoneAgent(ExternalAgent):
         self._saved = botzone.read_saved(output, form)
         return move, line.strip() == botzone.KEEP_RUNNING
 
-    def _habits(self) -> _Habits:
-        self._tried = self._tried or self._try_out()
+    def _behaviour(self) -> _Behaviour:
+        self._tried = self._tried or self._run_trial()
         return self._tried
 
-    def _try_out(self) -> _Habits:
+    def _run_trial(self) -> _Behaviour:
         trial = functools.reduce(Position.play, _TRIAL_MOVES.split(), Position.start(botzone.SIZE))
         forms = [self.program.form] if self.program.form else [botzone.SIMPLE, botzone.JSON]
         failures = []
@@ -175,13 +175,13 @@ class BotzoneAgent(ExternalAgent):
             try:
                 process = self._start(trial, form, closing=True)
                 move, keeps_running = self._answer(process, form, deadline)
-                return _Habits(form, not keeps_running, move in trial.legal_moves())
+                return _Behaviour(form, not keeps_running, move in trial.legal_moves())
             except Forfeit as error:
                 failures.append(f"In the {form} form: {error}")
             finally:
                 self.close()
         notify(" ".join([f"{self.program.command[0]} failed its trial turn.", *failures]))
-        return _Habits(forms[0])
+        return _Behaviour(forms[0])
 
 
 class SauAgent(ExternalAgent):

@@ -17,7 +17,7 @@ import psutil
 from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.units import format_bytes
 
-_MOST_OUTPUT = 1 << 20  # in reply to one message
+_MAX_OUTPUT = 1 << 20  # in reply to one message
 _KEPT_ERRORS = 2048
 _CLOSING_SECONDS = 0.2
 
@@ -59,7 +59,7 @@ class Process:
             thread.start()
 
     def send(self, lines: Sequence[str]) -> None:
-        if self._output_bytes <= _MOST_OUTPUT:
+        if self._output_bytes <= _MAX_OUTPUT:
             self._output_bytes = 0
         self._input.put("".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
 
@@ -77,10 +77,10 @@ class Process:
             return line
         self._output.put(None)
         self.end()
-        if self._output_bytes > _MOST_OUTPUT:
-            raise Forfeit(f"It printed over {format_bytes(_MOST_OUTPUT)} in one turn.")
-        last_words = self._errors.decode(errors="replace").strip().rpartition("\n")[2]
-        said = f" Its last message was {quote(last_words, 200)}." if last_words else ""
+        if self._output_bytes > _MAX_OUTPUT:
+            raise Forfeit(f"It printed over {format_bytes(_MAX_OUTPUT)} in one turn.")
+        last_line = self._errors.decode(errors="replace").strip().rpartition("\n")[2]
+        said = f" Its last message was {quote(last_line, 200)}." if last_line else ""
         raise Forfeit(f"It ended without an answer, with status {self._child.returncode}.{said}")
 
     def end(self) -> None:
@@ -112,9 +112,9 @@ class Process:
 
     def _read(self) -> None:
         with cast(IO[bytes], self._child.stdout) as pipe:
-            while line := pipe.readline(_MOST_OUTPUT + 1):
+            while line := pipe.readline(_MAX_OUTPUT + 1):
                 self._output_bytes += len(line)
-                if self._output_bytes > _MOST_OUTPUT:
+                if self._output_bytes > _MAX_OUTPUT:
                     break
                 self._output.put(line.decode("utf-8-sig", "surrogateescape").rstrip("\r\n"))
         self._output.put(None)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from plyforge.amazons.agents.names import make_agent
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.zero.models import KIND, stored_model, users_trunk
 from plyforge.amazons.zero.settings import (
     STRUCTURE,
@@ -96,24 +96,24 @@ def train_alphazero(
         if resume:
             asked = asked._replace(options=preset_options(preset) | given)
             run, model = runs.resumed_run(out, KIND, budget, force)
-            coach = _resumed_coach(asked, bootstrap, run, model)
+            trainer = _resumed_trainer(asked, bootstrap, run, model)
             del model  # Windows cannot replace a file while it is mapped
         else:
             if bootstrap:
                 given.setdefault("bootstrap_share", _USUAL_BOOTSTRAP_SHARE)
             size, budget = size or LARGEST_SIZE, budget or runs.DEFAULT_BUDGET
             settings = choose_settings(size, preset, given, budget, pool.size)
-            coach = _coach(asked, size, users_trunk(network), settings, fresh_seed)
+            trainer = _trainer(asked, size, users_trunk(network), settings, fresh_seed)
             run = runs.new_run(out, f"alphazero-{size}x{size}", budget, force)
             run.command = (
                 f"plyforge train alphazero amazons --size {size} {budget} "
-                f"{_flags(settings, network)} --seed {coach.seed} --threads {pool.size}"
+                f"{_flags(settings, network)} --seed {trainer.seed} --threads {pool.size}"
             )
-        notify(f"Settings: {_flags(coach.settings, network)}")
+        notify(f"Settings: {_flags(trainer.settings, network)}")
         with runs.releasing_name(run):
-            coach.warm_up()
-        result = training.train(coach, run, progress)
-    if not coach.iteration:
+            trainer.warm_up()
+        result = training.train(trainer, run, progress)
+    if not trainer.iteration:
         notify("No iteration was finished, so the model is still untrained. Give it longer.")
     return result
 
@@ -127,21 +127,21 @@ class _Request(NamedTuple):
     pool: Pool
 
 
-def _coach(asked: _Request, size: int, trunk: Any, settings: Settings, seed: int) -> Any:
-    from plyforge.amazons.zero.coach import Coach
+def _trainer(asked: _Request, size: int, trunk: Any, settings: Settings, seed: int) -> Any:
     from plyforge.amazons.zero.learner import Learner
+    from plyforge.amazons.zero.trainer import AlphaZeroTrainer
 
     shape = (settings.blocks, settings.channels)
-    return Coach(
+    return AlphaZeroTrainer(
         Learner(shape if trunk is None else trunk, size, asked.device),
         settings,
         seed,
         asked.pool,
-        lambda spec: cast(Analyst, make_agent(spec, size, threads=1, seed=seed)),
+        lambda spec: cast(BuiltInAgent, make_agent(spec, size, threads=1, seed=seed)),
     )
 
 
-def _resumed_coach(asked: _Request, bootstrap: bool, run: runs.Run, model: Contents) -> Any:
+def _resumed_trainer(asked: _Request, bootstrap: bool, run: runs.Run, model: Contents) -> Any:
     path = run.files.model
     champion = stored_model(path, model)
     champion.check_size(path, asked.size or champion.size)
@@ -154,11 +154,11 @@ def _resumed_coach(asked: _Request, bootstrap: bool, run: runs.Run, model: Conte
     trunk = champion.own_trunk(path, asked.network)
     state = runs.optional_state(run, "the examples and the optimiser start afresh")
     settings = dataclasses.replace(settings, **changes)
-    coach = _coach(
+    trainer = _trainer(
         asked, champion.size, trunk, settings, seed if asked.seed is None else asked.seed
     )
-    coach.restore(run, model, champion, state)
-    return coach
+    trainer.restore(run, model, champion, state)
+    return trainer
 
 
 def _flags(settings: Settings, network: Any) -> str:

@@ -13,8 +13,8 @@ from plyforge.amazons.evaluation.evaluator import (
     INPUTS,
     KIND,
     evaluator_contents,
-    first_guess,
-    is_sound,
+    initial_weights,
+    is_bounded,
     load_evaluator,
     stored_evaluator,
 )
@@ -86,7 +86,7 @@ def train_evaluator(
         settings = asked
     else:
         settings, budget = _checked(**given), budget or runs.DEFAULT_BUDGET
-        weights = first_guess()
+        weights = initial_weights()
         if settings.preset != "classic":
             chance = np.random.default_rng(settings.seed)
             weights = with_units(load_evaluator("classic"), _UNITS[settings.preset], chance)
@@ -166,7 +166,7 @@ class _Trainer:
         rate = _RATE * max((1 + math.cos(math.pi * run.fraction)) / 2, _FINAL_SHARE)
         for picked in chance.integers(held, size=(steps, _BATCH)):
             self.fitter.step(self.inputs[picked], self.targets[picked], rate)
-        if not is_sound(self.weights):
+        if not is_bounded(self.weights):
             raise TrainingError("Training diverged. Try another --seed.")
 
     def take_metrics(self) -> Mapping[str, float | None]:

@@ -9,16 +9,16 @@ from plyforge.amazons.evaluation.features import CONTESTED, FEATURES, ONE
 from plyforge.amazons.evaluation.scoring import PHASES, TERM_COUNT, Weights
 from plyforge.core.arrays import F32
 
-_MOMENTUM, _MEMORY = 0.9, 0.999
+_BETA1, _BETA2 = 0.9, 0.999
 _WARM_UP_STEPS = 200
 
 
-def with_units(classic: Weights, units: tuple[int, int], chance: np.random.Generator) -> Weights:
+def with_units(classic: Weights, units: tuple[int, int], rng: np.random.Generator) -> Weights:
     """Add a random network that has no say yet."""
     first, second = units
     parts = (
-        chance.normal(0, 0.02, (first, FEATURES)),
-        chance.normal(0, (first + 1) ** -0.5, (second, first + 1)),
+        rng.normal(0, 0.02, (first, FEATURES)),
+        rng.normal(0, (first + 1) ** -0.5, (second, first + 1)),
         np.pad(classic.phases, ((0, 0), (0, second))),
     )
     return Weights(*(part.astype(np.float32) for part in parts))
@@ -37,11 +37,11 @@ def loss_and_gradients(weights: Weights, inputs: F32, targets: F32) -> tuple[flo
     chances = np.clip((1 + values) / 2, 1e-6, 1 - 1e-6)
     loss = -np.mean((1 + targets) * np.log(chances) + (1 - targets) * np.log1p(-chances)) / 2
 
-    on_total = ((values - targets) / (length * len(targets)))[:, None]
-    on_second = on_total * blended[:, TERM_COUNT:] * (last[:, TERM_COUNT:] > 0)
-    on_first = (on_second @ weights.second * (hidden > 0))[:, :-1]
+    d_total = ((values - targets) / (length * len(targets)))[:, None]
+    d_second = d_total * blended[:, TERM_COUNT:] * (last[:, TERM_COUNT:] > 0)
+    d_first = (d_second @ weights.second * (hidden > 0))[:, :-1]
     return float(loss), Weights(
-        on_first.T @ features, on_second.T @ hidden, (blend * on_total).T @ last
+        d_first.T @ features, d_second.T @ hidden, (blend * d_total).T @ last
     )
 
 
@@ -79,17 +79,19 @@ class Fitter:
         _, gradients = loss_and_gradients(self.weights, inputs, targets)
         self.steps += 1
         rate *= min(self.steps / _WARM_UP_STEPS, 1)
-        rate *= (1 - _MEMORY**self.steps) ** 0.5 / (1 - _MOMENTUM**self.steps)
+        rate *= (1 - _BETA2**self.steps) ** 0.5 / (1 - _BETA1**self.steps)
         parts = zip(self.weights, gradients, self._bases, self._means, self._squares, strict=True)
         for part, gradient, basis, mean, square in parts:
             whitened = gradient @ basis
-            mean += (1 - _MOMENTUM) * (whitened - mean)
-            square += (1 - _MEMORY) * (whitened**2 - square)
+            mean += (1 - _BETA1) * (whitened - mean)
+            square += (1 - _BETA2) * (whitened**2 - square)
             part -= rate * (mean / (np.sqrt(square) + 1e-8)) @ basis.T
 
 
 def _whitening(sample: F32) -> F32:
     moments = sample.T.astype(float) @ sample / len(sample)
-    sizes, directions = np.linalg.eigh(moments)
-    whitening: F32 = ((directions / np.sqrt(sizes + 0.1)) @ directions.T).astype(np.float32)
+    eigenvalues, eigenvectors = np.linalg.eigh(moments)
+    whitening: F32 = ((eigenvectors / np.sqrt(eigenvalues + 0.1)) @ eigenvectors.T).astype(
+        np.float32
+    )
     return whitening

@@ -46,7 +46,7 @@ def packed_weights(tensors: Mapping[str, Any], blocks: int, channels: int) -> F3
     return weights
 
 
-class CompiledEvaluator:
+class CompiledNetwork:
     """One thread's way to run packed weights."""
 
     def __init__(self, weights: F32, size: int, blocks: int, channels: int) -> None:
@@ -82,12 +82,12 @@ def _layer(
     With the `pitch` of a bordered board the layer is a 3x3 convolution, and with 0 a dense one.
     """
     (inputs, sources, width), (outputs, targets, height) = source, target
-    side, corner = (3, pitch + 1) if pitch else (1, 0)
+    span, corner = (3, pitch + 1) if pitch else (1, 0)
     for group in range(0, height, WIDTH):
         for tile in range(0, count, _TILE):
             a = b = c = d = e = f = load_floats(weights, at)
             read = at + WIDTH
-            for line in range(side):
+            for line in range(span):
                 shift = line * pitch - corner
                 from_a, from_b = (
                     (sources[tile] + shift) * width,
@@ -97,7 +97,7 @@ def _layer(
                 from_d = (sources[tile + 3] + shift) * width
                 from_e = (sources[tile + 4] + shift) * width
                 from_f = (sources[tile + 5] + shift) * width
-                for index in range(side * width):
+                for index in range(span * width):
                     column = load_floats(weights, read + index * WIDTH)
                     a = add_scaled(a, column, inputs, from_a + index)
                     b = add_scaled(b, column, inputs, from_b + index)
@@ -105,11 +105,11 @@ def _layer(
                     d = add_scaled(d, column, inputs, from_d + index)
                     e = add_scaled(e, column, inputs, from_e + index)
                     f = add_scaled(f, column, inputs, from_f + index)
-                read += side * width * WIDTH
+                read += span * width * WIDTH
             totals = (a, b, c, d, e, f)
             for place in range(min(_TILE, count - tile)):
                 _finish(totals[place], outputs, targets[tile + place] * height + group, ending)
-        at += (1 + side * side * width) * WIDTH
+        at += (1 + span * span * width) * WIDTH
     return at
 
 

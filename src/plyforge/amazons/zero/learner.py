@@ -22,7 +22,7 @@ from plyforge.core.errors import TrainingError
 
 _MOMENTUM = 0.9
 _WEIGHT_DECAY = 0.03
-_LARGEST_GRADIENT = 10.0
+_MAX_GRADIENT_NORM = 10.0
 _DIVERGED = 1e6
 
 
@@ -83,9 +83,9 @@ class Learner:
         losses = self.network.losses(examples)
         self.network.zero_grad()
         losses["loss"].backward()  # type: ignore[no-untyped-call]
-        steepness = nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
+        norm = nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
         figures = {name: loss.item() for name, loss in losses.items()}
-        _require_sound(figures["loss"] if steepness.isfinite() else math.nan)
+        _check_loss(figures["loss"] if norm.isfinite() else math.nan)
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
@@ -98,7 +98,7 @@ class Learner:
         with torch.no_grad():
             loss = self.network.eval().losses(examples)["loss"].item()
         self.network.train()
-        _require_sound(loss)
+        _check_loss(loss)
 
     def state(self) -> dict[str, Any]:
         arrays = to_arrays(self.network.state_dict(), "network.")
@@ -120,7 +120,7 @@ class Learner:
             optimiser.load_state_dict({"state": state, "param_groups": groups})
 
 
-def _require_sound(loss: float) -> None:
+def _check_loss(loss: float) -> None:
     if not loss < _DIVERGED:
         raise TrainingError(
             f"Training diverged: the loss is {loss:.3g}. Try a lower --learning-rate."

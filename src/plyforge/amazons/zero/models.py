@@ -12,8 +12,8 @@ import numpy as np
 
 from plyforge.amazons.moves import board_size
 from plyforge.amazons.zero.floats import WIDTH
-from plyforge.amazons.zero.inference import CompiledEvaluator, packed_weights
-from plyforge.amazons.zero.search import Evaluator
+from plyforge.amazons.zero.inference import CompiledNetwork, packed_weights
+from plyforge.amazons.zero.search import Inference
 from plyforge.core.arrays import F32
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, ModelError, quote
@@ -42,10 +42,10 @@ class ZeroModel(Portable):
     def packed(self) -> F32:
         return packed_weights(self.tensors, self.blocks, self.channels)
 
-    def evaluator(self, trunk: Any = None, device: Any = "cpu") -> Evaluator:
+    def inference(self, trunk: Any = None, device: Any = "cpu") -> Inference:
         """One for each thread. With a `trunk` of the right shape, it runs in PyTorch."""
         if trunk is None:
-            return CompiledEvaluator(self.packed, self.size, self.blocks, self.channels)
+            return CompiledNetwork(self.packed, self.size, self.blocks, self.channels)
         from plyforge.amazons.zero.torch_network import Network, load_weights
 
         network = Network(copy.deepcopy(trunk), self.size)
@@ -112,7 +112,7 @@ def stored_model(path: Path, contents: Contents) -> ZeroModel:
             return ZeroModel(size, tensors, module=str(shape["module"]))
         blocks, channels = checked_blocks(shape["blocks"]), checked_channels(shape["channels"])
         model = ZeroModel(size, tensors, blocks, channels)
-        model.evaluator()  # checks every shape
+        model.inference()  # checks every shape
         return model
 
 

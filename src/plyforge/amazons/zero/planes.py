@@ -31,7 +31,7 @@ FAR = 255  # the distance to a square that is out of reach
 
 _GRID = STRIDE * STRIDE
 # Scratch space, by square. Its sides are 0 for the mover and 1 for the opponent.
-CHART = np.dtype(
+MAPS = np.dtype(
     [
         ("queen", np.uint8, (2, _GRID)),
         ("king", np.uint8, (2, _GRID)),
@@ -41,7 +41,7 @@ CHART = np.dtype(
         ("empties", np.uint8, (_GRID,)),  # a list, in rising order
         ("queue", np.uint8, (_GRID,)),
         # Three counts at once, a byte each: squares, and those new to each side.
-        ("worth", np.uint32, (_GRID,)),
+        ("tally", np.uint32, (_GRID,)),
         ("ray", np.uint32, (_GRID,)),
         ("sight", np.uint32, (_GRID,)),
         ("count", np.int32),  # of the empties
@@ -64,7 +64,7 @@ def _step_from(square: int, step: int) -> int:
 
 
 @routine
-def _spread(state: Struct, side: int, longest: int, distances: U8, queue: U8) -> None:
+def _find_distances(state: Struct, side: int, longest: int, distances: U8, queue: U8) -> None:
     """Count the moves of up to `longest` squares that a side needs to each empty square."""
     for square in range(_GRID):
         distances[side, square] = FAR
@@ -91,58 +91,58 @@ def _spread(state: Struct, side: int, longest: int, distances: U8, queue: U8) ->
 
 
 @routine
-def survey(state: Struct, chart: Struct) -> None:
+def map_territory(state: Struct, maps: Struct) -> None:
     """Find who can reach what. With nothing `contested`, the sides only fill their territories."""
     count = 0
     for rank in range(state.size):
         for square in range(STRIDE * rank, STRIDE * rank + state.size):
-            chart.empties[unsigned(count)] = square
+            maps.empties[unsigned(count)] = square
             count += is_empty(state.empty, square)
     for side in range(2):
-        _spread(state, side, 1, chart.king, chart.queue)
+        _find_distances(state, side, 1, maps.king, maps.queue)
     contested = lead = 0
     for index in range(count):
-        square = chart.empties[index]
-        mine, theirs = signed(chart.king[0, square] != FAR), signed(chart.king[1, square] != FAR)
+        square = maps.empties[index]
+        mine, theirs = signed(maps.king[0, square] != FAR), signed(maps.king[1, square] != FAR)
         contested += mine & theirs
         lead += mine - theirs
-    chart.count, chart.contested, chart.lead = count, contested, lead
+    maps.count, maps.contested, maps.lead = count, contested, lead
 
 
 @inline
-def _find_reachers(state: Struct, chart: Struct) -> None:
+def _find_reachers(state: Struct, maps: Struct) -> None:
     """Flood each room of empty squares once, and note the amazons that stand beside it."""
-    beside, flooded = chart.ray, chart.sight  # both are free until `_look_around`
+    beside, flooded = maps.ray, maps.sight  # both are free until `_sum_views`
     for square in range(_GRID):
         beside[square], flooded[square] = 0, 1
-    for index in range(chart.count):
-        flooded[chart.empties[index]] = 0
+    for index in range(maps.count):
+        flooded[maps.empties[index]] = 0
     for side in range(2):
         for slot in range(AMAZONS):
             for step in STEPS:
                 square = _step_from(state.amazons[state.turn ^ side, slot], step)
                 beside[square] |= 1 << (AMAZONS * side + slot)
-    for index in range(chart.count):
-        if not flooded[chart.empties[index]]:
-            chart.queue[0], flooded[chart.empties[index]] = chart.empties[index], 1
+    for index in range(maps.count):
+        if not flooded[maps.empties[index]]:
+            maps.queue[0], flooded[maps.empties[index]] = maps.empties[index], 1
             head, tail, amazons = 0, 1, 0
             while head < tail:
-                amazons |= signed(beside[chart.queue[head]])
+                amazons |= signed(beside[maps.queue[head]])
                 for step in STEPS:
-                    square = _step_from(chart.queue[head], step)
-                    chart.queue[unsigned(tail)] = square
+                    square = _step_from(maps.queue[head], step)
+                    maps.queue[unsigned(tail)] = square
                     tail += flooded[square] == 0
                     flooded[square] = 1
                 head += 1
             for member in range(tail):
-                chart.reachers[chart.queue[member]] = amazons
+                maps.reachers[maps.queue[member]] = amazons
 
 
 @inline
-def _trace_attacks(state: Struct, chart: Struct) -> None:
+def _trace_attacks(state: Struct, maps: Struct) -> None:
     for side in range(2):
         for square in range(_GRID):
-            chart.attackers[side, square] = chart.cut[side, square] = 0
+            maps.attackers[side, square] = maps.cut[side, square] = 0
         for slot in range(AMAZONS):
             start = signed(state.amazons[state.turn ^ side, slot])
             for step in STEPS:
@@ -151,34 +151,34 @@ def _trace_attacks(state: Struct, chart: Struct) -> None:
                     length += 1
                 for far in range(length):
                     square = unsigned(start + (far + 1) * step)
-                    chart.attackers[side, square] += 1
-                    chart.cut[side, square] += length - far
+                    maps.attackers[side, square] += 1
+                    maps.cut[side, square] += length - far
 
 
 @inline
-def _look_around(state: Struct, chart: Struct) -> None:
+def _sum_views(state: Struct, maps: Struct) -> None:
     """Total the worth of what a queen sees from each square, by running sums along the lines."""
     for square in range(_GRID):
-        chart.ray[square] = chart.sight[square] = 0
-    for index in range(chart.count):
-        square = chart.empties[index]
-        new_to_mover, new_to_opponent = chart.queen[0, square] > 1, chart.queen[1, square] > 1
-        chart.worth[square] = 1 | signed(new_to_mover) << 8 | signed(new_to_opponent) << 16
+        maps.ray[square] = maps.sight[square] = 0
+    for index in range(maps.count):
+        square = maps.empties[index]
+        new_to_mover, new_to_opponent = maps.queen[0, square] > 1, maps.queen[1, square] > 1
+        maps.tally[square] = 1 | signed(new_to_mover) << 8 | signed(new_to_opponent) << 16
     for step in STEPS:
-        for index in range(chart.count):
-            square = chart.empties[unsigned(index if step < 0 else chart.count - 1 - index)]
-            ahead = chart.ray[_step_from(square, step)]
-            chart.sight[square] += ahead
-            chart.ray[square] = ahead + chart.worth[square]
+        for index in range(maps.count):
+            square = maps.empties[unsigned(index if step < 0 else maps.count - 1 - index)]
+            ahead = maps.ray[_step_from(square, step)]
+            maps.sight[square] += ahead
+            maps.ray[square] = ahead + maps.tally[square]
         for side in range(2):
             for slot in range(AMAZONS):
                 square = state.amazons[side, slot]
-                chart.sight[square] += chart.ray[_step_from(square, step)]
+                maps.sight[square] += maps.ray[_step_from(square, step)]
 
 
 @inline
-def _draw_open(state: Struct, chart: Struct, square: int, planes: F32) -> None:
-    cell, view = cell_of(square, state.size), signed(chart.sight[square])
+def _encode_open(state: Struct, maps: Struct, square: int, planes: F32) -> None:
+    cell, view = cell_of(square, state.size), signed(maps.sight[square])
     liberties = 0
     for step in STEPS:
         liberties += is_empty(state.empty, signed(square) + step)
@@ -187,24 +187,24 @@ def _draw_open(state: Struct, chart: Struct, square: int, planes: F32) -> None:
     planes[cell, VIEW] = np.sqrt((view & 255) / state.size)
     planes[cell, GAIN] = (view >> 8 & 255) / state.size
     planes[cell, GAIN + 1] = (view >> 16) / state.size
-    planes[cell, PHASE] = chart.contested / (state.size * state.size)
+    planes[cell, PHASE] = maps.contested / (state.size * state.size)
 
 
 @inline
-def _draw_empty(state: Struct, chart: Struct, square: int, planes: F32) -> None:
+def _encode_empty(state: Struct, maps: Struct, square: int, planes: F32) -> None:
     cell = cell_of(square, state.size)
     planes[cell, EMPTY] = 1
     for amazon in range(2 * AMAZONS):
-        planes[cell, REACH + amazon] = chart.reachers[square] >> amazon & 1
+        planes[cell, REACH + amazon] = maps.reachers[square] >> amazon & 1
     for side in range(2):
-        reached = chart.king[side, square] != FAR
-        planes[cell, QUEEN + side] = reached / chart.queen[side, square]
-        planes[cell, KING + side] = reached / chart.king[side, square]
-        planes[cell, ATTACKERS + side] = chart.attackers[side, square] / 2
-        planes[cell, CUT + side] = chart.cut[side, square] / 4
-    queen_lead = signed(chart.queen[1, square]) - signed(chart.queen[0, square])
-    king_lead = signed(chart.king[1, square]) - signed(chart.king[0, square])
-    contested = max(chart.king[0, square], chart.king[1, square]) != FAR
+        reached = maps.king[side, square] != FAR
+        planes[cell, QUEEN + side] = reached / maps.queen[side, square]
+        planes[cell, KING + side] = reached / maps.king[side, square]
+        planes[cell, ATTACKERS + side] = maps.attackers[side, square] / 2
+        planes[cell, CUT + side] = maps.cut[side, square] / 4
+    queen_lead = signed(maps.queen[1, square]) - signed(maps.queen[0, square])
+    king_lead = signed(maps.king[1, square]) - signed(maps.king[0, square])
+    contested = max(maps.king[0, square], maps.king[1, square]) != FAR
     planes[cell, QUEEN_FIRST] = min(max(queen_lead, -1), 1)
     planes[cell, QUEEN_TIE] = contested & (queen_lead == 0)
     planes[cell, KING_FIRST] = min(max(king_lead, -1), 1)
@@ -213,24 +213,24 @@ def _draw_empty(state: Struct, chart: Struct, square: int, planes: F32) -> None:
 
 
 @routine
-def draw_planes(state: Struct, chart: Struct, planes: F32) -> None:
+def encode_planes(state: Struct, maps: Struct, planes: F32) -> None:
     """Fill `planes` [cell, plane] for a position that was just surveyed. Arrows are all zeros."""
     for side in range(2):
-        _spread(state, side, state.size, chart.queen, chart.queue)
-    _find_reachers(state, chart)
-    _trace_attacks(state, chart)
-    _look_around(state, chart)
+        _find_distances(state, side, state.size, maps.queen, maps.queue)
+    _find_reachers(state, maps)
+    _trace_attacks(state, maps)
+    _sum_views(state, maps)
     for cell in range(len(planes)):
         for plane in range(PLANES):
             planes[cell, plane] = 0
-    for index in range(chart.count):
-        _draw_open(state, chart, chart.empties[index], planes)
-        _draw_empty(state, chart, chart.empties[index], planes)
+    for index in range(maps.count):
+        _encode_open(state, maps, maps.empties[index], planes)
+        _encode_empty(state, maps, maps.empties[index], planes)
     for side in range(2):
         for slot in range(AMAZONS):
             square = state.amazons[state.turn ^ side, slot]
             if square != NOWHERE:
-                _draw_open(state, chart, square, planes)
+                _encode_open(state, maps, square, planes)
                 planes[cell_of(square, state.size), AMAZON + side] = 1
                 planes[cell_of(square, state.size), MOBILE + side] = has_room(state.empty, square)
 
@@ -238,15 +238,15 @@ def draw_planes(state: Struct, chart: Struct, planes: F32) -> None:
 def planes_of(states: Structs, size: int) -> F32:
     """The planes of some positions, as [position, cell, plane]."""
     planes = np.empty((len(states), size * size, PLANES), np.float32)
-    _draw_all(states, np.zeros(1, CHART), planes)
+    _encode_all(states, np.zeros(1, MAPS), planes)
     return planes
 
 
 @kernel
-def _draw_all(states: Structs, charts: Structs, planes: F32) -> None:
+def _encode_all(states: Structs, scratch: Structs, planes: F32) -> None:
     for index in range(len(states)):
-        survey(states[index], charts[0])
-        draw_planes(states[index], charts[0], planes[index])
+        map_territory(states[index], scratch[0])
+        encode_planes(states[index], scratch[0], planes[index])
 
 
 def owners_of(states: Structs, size: int) -> tuple[I64, I64]:

@@ -22,7 +22,7 @@ from plyforge.core.textio import PathLike
 _LAYOUT = "1"  # of the bytes of an `EXAMPLE`, and so of a `STATE`
 
 
-class Window:
+class ReplayBuffer:
     """Examples, oldest first."""
 
     def __init__(self, size: int) -> None:
@@ -56,17 +56,17 @@ class Window:
         return Contents({**others.metadata, **own}, tensors)
 
     @classmethod
-    def stored(cls, path: Path, contents: Contents) -> "Window":
+    def stored(cls, path: Path, contents: Contents) -> "ReplayBuffer":
         with parsing(path):
             if contents.metadata["layout"] != _LAYOUT:
                 raise ModelError(f"{path} is from a newer Plyforge. Upgrade, or delete the file.")
             if _checksum(contents.tensors) != contents.metadata["checksum"]:
                 raise ValueError("it fails its checksum")
-            window = cls(board_size(contents.metadata["size"]))
-            window._parts = [contents.tensors["examples"].reshape(-1).copy().view(EXAMPLE)]
-            if (window.examples["state"]["size"] != window.size).any():
+            buffer = cls(board_size(contents.metadata["size"]))
+            buffer.add(contents.tensors["examples"].reshape(-1).view(EXAMPLE))
+            if (buffer.examples["state"]["size"] != buffer.size).any():
                 raise ValueError("its examples are of another board size")
-        return window
+        return buffer
 
 
 def _checksum(tensors: Mapping[str, Any]) -> str:
@@ -88,9 +88,9 @@ def read_examples(run: PathLike, *, count: int | None = None, symmetry: int = 0)
     contents = read_file(path)
     if "examples" not in contents.tensors:
         raise ModelError(f"{path} holds no examples. `plyforge train alphazero` leaves some.")
-    window = Window.stored(path, contents)
-    kept = window.examples[0 if count is None else -whole_number("count", count, 1) :]
-    needed = len(kept) * window.size**2 * 9 * PLANES
+    buffer = ReplayBuffer.stored(path, contents)
+    kept = buffer.examples[0 if count is None else -whole_number("count", count, 1) :]
+    needed = len(kept) * buffer.size**2 * 9 * PLANES
     require_memory(needed, f"{len(kept):,} examples", "Ask for fewer with count.")
-    examples = as_arrays(kept, window.size, np.full(len(kept), symmetry))
+    examples = as_arrays(kept, buffer.size, np.full(len(kept), symmetry))
     return dataclasses.replace(examples, planes=np.ascontiguousarray(examples.planes))

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.amazons.zero.tree import ROOT, expand, follow, relocate
+from plyforge.amazons.zero.tree import ROOT, expand, play_node, relocate
 from plyforge.core.arrays import F32, U64, Struct, Structs, signed
 from plyforge.core.jit import inline, routine
 from plyforge.core.rng import fraction, next_bits
 
-_NOISE_SHARE = 0.25
+_DIRICHLET_FRACTION = 0.25
 _VALUE_SCALE = 20.0  # Gumbel's sigma: logits for a unit of utility
 _PRIOR_POWER = 0.6  # below 1, so that the policy does not collapse onto one move over time
 _SMALLEST_PRIOR = 1e-30
@@ -30,7 +30,7 @@ ROOT_MOVE = np.dtype(
 )
 
 
-class Plan(NamedTuple):
+class SearchParams(NamedTuple):
     """How to search."""
 
     simulations: int  # the root's own evaluation is the first
@@ -46,42 +46,46 @@ def _gamma_half(stream: U64) -> float:
 
 
 @routine
-def _open(tree: Struct, nodes: Structs, index: int, outputs: F32, plan: Plan) -> range:
+def _expand_with_noise(
+    tree: Struct, nodes: Structs, index: int, outputs: F32, params: SearchParams
+) -> range:
     """Expand a node of the first move, under PUCT with Dirichlet(1/2) noise."""
     expand(tree, nodes, index, outputs)
     children = range(signed(nodes[index].first), signed(tree.nodes))
-    if plan.noisy and not plan.candidates:
+    if params.noisy and not params.candidates:
         start, total = tree.stream[0], 0.0
         for _ in children:
             total += _gamma_half(tree.stream)
         tree.stream[0] = start  # the same draws again, now that their sum is known
         for child in children:
             noise = _gamma_half(tree.stream) / total
-            nodes[child].prior += _NOISE_SHARE * (noise - nodes[child].prior)
+            nodes[child].prior += _DIRICHLET_FRACTION * (noise - nodes[child].prior)
     return children
 
 
 @routine
-def open_root(tree: Struct, nodes: Structs, moves: Structs, outputs: F32, plan: Plan) -> None:
+def expand_root(
+    tree: Struct, nodes: Structs, moves: Structs, outputs: F32, params: SearchParams
+) -> None:
     """List every whole move, and draw Gumbel's candidates to the front."""
     count = 0
-    for amazon in _open(tree, nodes, ROOT, outputs, plan):
-        for landing in _open(tree, nodes, amazon, outputs, plan):
-            follow(tree.state, nodes, landing)
-            for arrow in _open(tree, nodes, landing, outputs, plan):
+    for amazon in _expand_with_noise(tree, nodes, ROOT, outputs, params):
+        for landing in _expand_with_noise(tree, nodes, amazon, outputs, params):
+            play_node(tree.state, nodes, landing)
+            for arrow in _expand_with_noise(tree, nodes, landing, outputs, params):
                 move = moves[count]
                 count += 1
                 prior = nodes[amazon].prior * nodes[landing].prior * nodes[arrow].prior
                 move.node, move.logit, move.noise = arrow, math.log(prior + _SMALLEST_PRIOR), 0.0
-                if plan.noisy and plan.candidates:
+                if params.noisy and params.candidates:
                     wait = -math.log(fraction(next_bits(tree.stream)))
                     move.noise = -math.log(wait + _SMALLEST_PRIOR)
                 move.key = move.logit + move.noise
             relocate(tree.state, nodes[landing].square, nodes[amazon].square)
     tree.moves = count
-    tree.racing = tree.round_left = min(plan.candidates, count, plan.simulations - 1)
-    _bring_best_forward(moves, count, tree.racing + 1)
-    tree.cutoff = moves[tree.racing].key if tree.racing < count else -math.inf
+    tree.considered = tree.round_left = min(params.candidates, count, params.simulations - 1)
+    _partial_sort(moves, count, tree.considered + 1)
+    tree.cutoff = moves[tree.considered].key if tree.considered < count else -math.inf
 
 
 @inline
@@ -93,7 +97,7 @@ def _swap(first: Struct, second: Struct) -> None:
 
 
 @routine
-def _bring_best_forward(moves: Structs, among: int, count: int) -> None:
+def _partial_sort(moves: Structs, among: int, count: int) -> None:
     """Put the `count` highest keys first, in order."""
     for index in range(1, among):
         place = min(index, count - 1)
@@ -119,43 +123,45 @@ def _gumbel_score(move: Struct, node: Struct) -> float:
 
 
 @routine
-def next_candidate(tree: Struct, nodes: Structs, moves: Structs, plan: Plan) -> int:
+def next_candidate(tree: Struct, nodes: Structs, moves: Structs, params: SearchParams) -> int:
     """Sequential halving: the node of the move whose turn it is. Round one visits each once."""
     if tree.round_left == 0:
-        for index in range(tree.racing):
+        for index in range(tree.considered):
             moves[index].key = _gumbel_score(moves[index], nodes[moves[index].node])
-        _bring_best_forward(moves, tree.racing, tree.racing)
-        tree.racing = max(tree.racing // 2, min(tree.racing, 2))
-        rounds = max(math.ceil(math.log2(tree.racing)), 1)
-        visits = (plan.simulations - nodes[ROOT].visits) // (rounds * tree.racing)
-        tree.round_left = tree.racing * max(visits, 1)
-    turn = -tree.round_left % tree.racing
+        _partial_sort(moves, tree.considered, tree.considered)
+        tree.considered = max(tree.considered // 2, min(tree.considered, 2))
+        rounds = max(math.ceil(math.log2(tree.considered)), 1)
+        visits = (params.simulations - nodes[ROOT].visits) // (rounds * tree.considered)
+        tree.round_left = tree.considered * max(visits, 1)
+    turn = -tree.round_left % tree.considered
     tree.round_left -= 1
     return signed(moves[turn].node)
 
 
 @routine
-def rank_moves(tree: Struct, nodes: Structs, moves: Structs, plan: Plan, count: int) -> None:
+def rank_moves(
+    tree: Struct, nodes: Structs, moves: Structs, params: SearchParams, count: int
+) -> None:
     """Bring the best moves to the front once the search is over."""
     for index in range(tree.moves):
         move, node = moves[index], nodes[moves[index].node]
         if not node.visits:
             move.key = move.logit + move.noise - 1e6
-        elif plan.candidates:
-            move.key = _gumbel_score(move, node) + 1e3 * (index < tree.racing)
+        elif params.candidates:
+            move.key = _gumbel_score(move, node) + 1e3 * (index < tree.considered)
         else:
             move.key = node.visits + _mean_utility(node) / 2
-    _bring_best_forward(moves, tree.moves, count)
+    _partial_sort(moves, tree.moves, count)
 
 
 @inline
-def log_weight(tree: Struct, move: Struct, node: Struct, plan: Plan) -> float:
+def log_weight(tree: Struct, move: Struct, node: Struct, params: SearchParams) -> float:
     """A move's share in the search's policy, as a logit."""
     if not node.visits:
         return -math.inf
-    if not plan.candidates:
+    if not params.candidates:
         return math.log(node.visits)
     # Drawn moves stand in for those that were not, by their chance to be drawn (Kool et al., 2019).
-    drawn = -math.expm1(-math.exp(move.logit - tree.cutoff)) if plan.noisy else 1.0
+    drawn = -math.expm1(-math.exp(move.logit - tree.cutoff)) if params.noisy else 1.0
     logit: float = _PRIOR_POWER * move.logit + _VALUE_SCALE * _mean_utility(node)
     return logit - math.log(drawn + _SMALLEST_PRIOR)

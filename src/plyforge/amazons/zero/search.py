@@ -7,25 +7,25 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from plyforge.amazons.mechanics import AMAZONS, copy_state
-from plyforge.amazons.zero.planes import PLANES, draw_planes, survey
+from plyforge.amazons.zero.planes import PLANES, encode_planes, map_territory
 from plyforge.amazons.zero.policy import ROW
 from plyforge.amazons.zero.root import (
     ROOT_MOVE,
-    Plan,
+    SearchParams,
+    expand_root,
     log_weight,
     next_candidate,
-    open_root,
     rank_moves,
 )
 from plyforge.amazons.zero.tree import (
     NODE,
     ROOT,
-    SETTLED,
+    TERMINAL,
     TREE,
     add_node,
     back_up,
     descend,
-    follow,
+    play_node,
 )
 from plyforge.core.arrays import F32, U64, Struct, Structs
 from plyforge.core.jit import inline, kernel
@@ -47,15 +47,15 @@ RANKED = np.dtype(
 )
 
 
-class Evaluator(Protocol):
+class Inference(Protocol):
     def __call__(self, planes: F32, rows: F32, values: F32) -> None:
         """From `planes` [position, cell, plane], fill the policy's `rows` [position, cell, number]
         and `values` [position, 2]: the logit of a win and the margin."""
 
 
-def make_plan(search: str, simulations: int, noisy: bool) -> Plan:
+def search_params(search: str, simulations: int, noisy: bool) -> SearchParams:
     candidates = max(simulations // 2 if simulations <= 32 else simulations // 6 + 11, 1)
-    return Plan(simulations, min(candidates, 64) if search == "gumbel" else 0, noisy)
+    return SearchParams(simulations, min(candidates, 64) if search == "gumbel" else 0, noisy)
 
 
 class _Trees(NamedTuple):
@@ -67,7 +67,7 @@ class _Trees(NamedTuple):
     values: F32
 
 
-class Forest:
+class TreeBatch:
     """Room for some trees, which one thread searches."""
 
     def __init__(self, size: int, trees: int, simulations: int) -> None:
@@ -87,33 +87,33 @@ class Forest:
 
     def search(
         self,
-        evaluate: Evaluator,
+        evaluate: Inference,
         states: Structs,
         streams: U64,
-        plan: Plan,
+        params: SearchParams,
         count: int,
         deadline: float = math.inf,
     ) -> Structs:
         """The best moves in positions that have one, as `RANKED` [position, count]."""
         arrays = self._arrays._replace(trees=self._arrays.trees[: len(states)])
         arrays.trees["root"], arrays.trees["stream"][:, 0] = states, streams
-        used, waiting = 0, _plant(arrays)
-        for done in range(1, plan.simulations + 1):
+        used, waiting = 0, _init_roots(arrays)
+        for done in range(1, params.simulations + 1):
             batch = slice(used, used + waiting)
             if waiting:
                 evaluate(arrays.planes[:waiting], arrays.rows[batch], arrays.values[batch])
             used += waiting
-            last = done == plan.simulations or time.perf_counter() >= deadline
-            waiting = _simulate(*arrays, *plan, used, last)
+            last = done == params.simulations or time.perf_counter() >= deadline
+            waiting = _simulate(*arrays, *params, used, last)
             if last:
                 break
         self.evaluations += used
-        if arrays.trees["faults"].any():
+        if arrays.trees["non_finite"].any():
             notify(
                 "The network's outputs are not all numbers, so its moves are little but guesses."
             )
         ranked = np.zeros((len(states), min(count, arrays.moves.shape[1])), RANKED)
-        _rank(arrays, plan, ranked)
+        _rank(arrays, params, ranked)
         return ranked
 
 
@@ -123,15 +123,15 @@ def evaluation_bytes(size: int) -> int:
 
 
 @kernel
-def _plant(arrays: _Trees) -> int:
+def _init_roots(arrays: _Trees) -> int:
     for index in range(len(arrays.trees)):
         tree = arrays.trees[index]
-        tree.nodes = tree.faults = 0
+        tree.nodes = tree.non_finite = 0
         add_node(tree, arrays.nodes[index], -1, 0, 1.0)
         tree.leaf, arrays.nodes[index, ROOT].evaluation = ROOT, index
         copy_state(tree.root, tree.state)
-        survey(tree.state, tree.chart)
-        draw_planes(tree.state, tree.chart, arrays.planes[index])
+        map_territory(tree.state, tree.maps)
+        encode_planes(tree.state, tree.maps, arrays.planes[index])
     return len(arrays.trees)
 
 
@@ -140,19 +140,21 @@ def _take_evaluation(tree: Struct, nodes: Structs, values: F32) -> None:
     evaluation = nodes[tree.leaf].evaluation
     result, margin = math.tanh(values[evaluation, 0] / 2), values[evaluation, 1] * 1.0
     if not math.isfinite(result + margin):
-        tree.faults += 1
+        tree.non_finite += 1
         result, margin = 0.0, 0.5
     back_up(nodes, tree.leaf, result, margin, tree.root.size)
 
 
 @inline
-def _find_leaf(tree: Struct, nodes: Structs, moves: Structs, rows: F32, plan: Plan) -> int:
+def _find_leaf(
+    tree: Struct, nodes: Structs, moves: Structs, rows: F32, params: SearchParams
+) -> int:
     copy_state(tree.root, tree.state)
     start = ROOT
-    if plan.candidates:
-        start = next_candidate(tree, nodes, moves, plan)
-        follow(tree.state, nodes, nodes[start].parent)
-        follow(tree.state, nodes, start)
+    if params.candidates:
+        start = next_candidate(tree, nodes, moves, params)
+        play_node(tree.state, nodes, nodes[start].parent)
+        play_node(tree.state, nodes, start)
     return descend(tree, nodes, start, rows)
 
 
@@ -172,33 +174,33 @@ def _simulate(
     last: bool,
 ) -> int:
     """Finish each tree's simulation and start its next. Return how many wait for the network."""
-    plan, waiting = Plan(simulations, candidates, noisy), 0
+    params, waiting = SearchParams(simulations, candidates, noisy), 0
     for index in range(len(trees)):
         tree, nodes, moves = trees[index], all_nodes[index], all_moves[index]
         if tree.leaf >= 0:
             _take_evaluation(tree, nodes, values)
         if tree.leaf == ROOT:
-            open_root(tree, nodes, moves, rows, plan)
+            expand_root(tree, nodes, moves, rows, params)
         if last:
             continue
-        leaf = _find_leaf(tree, nodes, moves, rows, plan)
-        survey(tree.state, tree.chart)
-        if tree.chart.contested:
+        leaf = _find_leaf(tree, nodes, moves, rows, params)
+        map_territory(tree.state, tree.maps)
+        if tree.maps.contested:
             tree.leaf, nodes[leaf].evaluation = leaf, used + waiting
-            draw_planes(tree.state, tree.chart, planes[waiting])
+            encode_planes(tree.state, tree.maps, planes[waiting])
             waiting += 1
         else:
-            tree.leaf, nodes[leaf].evaluation = -1, SETTLED
-            lead = tree.chart.lead
+            tree.leaf, nodes[leaf].evaluation = -1, TERMINAL
+            lead = tree.maps.lead
             back_up(nodes, leaf, 1.0 if lead > 0 else -1.0, lead * 1.0, tree.root.size)
     return waiting
 
 
 @kernel
-def _rank(arrays: _Trees, plan: Plan, ranked: Structs) -> None:
+def _rank(arrays: _Trees, params: SearchParams, ranked: Structs) -> None:
     for index in range(len(arrays.trees)):
         tree, nodes, moves = arrays.trees[index], arrays.nodes[index], arrays.moves[index]
-        rank_moves(tree, nodes, moves, plan, ranked.shape[1])
+        rank_moves(tree, nodes, moves, params, ranked.shape[1])
         root = nodes[ROOT]
         for place in range(ranked.shape[1]):
             entry = ranked[index, place]
@@ -212,7 +214,7 @@ def _rank(arrays: _Trees, plan: Plan, ranked: Structs) -> None:
                 if root.visits == 1:  # no move was tried, so the network alone speaks
                     entry.log_weight = moves[place].logit
                 else:
-                    entry.log_weight = log_weight(tree, moves[place], arrow, plan)
+                    entry.log_weight = log_weight(tree, moves[place], arrow, params)
                 if arrow.visits:
                     entry.result = arrow.result / arrow.visits
                     entry.margin = arrow.margin / arrow.visits

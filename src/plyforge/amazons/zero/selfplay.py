@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plyforge.amazons.endgame.solving import Endgame
+from plyforge.amazons.endgame.solving import EndgameSolver
 from plyforge.amazons.mechanics import MAX_REACH, can_move, random_move, shoot
 from plyforge.amazons.position import Position
 from plyforge.amazons.zero.examples import EXAMPLE, TARGET_MOVES
-from plyforge.amazons.zero.movers import Mover
 from plyforge.amazons.zero.planes import owners_of
+from plyforge.amazons.zero.rankers import Ranker
 from plyforge.amazons.zero.search import RANKED
 from plyforge.amazons.zero.tree import relocate
 from plyforge.core.arrays import F64, I64, U8, U64, Structs
@@ -38,7 +38,7 @@ class _Games(NamedTuple):
 
 
 def self_play(
-    mover: Mover, size: int, seeds: Sequence[Sequence[int]], sampled_plies: int
+    ranker: Ranker, size: int, seeds: Sequence[Sequence[int]], sampled_plies: int
 ) -> Structs:
     """Play a game for each seed, and return the examples.
 
@@ -47,12 +47,12 @@ def self_play(
     keys = _keys(seeds, size)
     openings = (keys[:, -1] % np.uint64(_LONGEST_OPENING + 1)).astype(np.int64)
     games = _play(
-        (mover, mover), np.zeros(len(keys), np.int64), size, keys, openings, sampled_plies
+        (ranker, ranker), np.zeros(len(keys), np.int64), size, keys, openings, sampled_plies
     )
     return _examples(games, size)
 
 
-def contest(first: Mover, second: Mover, size: int, seeds: Sequence[Sequence[int]]) -> Pairs:
+def play_pairs(first: Ranker, second: Ranker, size: int, seeds: Sequence[Sequence[int]]) -> Pairs:
     """Play a random opening for each seed from both sides, and return how `first` did."""
     keys = _keys(seeds, size).repeat(2, axis=0)
     sides, openings = np.arange(len(keys)) % 2, np.full(len(keys), _MATCH_OPENING)
@@ -74,11 +74,16 @@ def _keys(seeds: Sequence[Sequence[int]], size: int) -> U64:
 
 
 def _play(
-    movers: tuple[Mover, Mover], sides: I64, size: int, keys: U64, openings: I64, sampled_plies: int
+    rankers: tuple[Ranker, Ranker],
+    sides: I64,
+    size: int,
+    keys: U64,
+    openings: I64,
+    sampled_plies: int,
 ) -> _Games:
     """`sides` is the one that the first mover has in each game."""
     count = len(keys)
-    states = Position.start(size)._state().repeat(count)
+    states = Position.start(size).to_state().repeat(count)
     _play_at_random(states, keys[:, -2:-1].copy(), openings, np.zeros(MAX_REACH, np.uint8))
     history = np.zeros((count, size**2), states.dtype)
     ranked = np.zeros((count, size**2, TARGET_MOVES), RANKED)
@@ -88,10 +93,10 @@ def _play(
         live = live[owners_of(states[live], size)[1] > 0]
         if not len(live):
             break
-        firsts = (states["turn"][live] == sides[live]) | (movers[0] is movers[1])
-        for mover, own in zip(movers, (live[firsts], live[~firsts]), strict=True):
+        firsts = (states["turn"][live] == sides[live]) | (rankers[0] is rankers[1])
+        for ranker, own in zip(rankers, (live[firsts], live[~firsts]), strict=True):
             if len(own):
-                ranked[own, ply] = mover(states[own], keys[own, ply])
+                ranked[own, ply] = ranker(states[own], keys[own, ply])
         chosen: Any = 0
         if ply < sampled_plies:
             draws = (keys[live, ply] % np.uint64(1 << 20)) / (1 << 20)
@@ -105,10 +110,10 @@ def _play(
 def _final_margins(states: Structs, size: int) -> I64:
     """The solver's, which sees what cannot be filled; failing that, a count of the squares."""
     margins: I64 = owners_of(states, size)[0].sum(axis=1)
-    endgame = Endgame()
+    endgame = EndgameSolver()
     for game, state in enumerate(states):
         endgame.clear()
-        margin = endgame.margin(Position._from_state(state), nodes=_ENDING_NODES)
+        margin = endgame.margin(Position.from_state(state), nodes=_ENDING_NODES)
         margins[game] = margins[game] if margin is None else margin
     return margins
 

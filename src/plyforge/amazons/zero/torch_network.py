@@ -63,7 +63,7 @@ class Network(nn.Module):
         self.value = nn.Linear(VALUE_UNITS, 2)
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The policy's rows, the values (as an `Evaluator` gives them), and each cell's owner."""
+        """The policy's rows, the values (as an `Inference` gives them), and each cell's owner."""
         if not isinstance(self.trunk, ResidualTrunk):
             planes = planes.contiguous()  # ours come with the channels last, which breaks `view`
         features = self.trunk(planes).permute(0, 2, 3, 1).flatten(1, 2)

@@ -17,17 +17,17 @@ from plyforge.amazons.mechanics import (
     move_amazon,
     shoot,
 )
-from plyforge.amazons.zero.planes import CHART, cell_of
+from plyforge.amazons.zero.planes import MAPS, cell_of
 from plyforge.amazons.zero.policy import AMAZON_LOGIT, ARROW, LANDING, flight_logit, vacated_logit
 from plyforge.core.arrays import F32, Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline, routine
 
 ROOT = 0  # counts as the arrow of the move before
 AT_AMAZON, AT_LANDING, AT_ARROW = 0, 1, 2
-UNSEEN, SETTLED = -1, -2  # in place of an evaluation's number
+UNEVALUATED, TERMINAL = -1, -2  # in place of an evaluation's number
 
-_EXPLORATION = 1.0
-_FIRST_PLAY_REDUCTION = 0.2
+_C_PUCT = 1.0
+_FPU_REDUCTION = 0.2
 _MARGIN_SHARE = 0.5  # of the utility; the rest is the result
 
 NODE = np.dtype(
@@ -51,14 +51,14 @@ TREE = np.dtype(
     [
         ("root", STATE),
         ("state", STATE),  # where the walk has got to
-        ("chart", CHART),
+        ("maps", MAPS),
         ("stream", np.uint64, (1,)),
         ("nodes", np.int32),  # in use
         ("leaf", np.int32),  # waiting for the network, or -1
         ("moves", np.int32),  # whole moves from the root
-        ("faults", np.int32),  # outputs of the network that were no numbers
+        ("non_finite", np.int32),  # outputs of the network that were no numbers
         # Sequential halving: the moves still in the race, and the simulations left in this round.
-        ("racing", np.int32),
+        ("considered", np.int32),
         ("round_left", np.int32),
         ("cutoff", np.float64),  # the highest key that missed the race
     ],
@@ -74,7 +74,7 @@ def add_node(tree: Struct, nodes: Structs, parent: int, square: int, logit: floa
     node.visits = node.children = node.first = 0
     node.utility = node.result = node.margin = 0.0
     node.level = (nodes[parent].level + 1) % 3 if parent >= 0 else AT_ARROW
-    node.evaluation = UNSEEN if node.level == AT_ARROW else nodes[parent].evaluation
+    node.evaluation = UNEVALUATED if node.level == AT_ARROW else nodes[parent].evaluation
 
 
 @routine
@@ -113,14 +113,14 @@ def _softmax(tree: Struct, nodes: Structs, first: int) -> None:
     for index in range(first, tree.nodes):
         nodes[index].prior = math.exp(np.float32(nodes[index].prior - highest))
         total += nodes[index].prior
-    sound = total >= 1
-    tree.faults += not sound
+    valid = total >= 1
+    tree.non_finite += not valid
     for index in range(first, tree.nodes):
-        nodes[index].prior = nodes[index].prior / total if sound else 1 / (tree.nodes - first)
+        nodes[index].prior = nodes[index].prior / total if valid else 1 / (tree.nodes - first)
 
 
 @inline
-def follow(state: Struct, nodes: Structs, index: int) -> None:
+def play_node(state: Struct, nodes: Structs, index: int) -> None:
     """Play a node's part of a move."""
     node = nodes[index]
     if node.level == AT_LANDING:
@@ -144,13 +144,13 @@ def _puct_child(nodes: Structs, index: int) -> int:
     for child in children:
         explored += nodes[unsigned(child)].prior * (nodes[unsigned(child)].visits > 0)
     mean = node.utility / max(node.visits, 1) * (-1 if node.level == AT_ARROW else 1)
-    untried = mean - _FIRST_PLAY_REDUCTION * math.sqrt(explored)
-    urge = _EXPLORATION * math.sqrt(max(node.visits, 1))
+    untried = mean - _FPU_REDUCTION * math.sqrt(explored)
+    exploration = _C_PUCT * math.sqrt(max(node.visits, 1))
     best, highest = signed(node.first), -math.inf
     for child in children:
         option = nodes[unsigned(child)]
         value = option.utility / option.visits if option.visits else untried
-        score = value + urge * option.prior / (1 + option.visits)
+        score = value + exploration * option.prior / (1 + option.visits)
         if score > highest:
             best, highest = child, score
     return best
@@ -163,7 +163,7 @@ def descend(tree: Struct, nodes: Structs, index: int, outputs: F32) -> int:
         if nodes[index].children == 0:
             expand(tree, nodes, index, outputs)
         index = _puct_child(nodes, index)
-        follow(tree.state, nodes, index)
+        play_node(tree.state, nodes, index)
     return index
 
 

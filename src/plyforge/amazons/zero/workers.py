@@ -6,36 +6,36 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple
 
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.zero.models import ZeroModel
-from plyforge.amazons.zero.movers import Mover, consulting, searching
-from plyforge.amazons.zero.root import Plan
-from plyforge.amazons.zero.search import Forest
-from plyforge.amazons.zero.selfplay import contest, self_play
+from plyforge.amazons.zero.rankers import Ranker, agent_ranker, search_ranker
+from plyforge.amazons.zero.root import SearchParams
+from plyforge.amazons.zero.search import TreeBatch
+from plyforge.amazons.zero.selfplay import play_pairs, self_play
 from plyforge.core.arrays import F32, U64, Structs
 from plyforge.core.elo import Pairs
 from plyforge.core.pools.pool import Result, Tick, Worker
 
-Cohort = Sequence[Sequence[int]]
+Batch = Sequence[Sequence[int]]
 
 
-class Searching(NamedTuple):
+class NetworkPlayer(NamedTuple):
     """A network's search. With a `trunk`, PyTorch runs it."""
 
     model: ZeroModel
-    plan: Plan
+    params: SearchParams
     trunk: Any = None
     device: Any = "cpu"
 
 
-class Consulting(NamedTuple):
+class AgentPlayer(NamedTuple):
     """Another agent's few best moves."""
 
-    agent: Analyst
+    agent: BuiltInAgent
     moves: int
 
 
-Contestant = Searching | Consulting
+Player = NetworkPlayer | AgentPlayer
 
 
 class Played(NamedTuple, Generic[Result]):
@@ -43,63 +43,63 @@ class Played(NamedTuple, Generic[Result]):
     evaluations: int
 
 
-class _CohortWorker(Worker[Cohort, Played[Result]]):
-    def __init__(self, size: int, trees: int, contestants: Sequence[Contestant]) -> None:
-        searches = [each for each in contestants if isinstance(each, Searching)]
+class _BatchWorker(Worker[Batch, Played[Result]]):
+    def __init__(self, size: int, trees: int, players: Sequence[Player]) -> None:
+        searches = [each for each in players if isinstance(each, NetworkPlayer)]
         # PyTorch wants one large batch, and shares it among threads by itself.
         self.runs_inline = any(each.trunk is not None for each in searches)
-        simulations = max((each.plan.simulations for each in searches), default=0)
-        self._size, self._forest = size, Forest(size, trees, simulations)
-        self._movers = [self._mover(each) for each in contestants]
+        simulations = max((each.params.simulations for each in searches), default=0)
+        self._size, self._tree_batch = size, TreeBatch(size, trees, simulations)
+        self._rankers = [self._ranker(each) for each in players]
         self._tick: Tick = lambda: None
 
-    def play(self, job: Cohort, tick: Tick) -> Played[Result]:
-        self._tick, self._forest.evaluations = tick, 0
-        return Played(self._play(job), self._forest.evaluations)
+    def play(self, job: Batch, tick: Tick) -> Played[Result]:
+        self._tick, self._tree_batch.evaluations = tick, 0
+        return Played(self._play(job), self._tree_batch.evaluations)
 
     @abstractmethod
-    def _play(self, cohort: Cohort) -> Result: ...
+    def _play(self, batch: Batch) -> Result: ...
 
-    def _mover(self, contestant: Contestant) -> Mover:
-        if isinstance(contestant, Consulting):
-            agent = copy.copy(contestant.agent)
+    def _ranker(self, player: Player) -> Ranker:
+        if isinstance(player, AgentPlayer):
+            agent = copy.copy(player.agent)
             agent.warm_up()
-            consult = consulting(agent, contestant.moves)
+            rank = agent_ranker(agent, player.moves)
 
-            def watched_mover(states: Structs, keys: U64) -> Structs:
+            def ticking_ranker(states: Structs, keys: U64) -> Structs:
                 self._tick()
-                return consult(states, keys)
+                return rank(states, keys)
 
-            return watched_mover
-        evaluate = contestant.model.evaluator(contestant.trunk, contestant.device)
+            return ticking_ranker
+        evaluate = player.model.inference(player.trunk, player.device)
 
-        def watched(planes: F32, rows: F32, values: F32) -> None:
+        def ticking_inference(planes: F32, rows: F32, values: F32) -> None:
             self._tick()
             evaluate(planes, rows, values)
 
-        return searching(watched, self._forest, contestant.plan)
+        return search_ranker(ticking_inference, self._tree_batch, player.params)
 
 
-class SelfPlayWorker(_CohortWorker[Structs]):
+class SelfPlayWorker(_BatchWorker[Structs]):
     """Its results are examples. It plays a game for each seed."""
 
-    def __init__(self, size: int, trees: int, player: Contestant, sampled_plies: int) -> None:
+    def __init__(self, size: int, trees: int, player: Player, sampled_plies: int) -> None:
         super().__init__(size, trees, [player])
         self._sampled_plies = sampled_plies
 
-    def _play(self, cohort: Cohort) -> Structs:
-        return self_play(self._movers[0], self._size, cohort, self._sampled_plies)
+    def _play(self, batch: Batch) -> Structs:
+        return self_play(self._rankers[0], self._size, batch, self._sampled_plies)
 
 
-class ContestWorker(_CohortWorker[Pairs]):
+class MatchWorker(_BatchWorker[Pairs]):
     """It plays a pair of games for each seed, and scores them for the first contestant."""
 
-    def _play(self, cohort: Cohort) -> Pairs:
-        first, second = self._movers
-        return contest(first, second, self._size, cohort)
+    def _play(self, batch: Batch) -> Pairs:
+        first, second = self._rankers
+        return play_pairs(first, second, self._size, batch)
 
 
-def cohorts(seeds: Cohort, largest: int, workers: int) -> list[Cohort]:
+def split_batches(seeds: Batch, largest: int, workers: int) -> list[Batch]:
     """Cohorts of one size, as many for each worker."""
     rounds = math.ceil(len(seeds) / (largest * workers))
     size = math.ceil(len(seeds) / (rounds * workers)) if seeds else 1

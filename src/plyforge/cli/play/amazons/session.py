@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from plyforge.amazons import Agent, Move, Position, Side
 from plyforge.amazons.answers import chosen_move
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.core.errors import InputError
 from plyforge.core.hooks import call
 
@@ -41,7 +41,7 @@ class Session:
         call(self.agent, "start_game", self.seed % 2**32)
 
     def let_agent_move(self) -> None:
-        if isinstance(self.agent, Analyst):
+        if isinstance(self.agent, BuiltInAgent):
             self.agent.warm_up()
         self.position = self.position.play(chosen_move(self.agent, self.position))
 

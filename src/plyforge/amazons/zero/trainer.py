@@ -12,21 +12,21 @@ from statistics import fmean
 
 import numpy as np
 
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.zero.examples import EXAMPLE, TARGET_MOVES
 from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import ZeroModel
-from plyforge.amazons.zero.replay import Window
-from plyforge.amazons.zero.search import evaluation_bytes, make_plan
+from plyforge.amazons.zero.replay import ReplayBuffer
+from plyforge.amazons.zero.search import evaluation_bytes, search_params
 from plyforge.amazons.zero.settings import Settings
 from plyforge.amazons.zero.torch_network import ResidualTrunk, to_arrays
 from plyforge.amazons.zero.workers import (
-    Consulting,
-    Contestant,
-    ContestWorker,
-    Searching,
+    AgentPlayer,
+    MatchWorker,
+    NetworkPlayer,
+    Player,
     SelfPlayWorker,
-    cohorts,
+    split_batches,
 )
 from plyforge.core.checks import whole_number
 from plyforge.core.elo import Pairs
@@ -42,22 +42,22 @@ TEACHER = "mcts:nodes=10000"
 
 _BATCH = 64
 _RATING_INTERVAL = 6  # iterations
-_FEWEST_RATING_GAMES = 8
+_MIN_RATING_GAMES = 8
 _EVALUATIONS_AT_ONCE = 2048  # by one thread between two pauses
 _PYTORCH_BATCH = 256
-_FOREST_BYTES = 1 << 30
+_TREES_BYTES = 1 << 30
 _SELF_PLAY, _TRAINING, _ARENA, _RATING = range(4)  # each has random streams of its own
 
 
 @dataclasses.dataclass
-class _Place:
+class _Cursor:
     """How far the present iteration has got."""
 
     games: int = 0
     steps: int = 0
 
 
-class Coach:
+class AlphaZeroTrainer:
     """A trainer for the run loop. Its work is a generator, which pauses after every small step."""
 
     def __init__(
@@ -66,19 +66,19 @@ class Coach:
         settings: Settings,
         seed: int,
         pool: Pool,
-        make_agent: Callable[[str], Analyst],
+        make_agent: Callable[[str], BuiltInAgent],
     ) -> None:
         self.learner, self.settings, self.seed, self.pool = learner, settings, seed, pool
         self.size = learner.network.size
         self.champion = self._candidate()
-        self.window = Window(self.size)
-        self.iteration, self.place = 0, _Place()
+        self.buffer = ReplayBuffer(self.size)
+        self.iteration, self.cursor = 0, _Cursor()
         self.bootstrapping = settings.bootstrap_share > 0
         # A cluster's workers play on their CPUs, wherever the learner is.
         self._device = "cpu" if pool.is_remote else learner.network.device
         self._compiled = not self.champion.module and str(self._device) == "cpu"
         self._workers = pool.size if self._compiled or pool.is_remote else 1
-        affordable = _FOREST_BYTES // (settings.sims * evaluation_bytes(self.size))
+        affordable = _TREES_BYTES // (settings.sims * evaluation_bytes(self.size))
         wanted = _EVALUATIONS_AT_ONCE // settings.sims if self._compiled else _PYTORCH_BATCH
         self._trees = 2 * max(min(wanted, affordable) // 2, 1)
         _check_memory(self.size, settings, 0 if pool.is_remote else self._trees * self._workers)
@@ -90,13 +90,13 @@ class Coach:
 
     def warm_up(self) -> None:
         """Compile, and let PyTorch set itself up, off the clock."""
-        player = self._searching(self.champion, 2, noisy=True)
+        player = self._player(self.champion, 2, noisy=True)
         task = partial(_warmed_up, self.size, player, list(self._agents.values()))
         self.pool.prepare(task)
-        window = Window(self.size)
-        for _, played in self.pool.map(task, cohorts([[0], [1]], 2, 1)):
-            window.add(played.result)
-        self.learner.average.losses(window.batch(2, np.random.default_rng(0)))
+        buffer = ReplayBuffer(self.size)
+        for _, played in self.pool.map(task, split_batches([[0], [1]], 2, 1)):
+            buffer.add(played.result)
+        self.learner.average.losses(buffer.batch(2, np.random.default_rng(0)))
 
     def advance(self, run: Run) -> None:
         began = time.perf_counter()
@@ -112,48 +112,52 @@ class Coach:
             self._check_learner()  # a checkpoint may follow
 
     def _iterate(self, run: Run) -> Iterator[None]:
-        """Go on from `self.place`. The run counts an iteration's games once it has ended."""
+        """Go on from `self.cursor`. The run counts an iteration's games once it has ended."""
         began = run.seconds
         self.bootstrapping &= run.fraction < self.settings.bootstrap_share
-        self.window.drop_before(self.iteration - self.settings.window + 1)
+        self.buffer.drop_before(self.iteration - self.settings.window + 1)
         games_left = (run.budget.games or 2**62) - run.games
         yield from self._play(run, min(self.settings.iteration_games, games_left))
         yield from self._train(run.fraction)
-        yield from self._challenge(run.tick)
-        last = self.place.games >= games_left or run.seconds_left < 1.5 * (run.seconds - began)
+        yield from self._gate(run.tick)
+        last = self.cursor.games >= games_left or run.seconds_left < 1.5 * (run.seconds - began)
         if last or self.iteration % _RATING_INTERVAL == 0:
             yield from self._rate(run.tick)
-        run.games += self.place.games
-        run.moves += self.window.count_from(self.iteration)
-        self.iteration, self.place = self.iteration + 1, _Place()
+        run.games += self.cursor.games
+        run.moves += self.buffer.count_from(self.iteration)
+        self.iteration, self.cursor = self.iteration + 1, _Cursor()
 
     def _play(self, run: Run, games: int) -> Iterator[None]:
-        player: Contestant = self._searching(self.champion, self.settings.sims, noisy=True)
+        player: Player = self._player(self.champion, self.settings.sims, noisy=True)
         workers = self._workers
         if self.bootstrapping:
-            player, workers = Consulting(self._agents[TEACHER], TARGET_MOVES), self.pool.size
+            player, workers = AgentPlayer(self._agents[TEACHER], TARGET_MOVES), self.pool.size
         # Gumbel's noise varies the games by itself.
         sampled_plies = self.size if self.bootstrapping or self.settings.search == "puct" else 0
-        seeds = [[self.seed, _SELF_PLAY, run.games + n] for n in range(self.place.games, games)]
+        seeds = [[self.seed, _SELF_PLAY, run.games + n] for n in range(self.cursor.games, games)]
         task = partial(SelfPlayWorker, self.size, self._trees, player, sampled_plies)
-        for cohort, played in self.pool.map(task, cohorts(seeds, self._trees, workers), run.tick):
+        for batch, played in self.pool.map(
+            task, split_batches(seeds, self._trees, workers), run.tick
+        ):
             played.result["iteration"] = self.iteration
-            self.window.add(played.result)
-            self.place.games += len(cohort)
+            self.buffer.add(played.result)
+            self.cursor.games += len(batch)
             self._evaluations += played.evaluations
             yield
 
     def _train(self, budget_used: float) -> Iterator[None]:
-        steps = math.ceil(self.settings.reuse * self.window.count_from(self.iteration) / _BATCH)
+        steps = math.ceil(self.settings.reuse * self.buffer.count_from(self.iteration) / _BATCH)
         rate = self.settings.learning_rate * min(1, 0.1 + 1.5 * (1 - budget_used))
         # The average spans about an iteration, and less while the run is young.
         averaging = 1 / max(min(steps, 3 + 0.3 * steps * self.iteration), 1)
-        while self.place.steps < steps:
-            random = np.random.default_rng([self.seed, _TRAINING, self.iteration, self.place.steps])
-            losses = self.learner.step(self.window.batch(_BATCH, random), rate, averaging)
+        while self.cursor.steps < steps:
+            random = np.random.default_rng(
+                [self.seed, _TRAINING, self.iteration, self.cursor.steps]
+            )
+            losses = self.learner.step(self.buffer.batch(_BATCH, random), rate, averaging)
             for name, loss in losses.items():
                 self._figures[name].append(loss)
-            self.place.steps += 1
+            self.cursor.steps += 1
             self._unchecked = True
             yield
         self._check_learner()
@@ -161,35 +165,37 @@ class Coach:
     def _check_learner(self) -> None:
         """A step checks the weights that it starts from, which leaves those of the last."""
         if self._unchecked:
-            self.learner.check(self.window.batch(4, np.random.default_rng(0)))
+            self.learner.check(self.buffer.batch(4, np.random.default_rng(0)))
             self._unchecked = False
 
-    def _challenge(self, tick: Tick) -> Iterator[None]:
+    def _gate(self, tick: Tick) -> Iterator[None]:
         candidate, score = self._candidate(), 1.0
         # While the engine supplies the games, a weak network could do no harm.
         if self.settings.arena_games and not self.bootstrapping:
             sims = max(self.settings.sims // 2, 2)
-            both = [self._searching(own, sims, noisy=False) for own in (candidate, self.champion)]
-            score = (yield from self._contest(both, self.settings.arena_games, _ARENA, tick)).score
+            both = [self._player(own, sims, noisy=False) for own in (candidate, self.champion)]
+            score = (yield from self._match(both, self.settings.arena_games, _ARENA, tick)).score
             self._figures["arena_score"].append(score)
         self._figures["accepted"].append(score >= 0.5)
         if score >= 0.5:
             self.champion = candidate
 
     def _rate(self, tick: Tick) -> Iterator[None]:
-        player = self._searching(self.champion, self.settings.sims, noisy=False)
-        games = max(self.settings.arena_games, _FEWEST_RATING_GAMES)
+        player = self._player(self.champion, self.settings.sims, noisy=False)
+        games = max(self.settings.arena_games, _MIN_RATING_GAMES)
         for name, spec in OPPONENTS.items():
-            opponent = Consulting(self._agents[spec], 1)
-            pairs = yield from self._contest([player, opponent], games, _RATING, tick)
+            opponent = AgentPlayer(self._agents[spec], 1)
+            pairs = yield from self._match([player, opponent], games, _RATING, tick)
             self._figures[f"elo_{name}"].append(pairs.elo)
 
-    def _contest(
-        self, contestants: Sequence[Contestant], games: int, purpose: int, tick: Tick
+    def _match(
+        self, players: Sequence[Player], games: int, purpose: int, tick: Tick
     ) -> Generator[None, None, Pairs]:
         seeds = [[self.seed, purpose, self.iteration, pair] for pair in range(games // 2)]
-        task, results = partial(ContestWorker, self.size, self._trees, contestants), []
-        for _, played in self.pool.map(task, cohorts(seeds, self._trees // 2, self._workers), tick):
+        task, results = partial(MatchWorker, self.size, self._trees, players), []
+        for _, played in self.pool.map(
+            task, split_batches(seeds, self._trees // 2, self._workers), tick
+        ):
             results.append(played.result)
             self._evaluations += played.evaluations
             yield
@@ -202,9 +208,11 @@ class Coach:
             return ZeroModel(self.size, tensors, self.settings.blocks, self.settings.channels)
         return ZeroModel(self.size, tensors, module=type(average.trunk).__qualname__)
 
-    def _searching(self, model: ZeroModel, sims: int, noisy: bool) -> Searching:
+    def _player(self, model: ZeroModel, sims: int, noisy: bool) -> NetworkPlayer:
         trunk = None if self._compiled else copy.deepcopy(self.learner.average.trunk).cpu()
-        return Searching(model, make_plan(self.settings.search, sims, noisy), trunk, self._device)
+        return NetworkPlayer(
+            model, search_params(self.settings.search, sims, noisy), trunk, self._device
+        )
 
     def take_metrics(self) -> Mapping[str, float | None]:
         means = {name: float(f"{fmean(values):.4g}") for name, values in self._figures.items()}
@@ -218,8 +226,8 @@ class Coach:
         model = self.champion.contents()
         settings = json.dumps({**dataclasses.asdict(self.settings), "seed": self.seed})
         metadata = {**model.metadata, "settings": settings, "iteration": str(self.iteration)}
-        place = json.dumps({**vars(self.place), "bootstrap": self.bootstrapping})
-        state = self.window.contents(Contents({"place": place}, self.learner.state()))
+        place = json.dumps({**vars(self.cursor), "bootstrap": self.bootstrapping})
+        state = self.buffer.contents(Contents({"place": place}, self.learner.state()))
         return Contents(metadata, model.tensors), state
 
     def restore(
@@ -231,15 +239,15 @@ class Coach:
         roles = ("network", "average")
         self.learner.restore({f"{r}.{k}": v for r in roles for k, v in champion.tensors.items()})
         if state is not None:
-            self.window = Window.stored(run.files.state, state)
+            self.buffer = ReplayBuffer.stored(run.files.state, state)
             with parsing(run.files.state):
                 place = json.loads(state.metadata["place"])
-                self.place = _Place(*(whole_number(k, place[k], 0) for k in vars(self.place)))
+                self.cursor = _Cursor(*(whole_number(k, place[k], 0) for k in vars(self.cursor)))
                 self.bootstrapping &= bool(place["bootstrap"])
                 self.learner.restore(state.tensors)
 
 
-def _warmed_up(size: int, player: Searching, agents: Sequence[Analyst]) -> SelfPlayWorker:
+def _warmed_up(size: int, player: NetworkPlayer, agents: Sequence[BuiltInAgent]) -> SelfPlayWorker:
     for agent in agents:
         copy.copy(agent).warm_up()
     worker = SelfPlayWorker(size, 2, player, 0)

@@ -5,8 +5,8 @@ from plyforge.amazons.endgame.bitboards import (
     STEPS,
     Bitboard,
     Board,
-    first,
-    holds,
+    contains,
+    lowest,
     single,
 )
 from plyforge.amazons.endgame.workspace import Workspace
@@ -45,25 +45,25 @@ def played(board: Board, move: int) -> Board:
 
 @routine
 def list_moves(
-    space: Workspace, frame: Struct, empty: Bitboard, amazons: Bitboard, doors: Bitboard
+    space: Workspace, frame: Struct, empty: Bitboard, amazons: Bitboard, blockers: Bitboard
 ) -> None:
-    """List the amazons' moves from `frame.next` on. Those among `doors` must shoot back."""
+    """List the amazons' moves from `frame.next` on. Those among `blockers` must shoot back."""
     moves, end = space.moves, frame.next
     while amazons:
-        amazon = first(amazons)
+        amazon = lowest(amazons)
         amazons ^= single(amazon)
         vacated = empty | single(amazon)
         for step in STEPS:
             landing = amazon + step
-            while holds(empty, landing):
+            while contains(empty, landing):
                 start = amazon << 14 | landing << 7
-                if holds(doors, amazon):
+                if contains(blockers, amazon):
                     moves[unsigned(end)] = start | amazon
                     end += 1
                 else:
                     for flight in STEPS:
                         arrow = landing + flight
-                        while holds(vacated, arrow):
+                        while contains(vacated, arrow):
                             moves[unsigned(end)] = start | arrow
                             end += 1
                             arrow += flight

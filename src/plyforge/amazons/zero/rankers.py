@@ -6,26 +6,26 @@ from typing import Protocol
 import numpy as np
 
 from plyforge.amazons.mechanics import square_code
-from plyforge.amazons.players import Analyst
+from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.position import Position
 from plyforge.amazons.zero.examples import TARGET_MOVES
 from plyforge.amazons.zero.planes import QUEEN_FIRST, planes_of
-from plyforge.amazons.zero.root import Plan
-from plyforge.amazons.zero.search import RANKED, Evaluator, Forest
+from plyforge.amazons.zero.root import SearchParams
+from plyforge.amazons.zero.search import RANKED, Inference, TreeBatch
 from plyforge.core.arrays import U64, Structs
 
 
-class Mover(Protocol):
+class Ranker(Protocol):
     def __call__(self, states: Structs, keys: U64) -> Structs:
         """Each position's best moves, as `RANKED` [position, move]. Its key is all its luck."""
 
 
-def searching(evaluate: Evaluator, forest: Forest, plan: Plan) -> Mover:
+def search_ranker(evaluate: Inference, tree_batch: TreeBatch, params: SearchParams) -> Ranker:
     """A network's search."""
-    return lambda states, keys: forest.search(evaluate, states, keys, plan, TARGET_MOVES)
+    return lambda states, keys: tree_batch.search(evaluate, states, keys, params, TARGET_MOVES)
 
 
-def consulting(agent: Analyst, count: int) -> Mover:
+def agent_ranker(agent: BuiltInAgent, count: int) -> Ranker:
     """An agent's `count` best moves."""
 
     def rank(states: Structs, keys: U64) -> Structs:
@@ -35,7 +35,7 @@ def consulting(agent: Analyst, count: int) -> Mover:
         leads = planes_of(states, int(states["size"][0]))[..., QUEEN_FIRST].sum(axis=1) + 0.5
         for entries, state, key, lead in zip(ranked, states, keys, leads, strict=True):
             getattr(agent, "start_game", int)(int(key) >> 32)
-            advice = agent.analyse(Position._from_state(state), count=count)
+            advice = agent.analyse(Position.from_state(state), count=count)
             for place, entry in enumerate(advice.moves):
                 squares = [square_code(square) for square in entry.move]
                 weight = math.log(entry.visits or 1) if entry.visits or not place else -math.inf

@@ -5,17 +5,17 @@ from numpy.typing import NDArray
 
 from plyforge.amazons.endgame.bitboards import (
     Board,
-    count,
+    dilate,
     load_board,
-    nothing,
-    spread,
+    no_squares,
+    popcount,
     store_board,
-    turned,
+    swap_sides,
     without,
 )
-from plyforge.amazons.endgame.bounds import is_safe_lead, safe_part, survey
+from plyforge.amazons.endgame.bounds import bound_margin, is_safe_lead, safe_part
 from plyforge.amazons.endgame.filling import fill
-from plyforge.amazons.endgame.movelist import (
+from plyforge.amazons.endgame.movegen import (
     NO_MOVE,
     RATING,
     TOP_RATING,
@@ -23,28 +23,28 @@ from plyforge.amazons.endgame.movelist import (
     played,
     take_best,
 )
-from plyforge.amazons.endgame.workspace import CONTEST, LARGEST, Workspace, is_spent, remember
+from plyforge.amazons.endgame.workspace import INFINITE, PROOF, Workspace, is_out_of_budget, store
 from plyforge.core.arrays import Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline, kernel, routine
 
-SURVEY, SUGGEST, LIST, GLANCE, SEARCH, RESUME = range(6)  # the jobs
-LOST, WON, OPEN, PAUSED = range(4)  # the verdicts
-_NEW, _HINTS, _RATED, _PASSED = range(4)  # a frame's stages
+BOUND, SUGGEST, LIST, CHECK, SEARCH, RESUME = range(6)  # the jobs
+LOST, WON, UNKNOWN, PAUSED = range(4)  # the verdicts
+_NEW, _HASH_AND_KILLER, _RATED, _PASSED = range(4)  # a frame's stages
 
 _PAUSE_NODES = 50_000  # so that Python gets to see a Ctrl-C
 _RATINGS_PER_NODE = 8
 
 
 @inline
-def _promise(board: Board) -> int:
+def _ordering_score(board: Board) -> int:
     """How well the side that has just moved stands: who gets to each square first, and at all."""
     empty, mine, theirs = board
     my_reach, their_reach, lead = mine, theirs, 0
     while mine | theirs:
-        mine, theirs = spread(mine) & empty & ~my_reach, spread(theirs) & empty & ~their_reach
+        mine, theirs = dilate(mine) & empty & ~my_reach, dilate(theirs) & empty & ~their_reach
         my_reach, their_reach = my_reach | mine, their_reach | theirs
-        lead += count(mine & ~their_reach) - count(theirs & ~my_reach)
-    return signed(2 * lead + count(my_reach) - count(their_reach))
+        lead += popcount(mine & ~their_reach) - popcount(theirs & ~my_reach)
+    return signed(2 * lead + popcount(my_reach) - popcount(their_reach))
 
 
 @routine
@@ -52,24 +52,26 @@ def _rate_moves(space: Workspace, frame: Struct) -> None:
     board = load_board(frame.board, 0)
     for index in range(frame.next, frame.end):
         move = signed(space.moves[unsigned(index)])
-        space.moves[unsigned(index)] += (TOP_RATING // 2 + _promise(played(board, move))) * RATING
-    space.own[0].nodes += (frame.end - frame.next) // _RATINGS_PER_NODE
+        space.moves[unsigned(index)] += (
+            TOP_RATING // 2 + _ordering_score(played(board, move))
+        ) * RATING
+    space.control[0].nodes += (frame.end - frame.next) // _RATINGS_PER_NODE
 
 
 @routine
-def _judge(space: Workspace, frame: Struct) -> int:
+def _check_bounds(space: Workspace, frame: Struct) -> int:
     """Settle a new frame from its bounds, if they allow."""
-    own, board = space.own[0], load_board(frame.board, 0)
-    frame.entered = own.nodes
-    own.nodes += 1
+    control, board = space.control[0], load_board(frame.board, 0)
+    frame.entered = control.nodes
+    control.nodes += 1
     if is_safe_lead(space, board, 1 - frame.spare, frame.next):
         return WON
-    if is_safe_lead(space, turned(board), frame.spare, frame.next):
+    if is_safe_lead(space, swap_sides(board), frame.spare, frame.next):
         return LOST
-    survey(space, frame, False)
+    bound_margin(space, frame, False)
     if frame.low + frame.spare > 0:
         return WON
-    return LOST if frame.high + frame.spare <= 0 else OPEN
+    return LOST if frame.high + frame.spare <= 0 else UNKNOWN
 
 
 @inline
@@ -77,9 +79,9 @@ def _choose_move(space: Workspace, frame: Struct) -> bool:
     """Pick the next move to try, if any is left: the hints, the rest, and last a spare move."""
     if frame.stage == _NEW:
         board = load_board(frame.board, 0)
-        list_moves(space, frame, board[0], board[1], nothing())
-        frame.stage = _HINTS
-    if frame.stage == _HINTS:
+        list_moves(space, frame, board[0], board[1], no_squares())
+        frame.stage = _HASH_AND_KILLER
+    if frame.stage == _HASH_AND_KILLER:
         for index in range(frame.next, frame.end):
             move = signed(space.moves[unsigned(index)])
             if move == frame.best or move == frame.killer:
@@ -100,67 +102,72 @@ def _choose_move(space: Workspace, frame: Struct) -> bool:
 @inline
 def _search(space: Workspace) -> int:
     """Go on from the frame at `own.depth`, which is open."""
-    own = space.own[0]
-    pause, verdict = own.nodes + _PAUSE_NODES, OPEN
+    control = space.control[0]
+    pause, verdict = control.nodes + _PAUSE_NODES, UNKNOWN
     while True:
-        frame = space.frames[unsigned(own.depth)]
+        frame = space.frames[unsigned(control.depth)]
         if verdict != LOST:  # that of the move last tried, for the opponent
-            if is_spent(own):
-                return OPEN
-            if own.nodes >= pause:
+            if is_out_of_budget(control):
+                return UNKNOWN
+            if control.nodes >= pause:
                 return PAUSED
             if _choose_move(space, frame):
-                child = space.frames[unsigned(own.depth + 1)]
+                child = space.frames[unsigned(control.depth + 1)]
                 board, spare = load_board(frame.board, 0), frame.spare
                 if frame.move == NO_MOVE:
                     spare -= 1
                 else:
                     board = played(board, frame.move)
-                store_board(child.board, 0, turned(board))
+                store_board(child.board, 0, swap_sides(board))
                 child.spare, child.next, child.stage = -spare, frame.end, _NEW
-                verdict = _judge(space, child)
-                own.depth += verdict == OPEN
+                verdict = _check_bounds(space, child)
+                control.depth += verdict == UNKNOWN
                 continue
-            frame.low, frame.high, verdict = -LARGEST, -frame.spare, LOST
+            frame.low, frame.high, verdict = -INFINITE, -frame.spare, LOST
         else:
-            frame.low, frame.high, verdict = 1 - frame.spare, LARGEST, WON
+            frame.low, frame.high, verdict = 1 - frame.spare, INFINITE, WON
             frame.best = frame.killer = frame.move
-        remember(space, CONTEST, frame)
-        if own.depth == 0:
+        store(space, PROOF, frame)
+        if control.depth == 0:
             return verdict
-        own.depth -= 1
+        control.depth -= 1
 
 
 @kernel
 def run(
-    own: Structs, frames: Structs, moves: NDArray[np.int32], table: Structs, job: int, spare: int
+    control: Structs,
+    frames: Structs,
+    moves: NDArray[np.int32],
+    table: Structs,
+    job: int,
+    spare: int,
 ) -> int:
     """Do a job on the first frame's board. One entry point compiles faster than several.
 
     SURVEY bounds it. SUGGEST leaves three likely moves at the start of `moves`, and LIST all of
     them, rated; both return how many. GLANCE gives the bounds' verdict, and SEARCH the full one.
     """
-    space, frame = Workspace(own, frames, moves, table), frames[0]
-    own[0].next_look = 0
+    space, frame = Workspace(control, frames, moves, table), frames[0]
+    control[0].next_clock_check = 0
     if job != RESUME:
         board = load_board(frame.board, 0)
-        frame.spare, frame.next, frame.stage, own[0].depth = spare, 0, _NEW, 0
+        frame.spare, frame.next, frame.stage, control[0].depth = spare, 0, _NEW, 0
         if job == LIST:
-            list_moves(space, frame, board[0], board[1], nothing())
+            list_moves(space, frame, board[0], board[1], no_squares())
             _rate_moves(space, frame)
             return signed(frame.end)
         if job <= SUGGEST:
-            survey(space, frame, job == SURVEY)
-            if job == SURVEY:
+            bound_margin(space, frame, job == BOUND)
+            if job == BOUND:
                 return 0
             contested = load_board(frame.board, 0)
             moves[0] = frame.best
             for place in (1, 2):
                 part = without(board, contested) if place == 1 else contested
-                fill(space, safe_part(part)[0], own[0].effort, 3)
-                moves[place] = own[0].filling_move
+                fill(space, safe_part(part)[0], control[0].effort, 3)
+                moves[place] = control[0].filling_move
             return 3
-        verdict = _judge(space, frame)
-        if verdict != OPEN or job == GLANCE:
+        verdict = _check_bounds(space, frame)
+        if verdict != UNKNOWN or job == CHECK:
             return verdict
     return _search(space)
