@@ -41,7 +41,7 @@ class Idle(Worker):
 
 
 def costs(jobs: int = 3000) -> None:
-    with connection.started_here(WORKERS), open_pool(1, "local") as pool:
+    with connection.local_cluster(WORKERS), open_pool(1, "local") as pool:
         pool.prepare(Idle)
         began, cpu = time.perf_counter(), time.process_time()
         list(pool.map(Idle, range(jobs)))

@@ -1,4 +1,4 @@
-"""The map, on threads and on pretend seats. test_ray.py has the real cluster."""
+"""The map, on threads and on pretend executors. test_ray.py has the real cluster."""
 
 import functools
 import itertools
@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from plyforge import ClusterError, InputError, MissingExtraError, tiles
+from plyforge.core.pools.chunks import Chunks
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.pools.pool import Pool, Worker, WorkerLost
-from plyforge.core.pools.shares import Shares
 
 
 class Sleeper(Worker):
@@ -43,7 +43,7 @@ def test_results_come_in_order_or_as_they_end():
         assert [job for job, _ in pool.map(Waiter, range(5), in_order=False)][:3] == [1, 2, 3]
 
 
-def test_a_lone_worker_stays_on_the_calling_thread_and_ticks():
+def test_an_inline_worker_stays_on_the_calling_thread_and_ticks():
     ticks = []
     with open_pool(4) as pool:
         task = functools.partial(Sleeper, runs_inline=True)
@@ -61,12 +61,12 @@ def test_an_exception_from_the_tick_ends_endless_jobs_and_the_pool_goes_on():
 
 
 class Leaky(Pool):
-    """One seat, which loses each job as often as the job says."""
+    """One executor, which loses each job as often as the job says."""
 
     def __init__(self):
         self.tries = []
 
-    def start(self, task, job, tick):
+    def submit(self, task, job, tick):
         future = Future()
         self.tries.append(job)
         if self.tries.count(job) <= job:
@@ -75,10 +75,10 @@ class Leaky(Pool):
             future.set_result(-job)
         return future
 
-    def _seats(self, task):
+    def _executors(self, task):
         return [self]
 
-    prepare = _dismiss = lambda *_: None
+    prepare = _close_workers = lambda *_: None
 
 
 def test_a_lost_job_is_played_again_but_not_for_ever():
@@ -90,25 +90,25 @@ def test_a_lost_job_is_played_again_but_not_for_ever():
 
 
 @pytest.mark.parametrize(("games", "seconds"), [(1, 1), (7, 10), (1000, 0.01), (10**6, 1e-5)])
-def test_shares_cover_every_game_once_and_keep_to_a_fifth_of_a_second(games, seconds):
-    shares, cut = Shares(games, 3), []
-    for share in shares:
-        cut.append(share)
-        shares.note(len(share), len(share) * seconds)
-    assert [share.start for share in cut] == [0, *(share.stop for share in cut[:-1])]
+def test_chunks_cover_every_game_once_and_keep_to_a_fifth_of_a_second(games, seconds):
+    chunks, cut = Chunks(games, 3), []
+    for chunk in chunks:
+        cut.append(chunk)
+        chunks.add_timing(len(chunk), len(chunk) * seconds)
+    assert [chunk.start for chunk in cut] == [0, *(chunk.stop for chunk in cut[:-1])]
     assert cut[-1].stop == games
     assert max(map(len, cut)) == max(round(0.2 / seconds), 1)
 
 
 @pytest.mark.parametrize("address", ["", 6379])
-def test_what_is_no_address_is_refused(address):
-    with pytest.raises(InputError, match="no Ray address"):
+def test_what_is_not_an_address_is_refused(address):
+    with pytest.raises(InputError, match="not a Ray address"):
         tiles.evaluate("2048", "random", 1, ray=address)
 
 
 def test_a_run_without_its_cluster_leaves_no_file():
     for train in (tiles.train_ga, tiles.train_heuristic):
-        with pytest.raises(InputError, match="no Ray address"):
+        with pytest.raises(InputError, match="not a Ray address"):
             train("2048", ray="")
     assert not list(Path("runs").iterdir())
 

@@ -28,18 +28,18 @@ ray = pytest.importorskip("ray")
 cluster = pytest.importorskip("plyforge.core.pools.cluster")
 connection = pytest.importorskip("plyforge.core.pools.connection")
 head = pytest.importorskip("plyforge.core.pools.head")
-parcels = pytest.importorskip("plyforge.core.pools.parcels")
+serialization = pytest.importorskip("plyforge.core.pools.serialization")
 
 
 @pytest.fixture(scope="module")
 def _ray():
-    with connection.started_here(3):
+    with connection.local_cluster(3):
         yield
 
 
 @pytest.fixture(scope="module")
 def standing(_ray):
-    with contextlib.closing(cluster.Cluster(2, 1, 1)) as pool:
+    with contextlib.closing(cluster.RayPool(2, 1, 1)) as pool:
         yield pool
 
 
@@ -47,7 +47,7 @@ def standing(_ray):
 def pool(standing, monkeypatch):
     """The same two workers for every call, since starting one takes seconds."""
     monkeypatch.setattr(standing, "close", lambda: None)
-    monkeypatch.setattr(cluster, "Cluster", lambda *_: standing)
+    monkeypatch.setattr(cluster, "RayPool", lambda *_: standing)
     return standing
 
 
@@ -102,10 +102,10 @@ def test_a_model_is_stored_once_and_can_be_shared_in_place(pool, model, monkeypa
     tables = [len(part) for part in stored if len(part) > 100_000]
     assert tables == [network._weights.nbytes]
 
-    parcel = parcels.Packer().parcel(network)
-    (in_store,) = ray.get(list(parcel.tables))
+    refs = serialization.TaskStore().put(network)
+    (in_store,) = ray.get(list(refs.buffers))
     for neighbours, shared in ((1, False), (10**9, True)):
-        weights = parcels.unpack(parcel, neighbours)._weights
+        weights = serialization.get_task(refs, neighbours)._weights
         assert (np.shares_memory(weights, in_store), weights.flags.writeable) == (shared, True)
         np.testing.assert_array_equal(weights, network._weights)
 
@@ -219,11 +219,11 @@ TRAINERS = {
 def test_a_trainer_ends_with_the_same_model_and_state(pool, cli, trainer):
     if trainer == "alphazero":
         pytest.importorskip("torch")
-    before = pool._packer._last
+    before = pool._store._last
     for out, more in (("here", []), ("there", ["--ray", "local"])):
         options = [*TRAINERS[trainer], "--seed", 1, "--threads", 1, "--out", out, *more]
         assert cli("train", trainer, *options).status == 0
-    assert pool._packer._last is not before
+    assert pool._store._last is not before
     for suffix in ("", ".resume.safetensors"):
         here, there = (dict(read_file(Path(out + suffix)).tensors) for out in ("here", "there"))
         if "examples" in here:  # its records have padding
@@ -253,7 +253,7 @@ def test_a_cluster_larger_than_this_machine_is_used_whole(command, cli, monkeypa
 
     monkeypatch.setattr(opening, "thread_count", lambda asked: asked or 2)
     monkeypatch.setattr(connection, "connected", lambda _: contextlib.nullcontext(12))
-    monkeypatch.setattr(cluster, "Cluster", refuse)
+    monkeypatch.setattr(cluster, "RayPool", refuse)
     assert "Asked for 12 workers" in cli(*command, "--ray", "auto").err
     assert "Asked for 5 workers" in cli(*command, "--ray", "auto", "--threads", 5).err
 
@@ -278,7 +278,7 @@ def test_another_version_is_named():
 
 def test_a_cluster_that_does_not_answer_is_given_up(monkeypatch):
     monkeypatch.setattr(ray, "is_initialized", lambda: False)
-    monkeypatch.setattr(head, "PATIENCE", 1.0)
+    monkeypatch.setattr(head, "TIMEOUT_SECONDS", 1.0)
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"
@@ -293,7 +293,7 @@ def test_a_cluster_that_does_not_answer_is_given_up(monkeypatch):
 
 def test_a_silent_worker_is_replaced_and_a_silent_head_is_reported(pool, monkeypatch):
     frozen = min(worker_ids(pool))
-    monkeypatch.setattr(head, "PATIENCE", 3.0)
+    monkeypatch.setattr(head, "TIMEOUT_SECONDS", 3.0)
     monkeypatch.setattr(head, "PING_SECONDS", 0.1)
     os.kill(frozen, signal.SIGSTOP)
     try:

@@ -39,7 +39,7 @@ class Pairs(NamedTuple):
 
     @classmethod
     def of(cls, wins: Mapping[int, bool]) -> "Pairs":
-        """Count results by game number. Games 2k and 2k + 1 pair up; a lone one is half a pair."""
+        """Count results by game number. Games 2k and 2k + 1 pair up; a single game counts half."""
         pairs = defaultdict(list)
         for number, won in wins.items():
             pairs[number // 2].append(won)
@@ -60,7 +60,7 @@ class Pairs(NamedTuple):
 
     @property
     def score_interval(self) -> Interval:
-        """Tango's (1998) 95% interval, which like Wilson's stays honest at 0% and 100%."""
+        """Tango's (1998) 95% interval, which like Wilson's stays valid at 0% and 100%."""
         return self._limit(0.0), self._limit(1.0)
 
     @property

@@ -1,4 +1,4 @@
-"""Ctrl-C, kept away from the writing of a file."""
+"""Deferring Ctrl-C until a file has been written."""
 
 import contextlib
 import math
@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-_DOUBLE_TAP_SECONDS = 2.0  # a second Ctrl-C this soon is taken for part of the first
+_DOUBLE_TAP_SECONDS = 2.0  # a second Ctrl-C this soon counts as part of the first
 
 
 @contextlib.contextmanager

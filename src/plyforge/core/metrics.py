@@ -33,10 +33,10 @@ def read_metrics(run: PathLike) -> list[dict[str, Any]]:
                 raise TypeError
             rows.append(row)
         except (ValueError, LookupError, TypeError, RecursionError):
-            # A last line with no end is still being written, or was cut off by a kill.
+            # A last line with no newline is still being written, or was cut off by a kill.
             if line.strip() and line.endswith("\n"):
                 raise InputError(
-                    f"Line {number} of {path} is not a row of metrics. Mend or delete that line."
+                    f"Line {number} of {path} is not a row of metrics. Fix or delete that line."
                 ) from None
     return rows
 
@@ -46,7 +46,7 @@ class MetricsLog:
 
     def __init__(self, files: RunFiles, moves: int) -> None:
         self._path = files.log
-        # Rows logged after the checkpoint go, since their work is about to be done again.
+        # Drop rows logged after the checkpoint, since their work is about to be done again.
         rows = read_metrics(files.log) if moves and files.log.exists() else []
         self._held: list[Mapping[str, Any]] | None = [r for r in rows if r["moves"] <= moves]
         # A model that is about to be replaced keeps its own log until it has been.

@@ -35,9 +35,8 @@ class Source:
             if os.path.isfile(name):
                 return cls(name, os.path.getsize(name), None)
             data = file.read(LARGEST_IN_MEMORY + 1)  # a pipe can be read only once
-        piped = cls(name, len(data), data)
-        piped._require_small()
-        return piped
+        _require_small(name, len(data))
+        return cls(name, len(data), data)
 
     @contextlib.contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
@@ -51,12 +50,13 @@ class Source:
             return stream.read(size)
 
     def whole(self) -> bytes:
-        self._require_small()
+        _require_small(self.name, self.size)
         return self.head(self.size)
 
-    def _require_small(self) -> None:
-        if self.size > LARGEST_IN_MEMORY:
-            raise InputError(f"{self.name} is over {format_bytes(LARGEST_IN_MEMORY)}. Split it.")
+
+def _require_small(name: str, size: int) -> None:
+    if size > LARGEST_IN_MEMORY:
+        raise InputError(f"{name} is over {format_bytes(LARGEST_IN_MEMORY)}. Split it.")
 
 
 @contextlib.contextmanager

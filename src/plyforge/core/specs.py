@@ -58,7 +58,7 @@ def is_users_object(spec: str) -> bool:
 
 
 def object_or_path(spec: str, wanted: str, names: Collection[str]) -> Any:
-    """What a spec that is none of the built-in `names` stands for: an object, or else a path."""
+    """Resolve a spec that is not one of the built-in `names`, to an object or else a path."""
     if names_object(spec) and not os.path.exists(spec):
         return import_object(spec)
     if not (os.path.exists(spec) or set(spec) & {".", "/", os.sep}):

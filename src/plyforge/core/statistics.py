@@ -23,7 +23,7 @@ def mean_interval(samples: ArrayLike) -> Interval | None:
 
 
 def rate_interval(successes: int, trials: int) -> Interval:
-    """Wilson's interval for a proportion, which stays honest at 0% and 100%."""
+    """Wilson's interval for a proportion, which stays valid at 0% and 100%."""
     centre = (successes + Z_95**2 / 2) / (trials + Z_95**2)
     margin = (
         Z_95

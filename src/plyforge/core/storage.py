@@ -37,7 +37,7 @@ def refuse_to_overwrite(path: Path, force: bool, other_way: str = "") -> None:
 
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Turn the system's refusal to write into our own error."""
+    """Turn an `OSError` from writing into a `ResourceError`."""
     try:
         yield
     except OSError as error:

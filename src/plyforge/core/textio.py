@@ -54,7 +54,7 @@ def _mostly(letter: bytes, data: bytes, share: float) -> bool:
 def read_lines(
     stream: io.BufferedReader, name: str, longest: int = _LONGEST_LINE
 ) -> Iterator[tuple[int, str]]:
-    """Numbered lines, each as soon as it arrives. A byte that is no text becomes U+FFFD."""
+    """Numbered lines, each as soon as it arrives. An invalid byte becomes U+FFFD."""
     encoding = _encoding(stream.peek(2))
     by_line = encoding == "utf-8-sig"  # or GBK, which only a later line may show
     text = io.TextIOWrapper(stream, "latin-1" if by_line else encoding, errors="replace")

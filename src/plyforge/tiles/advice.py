@@ -89,7 +89,7 @@ def advise(
             require_memory(BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
             scoreboard = new_scoreboard(games, seed, to_bytes(after), rank)
             report = renamed(progress, f"Playing out {move}")
-            with open_pool(threads, most=games) as pool:
+            with open_pool(threads, max_workers=games) as pool:
                 play_batch(game, finisher, RandomSpawner(), scoreboard, pool, report)
             made = int((scoreboard.top_ranks >= rank).sum())
             interval = rate_interval(made, games)

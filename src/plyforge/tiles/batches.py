@@ -9,8 +9,8 @@ import numpy as np
 
 from plyforge.core.arrays import I64, U8
 from plyforge.core.memory import zeros
+from plyforge.core.pools.chunks import Chunks
 from plyforge.core.pools.pool import Pool, Task, Tick, Worker
-from plyforge.core.pools.shares import Shares
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.tiles.agents.simple import BuiltInAgent, Player
 from plyforge.tiles.mechanics import RANKS
@@ -34,7 +34,7 @@ def play_batch(
     progress: ProgressCallback,
 ) -> float:
     """Return the seconds that the games took, without compiling and loading."""
-    prepare_agent(agent, pool.threads_here, progress)
+    prepare_agent(agent, pool.local_threads, progress)
     task = batch_task(game, [agent], spawner, scoreboard)
     workers, began = pool.prepare(task), time.perf_counter()
 
@@ -74,13 +74,13 @@ def fill_scoreboards(
     scoreboards: Sequence[Scoreboard], pool: Pool, task: BatchTask, workers: int, tick: Tick
 ) -> None:
     """Play the task's agents' games, a scoreboard for each."""
-    shares = [Shares(len(scoreboard.scores), workers) for scoreboard in scoreboards]
-    jobs = ((place, games) for place, own in enumerate(shares) for games in own)
+    chunks = [Chunks(len(scoreboard.scores), workers) for scoreboard in scoreboards]
+    jobs = ((place, games) for place, own in enumerate(chunks) for games in own)
     for (place, games), played in pool.map(task, jobs, tick, in_order=False):
         scoreboard, rows = scoreboards[place], slice(games.start, games.stop)
         scoreboard.scores[rows], scoreboard.moves[rows], scoreboard.top_ranks[rows], _ = played
         scoreboard.counts[FINISHED] += len(games)
-        shares[place].note(len(games), played.seconds)
+        chunks[place].add_timing(len(games), played.seconds)
 
 
 class _BatchWorker(Worker[tuple[int, range], _Played]):

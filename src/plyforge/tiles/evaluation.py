@@ -85,12 +85,12 @@ def evaluate(
         require_recordable(test.game)
         refuse_to_overwrite(path, force)
         prepare_output(path)
-    with open_pool(threads, ray, most=test.games) as pool:
+    with open_pool(threads, ray, max_workers=test.games) as pool:
         scoreboard = test.new_scoreboard()
         if path is None:
             seconds = play_batch(test.game, player, spawner, scoreboard, pool, progress)
         else:
-            prepare_agent(player, pool.threads_here, progress)
+            prepare_agent(player, pool.local_threads, progress)
             names = name, against if isinstance(against, str) else type(against).__name__
             recorder = functools.partial(
                 Recorder, test.game, player, spawner, names, test.seed, 1, test.stop_rank
@@ -119,7 +119,7 @@ def compare(
     # All are made first, so that a bad one is refused at once.
     players = [_make_player(test.game, agent, saving=False) for agent in agents]
     results: list[Evaluation] = []
-    with open_pool(threads, ray, most=test.games) as pool:
+    with open_pool(threads, ray, max_workers=test.games) as pool:
         for number, agent in enumerate(agents, 1):
             scoreboard = test.new_scoreboard()
             report = renamed(progress, f"Agent {number} of {len(agents)}")

@@ -8,7 +8,7 @@ import numpy as np
 from plyforge.core.arrays import U8
 from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import AgentError, InputError, quote
-from plyforge.core.portable import Portable
+from plyforge.core.pickling import Picklable
 from plyforge.core.specs import import_object, names_object, spec_name, spec_options
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.mechanics import draw_bits, spawn_on_board
@@ -48,7 +48,7 @@ class RandomSpawner:
         return baseline_side(RANDOM)
 
 
-class Evil(Portable):
+class Evil(Picklable):
     """Searches by alpha-beta for the placement that hurts the slider most.
 
     `tile` is "random", drawn by the game's odds before the cell is picked, or "choose". `depth`

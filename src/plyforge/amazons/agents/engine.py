@@ -15,7 +15,7 @@ from plyforge.amazons.position import Position
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
-from plyforge.core.portable import Portable
+from plyforge.core.pickling import Picklable
 from plyforge.core.specs import switch
 from plyforge.core.threads import thread_count
 from plyforge.core.units import format_bytes, parse_bytes, parse_duration
@@ -32,7 +32,7 @@ _EVALUATIONS_PER_SOLVER_NODE = 5  # in time
 _REPORTING_SECONDS = 0.0003
 
 
-class MctsAgent(BuiltInAgent, Portable):
+class MctsAgent(BuiltInAgent, Picklable):
     def __init__(
         self, options: Mapping[str, str], threads: int, params: SearchParams | None = None
     ) -> None:

@@ -29,7 +29,7 @@ from plyforge.amazons.zero.selfplay import search_policy
 from plyforge.core.arrays import Structs
 from plyforge.core.checks import one_of, real_number, whole_number
 from plyforge.core.errors import InputError
-from plyforge.core.portable import Portable
+from plyforge.core.pickling import Picklable
 from plyforge.core.units import parse_duration
 
 ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network")
@@ -43,7 +43,7 @@ _ENDING_NODES = 50_000
 _CLOCK_SHARE = 0.98
 
 
-class ZeroAgent(BuiltInAgent, Portable):
+class ZeroAgent(BuiltInAgent, Picklable):
     """It searches on one thread. Once the territories are sealed, the solver fills them."""
 
     def __init__(self, size: int, seed: int, options: Mapping[str, str]) -> None:

@@ -75,7 +75,7 @@ def match(
         def result() -> MatchResult:
             return tally.result(pairing.names, seed, opening, time.perf_counter() - began)
 
-        with open_pool(threads, ray, most=games, cores_each=pairing.cores) as pool:
+        with open_pool(threads, ray, max_workers=games, cpus_per_worker=pairing.cores) as pool:
             # On the calling thread, Ctrl-C need not wait for the end of a move.
             runs_inline = pairing.are_users_own or pool.size == 1
             task = functools.partial(MatchWorker, pairing, adjudicate, runs_inline)

@@ -91,7 +91,7 @@ def train_alphazero(
     from plyforge.amazons.zero.learner import configured_torch
 
     fresh_seed = choose_seed(seed)
-    with open_pool(threads, ray) as pool, configured_torch(pool.threads_here, fresh_seed):
+    with open_pool(threads, ray) as pool, configured_torch(pool.local_threads, fresh_seed):
         asked = _Request(size, network, given, device, seed, pool)
         if resume:
             asked = asked._replace(options=preset_options(preset) | given)

@@ -94,7 +94,7 @@ def train_evaluator(
         run.command = f"plyforge train evaluator amazons {budget} {as_flags(settings._asdict())}"
     with (
         runs.releasing_name(run),
-        open_pool(threads, ray, most=_GAMES_PER_ROUND) as pool,
+        open_pool(threads, ray, max_workers=_GAMES_PER_ROUND) as pool,
         threadpool_limits(1),  # the matrices are small, and BLAS's idle threads spin
     ):
         trainer = _Trainer(weights, settings, pool)

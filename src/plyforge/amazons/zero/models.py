@@ -19,7 +19,7 @@ from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.extras import require_extra
 from plyforge.core.modelfile import BUNDLED, Contents, parsing, read_file
-from plyforge.core.portable import Portable
+from plyforge.core.pickling import Picklable
 from plyforge.core.specs import import_object, names_object
 
 KIND = "alphazero"
@@ -29,7 +29,7 @@ _LAYOUT = "1"  # of the planes and of the policy's rows
 
 
 @dataclass(frozen=True)
-class ZeroModel(Portable):
+class ZeroModel(Picklable):
     """Weights under PyTorch's names. The trunk is ours, or else a user's `module`."""
 
     size: int

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 
-def edition() -> str | None:
-    """The version, with a digest of the source, since an edited checkout plays other games."""
+def source_version() -> str | None:
+    """The version, with a digest of the source, since an edited checkout may play differently."""
     spec = importlib.util.find_spec("plyforge")
     if spec is None or spec.origin is None:
         return None
@@ -26,44 +26,44 @@ def edition() -> str | None:
 
 
 class Actor:
-    """Its calls run on several threads, so that it can answer while it plays."""
+    """A threaded Ray actor, so that it can answer pings while it plays."""
 
     def __init__(self) -> None:
-        self._shift: Any = None
+        self._worker: Any = None
         self._notices: set[str] = set()
         logging.getLogger("plyforge").addFilter(self._keep_notice)
         logging.getLogger("plyforge").setLevel(logging.INFO)
 
-    def greet(self) -> tuple[str, str, str | None]:
-        """Its node's name and identity, and its Plyforge."""
+    def node_info(self) -> tuple[str, str, str | None]:
+        """Its node's host name and ID, and its version of Plyforge."""
         import ray
 
-        return socket.gethostname(), ray.get_runtime_context().get_node_id(), edition()
+        return socket.gethostname(), ray.get_runtime_context().get_node_id(), source_version()
 
     def take_notices(self) -> list[str]:
         notices, self._notices = self._notices, set()
         return sorted(notices)
 
-    def play(self, parcel: Any, neighbours: int, job: bytes | None) -> bytes:
-        """Take on a new task if there is a parcel, then play the job if there is one.
+    def play(self, refs: Any, neighbours: int, job: bytes | None) -> bytes:
+        """Build a new worker if `refs` gives a task, then play the job if there is one.
 
         Jobs and results are pickled by us, as Ray would make their arrays read-only.
         """
-        from plyforge.core.pools.parcels import unpack
-        from plyforge.core.pools.threads import Shift, Unwanted
+        from plyforge.core.pools.serialization import get_task
+        from plyforge.core.pools.threads import CancellableWorker, JobCancelled
 
-        if parcel is not None:
-            self.dismiss()
-            self._shift = Shift(unpack(parcel, neighbours))
+        if refs is not None:
+            self.close_worker()
+            self._worker = CancellableWorker(get_task(refs, neighbours))
         try:
-            return pickle.dumps(job and self._shift.play(pickle.loads(job)))
-        except Unwanted:  # Ray would print it, as an error that nobody fetched
+            return pickle.dumps(job and self._worker.play(pickle.loads(job)))
+        except JobCancelled:  # Ray would print it, as an error that nobody fetched
             return pickle.dumps(None)
 
-    def dismiss(self) -> None:
-        shift, self._shift = self._shift, None
-        if shift is not None:
-            shift.close()
+    def close_worker(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker is not None:
+            worker.close()
 
     def _keep_notice(self, record: logging.LogRecord) -> bool:
         self._notices.add(record.getMessage())

@@ -1,4 +1,4 @@
-"""A pool of processes on a Ray cluster, one for each core. A lost one is replaced."""
+"""A pool of Ray actors, one for each core. A lost actor is replaced."""
 
 import collections
 import time
@@ -8,40 +8,42 @@ from concurrent.futures import Future, wait
 from plyforge.core.errors import ClusterError
 from plyforge.core.notices import notify
 from plyforge.core.pools import actor, head
-from plyforge.core.pools.parcels import Packer
-from plyforge.core.pools.pool import Job, Pool, Result, Seat, Task, Tick, WorkerLost
-from plyforge.core.pools.process import Process
+from plyforge.core.pools.pool import Executor, Job, Pool, Result, Task, Tick, WorkerLost
+from plyforge.core.pools.proxy import ActorProxy
+from plyforge.core.pools.serialization import TaskStore
 from plyforge.core.threads import CHUNK_SECONDS
 
-_STRAGGLING_SECONDS = 5.0  # after the last arrival, work begins without the missing workers
-_ATTEMPTS = 3  # at building a worker, for each seat
+_STRAGGLER_SECONDS = 5.0  # after the last arrival, work begins without the pending actors
+_ATTEMPTS = 3  # at building a worker, for each actor
 
 
-class Cluster(Pool):
+class RayPool(Pool):
     is_remote = True
 
-    def __init__(self, size: int, cores_each: int, threads_here: int) -> None:
-        self.size, self.threads_here, self._cores_each = size, threads_here, cores_each
-        self._edition, self._packer, self._watch = actor.edition(), Packer(), head.Watch()
-        self._processes = [Process(cores_each, self._packer) for _ in range(size)]
+    def __init__(self, size: int, cpus_per_worker: int, local_threads: int) -> None:
+        self.size, self.local_threads, self._cpus_per_worker = size, local_threads, cpus_per_worker
+        self._version = actor.source_version()
+        self._store, self._health = TaskStore(), head.HealthCheck()
+        self._actors = [ActorProxy(cpus_per_worker, self._store) for _ in range(size)]
         self._by_node: collections.Counter[str] = collections.Counter()
-        self._told: set[str] = set()
-        self._arrived = self._looked = time.monotonic()
-        self._unstaffed = 0.0  # seconds for which it has been seen without a worker
+        self._notified: set[str] = set()
+        self._last_arrival = self._last_check = time.monotonic()
+        self._seconds_empty = 0.0  # with no actor ready
         self._last_loss = ""
 
     def prepare(self, task: Task[Job, Result], tick: Tick = lambda: None) -> int:
-        self._packer.parcel(task)  # while the workers start
+        self._store.put(task)  # while the workers start
         building: list[Future[Result]] = []
         losses = 0
         while True:
-            present = self._present()
-            if len(present) == self.size or time.monotonic() - self._arrived > _STRAGGLING_SECONDS:
-                building += [each.give(task) for each in present if each.task is not task]
-                if present and not building:
+            ready = self._ready_actors()
+            waited = time.monotonic() - self._last_arrival
+            if len(ready) == self.size or waited > _STRAGGLER_SECONDS:
+                building += [each.send(task) for each in ready if each.task is not task]
+                if ready and not building:
                     nodes = len(self._by_node)
-                    self._tell_once(f"Playing on {len(present)} Ray worker(s), on {nodes} node(s).")
-                    return len(present)
+                    self._notify_once(f"Playing on {len(ready)} Ray worker(s), on {nodes} node(s).")
+                    return len(ready)
             tick()
             if not building:
                 time.sleep(CHUNK_SECONDS / 4)
@@ -57,50 +59,51 @@ class Cluster(Pool):
                         ) from None
 
     def close(self) -> None:
-        self._dismiss()
-        for process in self._processes:
-            process.end(WorkerLost("The pool is closed."))
+        self._close_workers()
+        for proxy in self._actors:
+            proxy.kill(WorkerLost("The pool is closed."))
 
-    def _seats(self, task: Task[Job, Result]) -> Sequence[Seat]:
-        return [each for each in self._present() if not each.is_doubted]
+    def _executors(self, task: Task[Job, Result]) -> Sequence[Executor]:
+        return [each for each in self._ready_actors() if not each.is_suspect]
 
-    def _dismiss(self) -> None:
-        wait([call for each in self._processes for call in each.dismiss()], head.PARTING_SECONDS)
+    def _close_workers(self) -> None:
+        wait([call for each in self._actors for call in each.close_worker()], head.SHUTDOWN_SECONDS)
 
-    def _present(self) -> list[Process]:
-        """Look after the workers, and return those that have come."""
-        self._watch.check()
-        for place, process in enumerate(self._processes):
+    def _ready_actors(self) -> list[ActorProxy]:
+        """Check the actors' health, replace the lost ones, and return those that are ready."""
+        self._health.check()
+        for index, proxy in enumerate(self._actors):
             try:
-                for notice in process.check(self._edition):
-                    self._tell_once(notice)
+                for notice in proxy.check(self._version):
+                    self._notify_once(notice)
             except WorkerLost as loss:
-                self._replace(place, loss)
-        present, now = [each for each in self._processes if each.node], time.monotonic()
-        if len(present) > self._by_node.total():
-            self._arrived = now
-        self._by_node = collections.Counter(each.node for each in present)
-        for process in present:
-            process.neighbours = self._by_node[process.node]
-        # Time spent elsewhere, as on solving a board or on training, is no silence of theirs.
-        self._unstaffed = 0 if present else self._unstaffed + min(now - self._looked, 1)
-        self._looked = now
-        if self._unstaffed > head.PATIENCE:
+                self._replace(index, loss)
+        ready, now = [each for each in self._actors if each.node], time.monotonic()
+        if len(ready) > self._by_node.total():
+            self._last_arrival = now
+        self._by_node = collections.Counter(each.node for each in ready)
+        for proxy in ready:
+            proxy.neighbours = self._by_node[proxy.node]
+        # The driver's own long work, such as training, does not count towards the timeout.
+        self._seconds_empty = 0 if ready else self._seconds_empty + min(now - self._last_check, 1)
+        self._last_check = now
+        if self._seconds_empty > head.TIMEOUT_SECONDS:
             raise ClusterError(
-                f"The Ray cluster started no worker within {head.PATIENCE:.0f} s.{self._last_loss} "
-                "`ray status` shows whether it is up, and whether other jobs hold its CPUs."
+                f"The Ray cluster started no worker within {head.TIMEOUT_SECONDS:.0f} s."
+                f"{self._last_loss} `ray status` shows whether it is up, and whether other jobs "
+                "hold its CPUs."
             )
-        return present
+        return ready
 
-    def _replace(self, place: int, loss: WorkerLost) -> None:
-        lost, self._last_loss = self._processes[place], f" {loss}"
-        lost.end(loss)
-        self._processes[place] = Process(self._cores_each, self._packer)
-        for other in self._processes:
-            if lost.node and other.node == lost.node and not other.is_doubted:
-                other.doubt()  # the whole node may be gone
+    def _replace(self, index: int, loss: WorkerLost) -> None:
+        lost, self._last_loss = self._actors[index], f" {loss}"
+        lost.kill(loss)
+        self._actors[index] = ActorProxy(self._cpus_per_worker, self._store)
+        for other in self._actors:
+            if lost.node and other.node == lost.node and not other.is_suspect:
+                other.mark_suspect()  # the whole node may be gone
 
-    def _tell_once(self, notice: str) -> None:
-        if notice not in self._told:
-            self._told.add(notice)
+    def _notify_once(self, notice: str) -> None:
+        if notice not in self._notified:
+            self._notified.add(notice)
             notify(notice)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from plyforge.core.pools.pool import Job, Pool, Result, Seat, Task, Tick, Worker
+from plyforge.core.pools.pool import Executor, Job, Pool, Result, Task, Tick, Worker
 
 
-class Unwanted(Exception):
+class JobCancelled(Exception):
     """Ends a job whose worker was closed."""
 
 
-class Shift:
+class CancellableWorker:
     """A worker, with the tick that stops it once it is closed."""
 
     def __init__(self, task: Task[Any, Any]) -> None:
@@ -28,50 +28,50 @@ class Shift:
 
     def _check(self) -> None:
         if self._closed.is_set():
-            raise Unwanted
+            raise JobCancelled
 
 
-class _Thread(Shift):
-    def __init__(self, task: Task[Any, Any], executor: ThreadPoolExecutor) -> None:
+class _WorkerThread(CancellableWorker):
+    def __init__(self, task: Task[Any, Any], threads: ThreadPoolExecutor) -> None:
         super().__init__(task)
-        self._executor = executor
+        self._threads = threads
 
-    def start(self, task: Task[Job, Result], job: Job, tick: Tick) -> Future[Result]:
+    def submit(self, task: Task[Job, Result], job: Job, tick: Tick) -> Future[Result]:
         if not self.worker.runs_inline:
-            return self._executor.submit(self.play, job)
+            return self._threads.submit(self.play, job)
         future: Future[Result] = Future()
         future.set_result(self.worker.play(job, tick))
         return future
 
 
-class Threads(Pool):
+class ThreadPool(Pool):
     is_remote = False
 
-    def __init__(self, size: int, threads_here: int) -> None:
-        self.size, self.threads_here = size, threads_here
-        self._executor = ThreadPoolExecutor(size)
+    def __init__(self, size: int, local_threads: int) -> None:
+        self.size, self.local_threads = size, local_threads
+        self._threads = ThreadPoolExecutor(size)
         self._task: Task[Any, Any] | None = None
-        self._threads: list[_Thread] = []
+        self._workers: list[_WorkerThread] = []
 
     def prepare(self, task: Task[Job, Result], tick: Tick = lambda: None) -> int:
-        return len(self._seats(task))
+        return len(self._executors(task))
 
     def close(self) -> None:
-        self._dismiss()
-        self._executor.shutdown()
+        self._close_workers()
+        self._threads.shutdown()
 
-    def _seats(self, task: Task[Job, Result]) -> Sequence[Seat]:
+    def _executors(self, task: Task[Job, Result]) -> Sequence[Executor]:
         if task is not self._task:
-            self._dismiss()
-            while len(self._threads) < self.size and not self.runs_inline():
-                self._threads.append(_Thread(task, self._executor))
+            self._close_workers()
+            while len(self._workers) < self.size and not self.runs_inline():
+                self._workers.append(_WorkerThread(task, self._threads))
             self._task = task
-        return self._threads
+        return self._workers
 
     def runs_inline(self) -> bool:
-        return bool(self._threads) and self._threads[0].worker.runs_inline
+        return bool(self._workers) and self._workers[0].worker.runs_inline
 
-    def _dismiss(self) -> None:
-        threads, self._threads, self._task = self._threads, [], None
-        for thread in threads:
-            thread.close()
+    def _close_workers(self) -> None:
+        workers, self._workers, self._task = self._workers, [], None
+        for worker in workers:
+            worker.close()

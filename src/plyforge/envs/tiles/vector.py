@@ -14,7 +14,7 @@ from plyforge.core.arrays import F64, U8
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.memory import require_memory
-from plyforge.core.portable import Portable
+from plyforge.core.pickling import Picklable
 from plyforge.envs.checks import ResetNeededError, checked_actions, checked_options
 from plyforge.envs.rendering import checked_mode
 from plyforge.envs.tiles import task
@@ -28,7 +28,7 @@ _NO_LIMIT = -1  # as `gymnasium.make` writes it
 _OBSERVATIONS_HELD = 6  # the bounds of the batched space, and what a step returns
 
 
-class TilesVectorEnv(Portable, VectorEnv[U8, Any, Any]):
+class TilesVectorEnv(Picklable, VectorEnv[U8, Any, Any]):
     """It steps as `SyncVectorEnv` does over `num_envs` of `TilesEnv`, and takes their options.
 
     Every array that it returns is new.

@@ -8,7 +8,7 @@ import time as clock
 from plyforge.core.checks import real_number, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.notices import notify
-from plyforge.core.portable import Portable
+from plyforge.core.pickling import Picklable
 from plyforge.core.threads import CHUNK_SECONDS, run_together
 from plyforge.core.units import parse_duration
 from plyforge.tiles.agents.simple import Analysis, BuiltInAgent
@@ -37,7 +37,7 @@ _SLOW_DEPTH = {EXPECTIMAX: 8, MINIMAX: 13}  # on 4x4; a quarter less on larger b
 _SHARED_FROM_DEPTH, _SHARED_FROM_SECONDS = 5, 0.03  # below these, more threads cost more than gain
 
 
-class _SearchAgent(BuiltInAgent, Portable):
+class _SearchAgent(BuiltInAgent, Picklable):
     def __init__(self, game: Game, model: ModelLike, search: Search, table: bool) -> None:
         self._game, self._search = game, search
         self._model = search_model(game, model, search.algorithm)

@@ -12,7 +12,7 @@ from plyforge.core.arrays import F32, U8
 from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import ModelError
 from plyforge.core.modelfile import Contents, parsing
-from plyforge.core.portable import Portable
+from plyforge.core.pickling import Picklable
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.evolve.circuits import MOST_HIDDEN, Scratch, Topology, set_weights
 from plyforge.tiles.evolve.games import Player, choose_on_board, new_player
@@ -42,7 +42,7 @@ class Individual(NamedTuple):
     weights: F32  # [link]
 
 
-class EvolvedNetwork(Portable):
+class EvolvedNetwork(Picklable):
     """The champion of an evolution, from `load_model`. Pass it wherever an agent is asked for."""
 
     def __init__(self, individual: Individual) -> None:

@@ -12,7 +12,7 @@ from plyforge.core.arrays import F32
 from plyforge.core.errors import ModelError
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import copy_mapped, mapping_of
-from plyforge.core.portable import Portable
+from plyforge.core.pickling import Picklable
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.formats.metadata import require_models_game
 from plyforge.tiles.mechanics import RANKS
@@ -23,7 +23,7 @@ from plyforge.tiles.rules import Game
 
 
 @dataclass(eq=False, repr=False)
-class Network(Portable):
+class Network(Picklable):
     """A trained n-tuple network, from `load_model`. Pass it wherever an agent is asked for."""
 
     game: Game

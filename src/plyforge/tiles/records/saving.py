@@ -8,8 +8,8 @@ from pathlib import Path
 from plyforge.core.errors import ClusterError
 from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.notices import notify
+from plyforge.core.pools.chunks import Chunks
 from plyforge.core.pools.pool import Pool, Tick, Worker
-from plyforge.core.pools.shares import Shares
 from plyforge.core.progress import ProgressCallback
 from plyforge.tiles.batches import playing
 from plyforge.tiles.formats.actions import Batch
@@ -34,15 +34,15 @@ def save_games(
     games, done, seconds = len(scoreboard.scores), 0, 0.0
     task = functools.partial(_RecordingWorker, new_recorder)
     workers, began = pool.prepare(task), time.perf_counter()
-    shares, stop = Shares(games, workers), None
+    chunks, stop = Chunks(games, workers), None
 
     def batches() -> Iterator[Batch]:
         nonlocal done, seconds, stop
         try:
-            for numbers, (played, taken) in pool.map(task, shares, report):
+            for numbers, (played, taken) in pool.map(task, chunks, report):
                 seconds += taken / workers  # writing is left out
                 if not pool.runs_inline():  # or else a game at a time, so that none is lost
-                    shares.note(len(numbers), taken)
+                    chunks.add_timing(len(numbers), taken)
                 for batch in played:
                     entries, place = batch.entries, slice(done, done + len(batch.entries))
                     scoreboard.scores[place] = entries["score"]

@@ -101,7 +101,7 @@ def _count_reads(
     reads = zeros(network._weights.shape, np.float32)
     counter = NetworkAgent(network, reads)
     scoreboard = new_scoreboard(games, derived_seed(seed, -1))  # not the games of the test
-    with open_pool(threads, most=games) as pool:
+    with open_pool(threads, max_workers=games) as pool:
         sampling = renamed(progress, "Sampling")
         play_batch(network.game, counter, RandomSpawner(), scoreboard, pool, sampling)
     return reads

@@ -95,7 +95,7 @@ def train_heuristic(
         flags = as_flags(settings._asdict())
         run.command = f"plyforge train heuristic {game_flags(played)} {budget} {flags}"
     most = _POPULATION * settings.trials
-    with runs.releasing_name(run), open_pool(threads, ray, most=most) as pool:
+    with runs.releasing_name(run), open_pool(threads, ray, max_workers=most) as pool:
         trainer = _Trainer(played, settings, pool)
         if resume:
             trainer.restore(run)

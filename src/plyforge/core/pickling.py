@@ -4,10 +4,10 @@ import functools
 from typing import Any
 
 
-class Portable:
-    """Copies and pickles leave cached properties behind, and make their own when they need them.
+class Picklable:
+    """Copies and pickles omit cached properties, and compute them again when needed.
 
-    So keep in those whatever serves one thread or one process: scratch memory, compiled code.
+    Keep per-thread and per-process state in those, such as scratch memory and compiled code.
     """
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A task on its way to the workers. Ray moves each stored part to a node once."""
+"""Sending a task through Ray's object store, which copies each object to a node only once."""
 
 import contextlib
 import ctypes
@@ -19,38 +19,38 @@ from ray import cloudpickle
 from plyforge.core.arrays import U8
 from plyforge.core.errors import ClusterError, PlyforgeError
 from plyforge.core.memory import available_memory, zeros
-from plyforge.core.pools.head import patiently
+from plyforge.core.pools.head import call_with_timeout
 
-_TABLE_BYTES = 1 << 20  # an array this large travels on its own
+_OUT_OF_BAND_BYTES = 1 << 20  # an array this large becomes an object of its own
 _DISK_SPEED = 50e6  # bytes a second, at worst, should the store spill to disk
-_PRIVATE_SHARE = 0.5  # of a node's free memory, which its workers' own copies may take
+_COPY_FRACTION = 0.5  # of a node's free memory, which its workers' own copies may take
 
 
-class Parcel(NamedTuple):
+class TaskRefs(NamedTuple):
     """References into Ray's object store."""
 
     pickled: Any
-    tables: tuple[Any, ...]
+    buffers: tuple[Any, ...]
 
 
-class Packer:
+class TaskStore:
     def __init__(self) -> None:
-        # The last task's tables, by address. Holding each keeps its address from being reused.
+        # The last task's buffers, by address. Holding each keeps its address from being reused.
         self._stored: dict[tuple[int, int], tuple[U8, Any]] = {}
-        self._last: tuple[object, Parcel] | None = None
+        self._last: tuple[object, TaskRefs] | None = None
 
-    def parcel(self, task: object) -> Parcel:
+    def put(self, task: object) -> TaskRefs:
         if self._last is None or self._last[0] is not task:
-            self._last = task, self._pack(task)
+            self._last = task, self._serialize(task)
         return self._last[1]
 
-    def _pack(self, task: object) -> Parcel:
-        tables: list[U8] = []
+    def _serialize(self, task: object) -> TaskRefs:
+        buffers: list[U8] = []
 
         def is_small(buffer: pickle.PickleBuffer) -> bool:
-            if buffer.raw().nbytes < _TABLE_BYTES:
+            if buffer.raw().nbytes < _OUT_OF_BAND_BYTES:
                 return True
-            tables.append(np.frombuffer(buffer.raw(), np.uint8))
+            buffers.append(np.frombuffer(buffer.raw(), np.uint8))
             return False
 
         try:
@@ -63,22 +63,21 @@ class Packer:
                 f"An agent cannot be sent to the workers: {error}. Let it open files, locks and "
                 "connections in start_game, not when it is made."
             ) from error
-        keys = [(table.ctypes.data, table.nbytes) for table in tables]
+        keys = [(array.ctypes.data, array.nbytes) for array in buffers]
         self._stored = {key: self._stored[key] for key in keys if key in self._stored}
-        for key, table in zip(keys, tables, strict=True):
+        for key, array in zip(keys, buffers, strict=True):
             if key not in self._stored:
-                self._stored[key] = (
-                    table,
-                    patiently(ray.put, table, longer=table.nbytes / _DISK_SPEED),
-                )
-        return Parcel(patiently(ray.put, pickled), tuple(self._stored[key][1] for key in keys))
+                ref = call_with_timeout(ray.put, array, extra_seconds=array.nbytes / _DISK_SPEED)
+                self._stored[key] = array, ref
+        refs = tuple(self._stored[key][1] for key in keys)
+        return TaskRefs(call_with_timeout(ray.put, pickled), refs)
 
 
-def unpack(parcel: Parcel, neighbours: int) -> Any:
+def get_task(refs: TaskRefs, neighbours: int) -> Any:
     """On a worker, which is one of `neighbours` on its node."""
-    pickled, *tables = ray.get([parcel.pickled, *parcel.tables])
+    pickled, *buffers = ray.get([refs.pickled, *refs.buffers])
     try:
-        return pickle.loads(pickled, buffers=_usable(tables, neighbours))
+        return pickle.loads(pickled, buffers=_copy_or_share(buffers, neighbours))
     except PlyforgeError:
         raise
     except Exception as error:
@@ -88,21 +87,21 @@ def unpack(parcel: Parcel, neighbours: int) -> Any:
         ) from error
 
 
-def _usable(tables: Sequence[U8], neighbours: int) -> list[U8]:
-    """Copies on huge pages are faster, if every worker has room for them. Or else all share."""
-    size = sum(table.nbytes for table in tables)
-    if size * neighbours > _PRIVATE_SHARE * available_memory():
-        return [_as_writable(table) for table in tables]
-    copies = [zeros(len(table), np.uint8) for table in tables]
-    for copy, table in zip(copies, tables, strict=True):
-        copy[:] = table
+def _copy_or_share(buffers: Sequence[U8], neighbours: int) -> list[U8]:
+    """Copies on huge pages are faster, if there is room for each worker's. Otherwise all share."""
+    size = sum(array.nbytes for array in buffers)
+    if size * neighbours > _COPY_FRACTION * available_memory():
+        return [_as_writable(array) for array in buffers]
+    copies = [zeros(len(array), np.uint8) for array in buffers]
+    for copy, array in zip(copies, buffers, strict=True):
+        copy[:] = array
     return copies
 
 
-def _as_writable(table: U8) -> U8:
+def _as_writable(array: U8) -> U8:
     """Kernels only read it, but Numba would compile every kernel again for a read-only array."""
-    memory = (ctypes.c_uint8 * len(table)).from_address(table.ctypes.data)
-    vars(memory)["owner"] = table
+    memory = (ctypes.c_uint8 * len(array)).from_address(array.ctypes.data)
+    vars(memory)["owner"] = array
     return np.frombuffer(memoryview(memory), np.uint8)
 
 
