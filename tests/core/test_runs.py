@@ -83,8 +83,9 @@ def test_a_run_is_saved_when_its_cluster_is_lost(trainer):
 
 
 def test_runs_started_together_get_different_names():
-    names = {runs.new_run(None, "td", Budget(1), False).files.model for _ in range(3)}
-    assert len(names) == 3
+    first, second = (runs.new_run(None, "td", Budget(1), False) for _ in range(2))
+    with runs.claimed_name(first), runs.claimed_name(second):
+        assert first.files.model != second.files.model
 
 
 def test_a_log_saved_by_another_editor_is_read():

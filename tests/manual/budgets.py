@@ -7,7 +7,6 @@ import re
 from plyforge import amazons, tiles
 from plyforge.core.checks import whole_number
 from plyforge.core.units import parse_duration
-from plyforge.tiles.training import evolution
 
 _ONE_GENERATION = {"time": None, "games": None, "generations": 1}
 # What replaces the budget of each function. The commands call these too.
@@ -17,7 +16,6 @@ _SMALL = {
     (tiles, "train_ga"): _ONE_GENERATION,
     (tiles, "train_es"): _ONE_GENERATION,
     (tiles, "train_neat"): _ONE_GENERATION,
-    (evolution, "evolve"): _ONE_GENERATION,
     (tiles, "evaluate"): {"games": 2},
     (tiles, "compare"): {"games": 2},
     (tiles, "advise"): {"games": 2},

@@ -4,6 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
+from plyforge.tiles.ntuple.settings import horizon
+
 from reference import tiles
 
 f32 = np.float32
@@ -81,7 +83,7 @@ class Learner:
                 after, reward = max(options.values(), key=lambda o: o[1] + self.value(o[0]))
                 if waiting:
                     outcomes.append((reward, reward + self.value(after)))
-                if len(waiting) == self.settings.horizon:
+                if len(waiting) == horizon(self.settings):
                     self.update(waiting.pop(0), self.lambda_return(outcomes))
                     outcomes.pop(0)
                 waiting.append(after)

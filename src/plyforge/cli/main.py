@@ -15,7 +15,6 @@ from plyforge.cli import (
     course,
     engine,
     evaluate,
-    evolve,
     info,
     judge,
     match,
@@ -25,7 +24,6 @@ from plyforge.cli import (
     serve,
     solve,
     train,
-    train_amazons,
 )
 from plyforge.cli.advise.command import advise
 from plyforge.cli.games import BothFamilies
@@ -42,9 +40,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-evolve.add_commands(train.app)
-train.app.command()(train_amazons.alphazero)
-train.app.command()(train_amazons.evaluator)
 app.add_typer(train.app, name="train")
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.compare)

@@ -1,6 +1,9 @@
-"""`plyforge train`."""
+"""`plyforge train`: one command for each trainer, with the options that it declares."""
 
-import re
+import functools
+import importlib
+import inspect
+import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,196 +11,135 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from plyforge.cli.games import AMAZONS
-from plyforge.cli.options import Force, GameName, Json, Ray, Seed, Size, Spawn, Threads
-from plyforge.core.progress import ProgressCallback
+from plyforge.cli.options import (
+    AmazonsName,
+    AmazonsSize,
+    Force,
+    GameName,
+    Json,
+    Ray,
+    Size,
+    Spawn,
+    Threads,
+)
+from plyforge.core.flags import as_flags, flag_name
+from plyforge.core.options import Options
 from plyforge.core.results import TrainingInterrupted, TrainingResult
+from plyforge.settings import alphazero, evaluator, evolution, heuristic, td
 
 if TYPE_CHECKING:
     from plyforge.tiles import Game
 
 app = typer.Typer(no_args_is_help=True, help="Train an agent.", rich_markup_mode=None)
 
-Out = Annotated[
-    str | None, typer.Option(metavar="FILE", help="The model.  [default: a new name in runs/]")
-]
-Time = Annotated[
-    str | None, typer.Option(metavar="T", help="How long, such as 45s, 10m or 2h.  [default: 1m]")
-]
-Games = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="How many games, instead of a time. A restart counts as one."),
-]
-Resume = Annotated[
-    bool,
-    typer.Option(
-        "--resume",
-        help="Go on with the run at --out: for --time or --games more, or else to its end.",
+
+def _flag(metavar: str, meaning: str, *names: str) -> Any:
+    """Its value goes to the library as text, which checks it."""
+    return Annotated[str | None, typer.Option(*names, metavar=metavar, help=meaning)]
+
+
+def _switch(name: str, meaning: str) -> Any:
+    return Annotated[bool | None, typer.Option(name, help=meaning)]
+
+
+_BUDGET = {
+    "out": _flag("FILE", "The model.  [default: a new name in runs/]"),
+    "time": _flag("T", "How long, such as 45s, 10m or 2h.  [default: 1m]"),
+    "games": _flag("N", "How many games, instead of a time."),
+}
+_RUN = {
+    "threads": Threads,
+    "resume": _switch(
+        "--resume", "Go on with the run at --out: for --time or --games more, or else to its end."
     ),
-]
+    "force": Force,
+    "as_json": Json,
+}
+_TILES = {"game": GameName, "size": Size, "spawn": Spawn}
 
 
-@app.command()
-def td(
-    game: GameName,
-    out: Out = None,
-    time: Time = None,
-    games: Games = None,
-    preset: Annotated[
-        str | None,
-        typer.Option(
-            metavar="P",
-            help="auto, small, medium, large or textbook.  [default: auto, but "
-            "--method or --alpha alone gives that method plain]",
-        ),
-    ] = None,
-    patterns: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SET",
-            help="2x4patt, 5x4patt, 4x5patt, 4x6patt, 8x6patt, or cells such as 012345,456789.",
-        ),
-    ] = None,
-    method: Annotated[
-        str | None, typer.Option(metavar="td|tc", help="One learning rate, or temporal coherence.")
-    ] = None,
-    alpha: Annotated[
-        float | None,
-        typer.Option(metavar="A", help="The learning rate, shared out among a board's weights."),
-    ] = None,
-    lambda_: Annotated[
-        float | None,
-        typer.Option("--lambda", metavar="L", help="From 0 to 1: how far back an error reaches."),
-    ] = None,
-    schedule: Annotated[
-        str | None,
-        typer.Option(
-            metavar="S", help="How alpha falls: constant, linear, cosine, step, cooldown."
-        ),
-    ] = None,
-    optimism: Annotated[
-        float | None, typer.Option(metavar="SCORE", help="Every board's value before training.")
-    ] = None,
-    stages: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TILE,...", help="Tiles at which a further set of weights takes over."
-        ),
-    ] = None,
-    restarts: Annotated[
-        float | None,
-        typer.Option(metavar="P", help="The chance that a lost game restarts from part-way."),
-    ] = None,
-    ranks: Annotated[
-        int | None, typer.Option(metavar="N", help="How many kinds of cell the tables tell apart.")
-    ] = None,
-    table_size: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SIZE",
-            help="Hash the weights into this much, such as 256MiB. TC needs 3 times it.",
-        ),
-    ] = None,
-    against: Annotated[
-        str | None, typer.Option(metavar="SPAWNER", help="random, or evil with its options.")
-    ] = None,
-    size: Size = None,
-    spawn: Spawn = None,
-    seed: Seed = None,
-    threads: Threads = None,
-    resume: Resume = False,
-    force: Force = False,
-    as_json: Json = False,
-) -> None:
-    """Train an n-tuple network by temporal-difference learning.
+def _add_command(options: Options[Any], summary: str, /, **arguments: Any) -> None:
+    """`arguments` are the trainer's other parameters, which a run does not store as settings."""
 
-    With no options, it picks the patterns and the method that suit the budget and the memory.
-    """
-    from plyforge import tiles
+    def command(as_json: bool | None, **flags: Any) -> None:
+        given = {name: value for name, value in flags.items() if value is not None}
+        _run(options.name, given, bool(as_json))
 
-    run_training(
-        lambda progress: tiles.train_td(
-            played_game(game, size, spawn, out if resume else None),
-            out=out,
-            time=time,
-            games=games,
-            preset=preset,
-            patterns=patterns,
-            ranks=ranks,
-            table_size=table_size,
-            stages=stages,
-            optimism=optimism,
-            method=method,
-            alpha=alpha,
-            lambda_=lambda_,
-            schedule=schedule,
-            restarts=restarts,
-            against=against,
-            seed=seed,
-            threads=threads,
-            resume=resume,
-            force=force,
-            progress=progress,
-        ),
-        "td",
-        as_json,
+    declared = {}
+    for name, field in options.fields.items():
+        flag, meaning = flag_name(name), options.help(name)
+        if field.type is bool:
+            declared[name] = _switch(f"--{flag}/--no-{flag}", meaning)
+        else:
+            declared[name] = _flag(options[name].metavar, meaning, f"--{flag}")
+    keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    parameters = [
+        keyword(name, default=inspect.Parameter.empty if name == "game" else None, annotation=kind)
+        for name, kind in (_BUDGET | arguments | declared | _RUN).items()
+    ]
+    vars(command)["__signature__"] = inspect.Signature(parameters)  # Typer reads the options here
+    command.__annotations__ = {}
+    app.command(options.name, help=summary)(command)
+
+
+_add_command(
+    td.OPTIONS,
+    "Train an n-tuple network by temporal-difference learning.\n\n"
+    "With no options, it picks the patterns and the method that suit the budget and the memory.",
+    games=_flag("N", "How many games, instead of a time. A restart counts as one."),
+    preset=_flag(
+        "P",
+        "auto, small, medium, large or textbook.  "
+        "[default: auto, but --method or --alpha alone gives that method plain]",
+    ),
+    **_TILES,
+)
+_add_command(heuristic.OPTIONS, "Tune the heuristic's weights with CMA-ES.", **_TILES, ray=Ray)
+for _method, _summary in {
+    "ga": "Evolve a network with a genetic algorithm.",
+    "es": "Evolve a network with evolution strategies.",
+    "neat": "Evolve a network's shape and weights with NEAT.",
+}.items():
+    _add_command(
+        evolution.OPTIONS[_method],
+        f"{_summary}\n\n`plyforge info MODEL` shows the settings that a run used.",
+        games=_flag("N", "Stop at the end of the generation that makes this many games."),
+        generations=_flag("N", "Stop after this many, or after --time if that is sooner."),
+        **_TILES,
+        ray=Ray,
+        preset=_flag("P", "default, or classic: the published recipe. It sets the options below."),
     )
+_add_command(
+    alphazero.OPTIONS,
+    "Train an Amazons network by self-play. It needs PyTorch, from the extra `zero`.\n\n"
+    "Try: plyforge train alphazero amazons --size 6 --time 5m",
+    game=AmazonsName,
+    size=AmazonsSize,
+    ray=Ray,
+    device=_flag("D", "cpu, cuda or mps; auto takes cuda if it is there.  [default: auto]"),
+    bootstrap=_switch(
+        "--bootstrap", "Start from the classical engine's games, by default for half the budget."
+    ),
+    preset=_flag("P", "auto, small, medium or large: the network and --sims."),
+)
+_add_command(
+    evaluator.OPTIONS,
+    "Train the small evaluator of `mcts` by self-play. It needs no PyTorch.",
+    game=AmazonsName,
+    ray=Ray,
+)
 
 
-@app.command()
-def heuristic(
-    game: GameName,
-    out: Out = None,
-    time: Time = None,
-    games: Games = None,
-    search: Annotated[
-        str | None,
-        typer.Option(
-            "--search",
-            "--preset",
-            metavar="NAME",
-            help="expectimax or minimax.  [default: expectimax]",
-        ),
-    ] = None,
-    depth: Annotated[
-        int | None, typer.Option(metavar="N", help="Of the search.  [default: 2]")
-    ] = None,
-    trials: Annotated[
-        int | None, typer.Option(metavar="N", help="Games for each candidate.  [default: 12]")
-    ] = None,
-    size: Size = None,
-    spawn: Spawn = None,
-    seed: Seed = None,
-    threads: Threads = None,
-    ray: Ray = None,
-    resume: Resume = False,
-    force: Force = False,
-    as_json: Json = False,
-) -> None:
-    """Tune the heuristic's weights with CMA-ES."""
-    from plyforge import tiles
-
-    run_training(
-        lambda progress: tiles.train_heuristic(
-            played_game(game, size, spawn, out if resume else None),
-            out=out,
-            time=time,
-            games=games,
-            search=search,
-            depth=depth,
-            trials=trials,
-            seed=seed,
-            threads=threads,
-            ray=ray,
-            resume=resume,
-            force=force,
-            progress=progress,
-        ),
-        "heuristic",
-        as_json,
-    )
+def _train(
+    trainer: str, game: str, size: str | None = None, spawn: str | None = None, **given: Any
+) -> TrainingResult:
+    package = importlib.import_module("plyforge.amazons" if game == AMAZONS else "plyforge.tiles")
+    train: Callable[..., TrainingResult] = getattr(package, f"train_{trainer}")
+    resumed = given.get("out") if given.get("resume") else None
+    return train(size if game == AMAZONS else _tile_game(game, size, spawn, resumed), **given)
 
 
-def played_game(name: str, size: str | None, spawn: str | None, resumed: str | None) -> "Game":
+def _tile_game(name: str, size: str | None, spawn: str | None, resumed: str | None) -> "Game":
     """A resumed run keeps its own board and odds, unless they are given."""
     from plyforge import tiles
     from plyforge.tiles.formats.metadata import stored_game
@@ -207,13 +149,7 @@ def played_game(name: str, size: str | None, spawn: str | None, resumed: str | N
     return tiles.Game(name, size, spawn)
 
 
-def run_training(
-    train: Callable[[ProgressCallback], TrainingResult],
-    trainer: str,
-    as_json: bool,
-    details: Callable[[Mapping[str, str]], tuple[dict[str, Any], str]] = lambda _: ({}, ""),
-) -> None:
-    """`details` turns the model's metadata into further keys, and further lines of text."""
+def _run(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
     from plyforge.cli.output import say, say_json, shell_word, tell
     from plyforge.cli.progress import showing_progress
     from plyforge.core.modelfile import read_file
@@ -222,12 +158,13 @@ def run_training(
     interruption = None
     try:
         with showing_progress() as progress:
-            result = train(progress)
+            result = _train(trainer, progress=progress, **given)
     except TrainingInterrupted as error:
         result, interruption = error.result, error
     model = shell_word(result.model)
     metadata = read_file(result.model).metadata
-    game, (keys, lines) = metadata["game"], details(metadata)
+    game, settings = metadata["game"], json.loads(metadata["settings"])
+    keys, lines = _champion(metadata) if "champion" in metadata else ({}, "")
     if as_json:
         figures = {"moves_per_second": result.moves_per_second, "interrupted": bool(interruption)}
         say_json({**vars(result), "model": str(result.model), **figures, **keys})
@@ -238,13 +175,24 @@ def run_training(
             f"{lines}Saved {result.model}"
         )
     # A model holds no code, so a user's own network or fitness must be named each time.
-    own = re.search(r" --network (\S+)| --fitness \S+:\S+", metadata.get("command", ""))
+    own = {key: settings[key] for key in ("network", "fitness") if ":" in str(settings.get(key))}
     if interruption:
-        more = own[0] if own else ""
-        tell(f"To go on: plyforge train {trainer} {game} --out {model} --resume{more}")
+        resume = f"--out {model} --resume {as_flags(own)}".rstrip()
+        tell(f"To go on: plyforge train {trainer} {game} {resume}")
         raise interruption
     if not as_json:
-        tell(f"To test it: plyforge {_test_command(game, result.model, own and own[1])}")
+        tell(f"To test it: plyforge {_test_command(game, result.model, own.get('network'))}")
+
+
+def _champion(metadata: Mapping[str, str]) -> tuple[dict[str, Any], str]:
+    """An evolution's further JSON keys, and its further line of text."""
+    generations = json.loads(metadata["run"]).get("generations", 0)
+    champion = json.loads(metadata["champion"])
+    text = (
+        "The champion is from generation {generation:,} of {generations:,}: "
+        "fitness {fitness:,.6g}, mean score {mean_score:,.0f}, in {games:,} fresh games.\n"
+    ).format(generations=generations, **champion)
+    return {"generations": generations, "champion": champion}, text if generations else ""
 
 
 def _test_command(game: str, model: Path, network: str | None) -> str:

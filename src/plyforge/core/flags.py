@@ -5,9 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 
+def flag_name(keyword: str) -> str:
+    return keyword.rstrip("_").replace("_", "-")
+
+
 def as_flag(name: str, value: Any) -> str:
     """`--no-mask`, `--layers 32,16` or `--lambda 0.5`, from a keyword argument."""
-    flag = name.rstrip("_").replace("_", "-")
+    flag = flag_name(name)
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"
     if isinstance(value, tuple):

@@ -5,22 +5,21 @@ import itertools
 import json
 import math
 import secrets
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from plyforge.core.checks import real_number, whole_number
+from plyforge.core.checks import choose_seed, real_number, whole_number
 from plyforge.core.errors import InputError, ModelError
 from plyforge.core.flags import as_flags
 from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.notices import notify
+from plyforge.core.options import REQUIRED, Options, Settings
 from plyforge.core.runfiles import MODEL_SUFFIX, RunFiles, model_path
 from plyforge.core.storage import prepare_output, refuse_to_overwrite, writing
 from plyforge.core.textio import PathLike
 from plyforge.core.units import parse_duration
-
-Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,10 @@ class Run:
     # A trainer whose chunks can be long calls this often. It shows progress, and ends the chunk
     # with an exception after Ctrl-C or once the time is up.
     tick: Callable[[], None] = lambda: None
+    settings: dict[str, Any] = field(default_factory=dict)
+    flags: str = ""  # the settings, as they would be typed
+    resumed: Contents | None = None  # the model that the run goes on from, until training starts
+    needs_name: bool = False  # `files` has only the stem of a name in runs/, until training starts
 
     @property
     def fraction(self) -> float:
@@ -79,9 +82,88 @@ class Run:
         return (self.budget.seconds or math.inf) - self.seconds
 
 
+def open_run(
+    options: Options[Any],
+    kind: str,
+    label: str,
+    out: PathLike | None,
+    budget: Budget | None,
+    resume: bool,
+    force: bool,
+) -> Run:
+    """A new run, or else the one at `out`, with its model and its stored settings."""
+    if not resume:
+        return new_run(out, label, budget or DEFAULT_BUDGET, force)
+    run, model = resumed_run(out, kind, budget, force)
+    if (trainer := model.metadata.get("method", options.name)) != options.name:
+        raise ModelError(f"{run.files.model} is a run of `train {trainer}`. Resume it with that.")
+    with parsing(run.files.model):
+        stored = options.checked(dict(json.loads(model.metadata["settings"])))
+        for name, declared in options.fields.items():
+            run.settings[name] = stored.get(name, declared.default)
+            if run.settings[name] is REQUIRED:
+                raise ValueError(f"its settings lack {name}")
+    run.resumed = model
+    return run
+
+
+def settle(
+    run: Run,
+    options: Options[Settings],
+    given: Mapping[str, Any],
+    game: str,
+    choose: Callable[[str | None, Mapping[str, Any]], Settings] | None = None,
+    preset: str | None = None,
+    threads: int | None = None,
+) -> Settings:
+    """Decide a run's settings from the checked options `given`, and note them in its command.
+
+    `choose` fills in what is not given from a preset, and checks the whole. `game` is as it would
+    be typed. `threads` is for a trainer whose result depends on them.
+    """
+    choose = choose or (lambda _, values: options.settings(**values))
+    if run.resumed is None:
+        settings = choose(preset, {"seed": choose_seed(None), **given})
+    else:
+        settings = _resumed_settings(run, options, given, choose, preset)
+    run.settings, unused = options.values(settings), options.unused(settings)
+    run.flags = options.flags({k: value for k, value in run.settings.items() if k not in unused})
+    for name in (name for name in unused if name in given):
+        notify(f"--{name} has no effect {unused[name]}.")
+    if run.resumed is None:
+        run.command = f"plyforge train {options.name} {game} {run.budget} {run.flags}"
+        run.command += f" --threads {threads}" if threads else ""
+    return settings
+
+
+def _resumed_settings(
+    run: Run,
+    options: Options[Settings],
+    given: Mapping[str, Any],
+    choose: Callable[[str | None, Mapping[str, Any]], Settings],
+    preset: str | None,
+) -> Settings:
+    """The stored settings with the changes asked for. A preset stands for what it sets."""
+    with parsing(run.files.model):
+        before = options.values(choose(None, run.settings))
+    if preset is not None and str(preset).lower() != "auto":
+        implied = options.values(choose(preset, given))
+        given = {k: value for k, value in implied.items() if k in options.set_by_preset} | {**given}
+    settings = choose(None, {**before, **given})
+    changes = {k: value for k, value in options.values(settings).items() if value != before[k]}
+    if fixed := {name: before[name] for name in changes if not options[name].may_change}:
+        flags = options.flags(fixed) or f"no --{next(iter(fixed))}"
+        raise InputError(f"{run.files.model} was made with {flags}, which cannot change.")
+    if changes:
+        run.command += f"; then {options.flags(changes)}"
+    return settings
+
+
 def new_run(out: PathLike | None, label: str, budget: Budget, force: bool) -> Run:
-    """Check that a run can be written to `out`, or find it a new name in `runs/`."""
-    files = _unused_name(label) if out is None else RunFiles(model_path(out))
+    """Check that a run can be written to `out`. Without one, it will be named in `runs/`."""
+    if out is None:
+        return Run(RunFiles(Path("runs", label)), budget, needs_name=True)
+    files = RunFiles(model_path(out))
     for path in (files.model, files.log, files.state):
         prepare_output(path)
     refuse_to_overwrite(files.model, force, "add --resume to go on training it, ")
@@ -96,8 +178,10 @@ def new_run(out: PathLike | None, label: str, budget: Budget, force: bool) -> Ru
 
 
 @contextlib.contextmanager
-def releasing_name(run: Run) -> Iterator[None]:
-    """If the run fails before it has written anything, remove the log that claimed its name."""
+def claimed_name(run: Run) -> Iterator[None]:
+    """Give the run a name if it needs one, and release it if the run fails with nothing written."""
+    if run.needs_name:
+        run.files, run.needs_name = _unused_name(run.files.model), False
     try:
         yield
     except BaseException:
@@ -142,33 +226,6 @@ def resumed_run(
     return run, model
 
 
-def stored_settings(
-    run: Run, model: Contents, check: Callable[[dict[str, Any]], Settings]
-) -> Settings:
-    with parsing(run.files.model):
-        return check(dict(json.loads(model.metadata["settings"])))
-
-
-def take_seed(settings: dict[str, Any]) -> int:
-    return whole_number("seed", settings.pop("seed"), 0, 2**63 - 1)
-
-
-def changed_settings(
-    run: Run,
-    own: Mapping[str, Any],
-    asked: Mapping[str, Any],
-    fixed: Collection[str],
-    flags: Callable[[Mapping[str, Any]], str] = as_flags,
-) -> dict[str, Any]:
-    """What a resumed run is asked to do differently, which is added to its command."""
-    changes = {name: value for name, value in asked.items() if value not in (None, own[name])}
-    if kept := {name: own[name] for name in changes if name in fixed}:
-        raise InputError(f"{run.files.model} was made with {flags(kept)}, which cannot change.")
-    if changes:
-        run.command += f"; then {flags(changes)}"
-    return changes
-
-
 def optional_state(run: Run, otherwise: str) -> Contents | None:
     """What the run saved beside its model. If that is gone, `otherwise` says what follows."""
     if run.files.state.exists():
@@ -188,10 +245,10 @@ def required_state(run: Run) -> Contents:
     return state
 
 
-def _unused_name(label: str) -> RunFiles:
+def _unused_name(stem: Path) -> RunFiles:
     """Claim a name by creating its log, so that runs started together get different ones."""
     for number in itertools.count(1):
-        files = RunFiles(Path("runs", f"{label}-{number}{MODEL_SUFFIX}"))
+        files = RunFiles(Path(f"{stem}-{number}{MODEL_SUFFIX}"))
         if not files.model.exists():
             prepare_output(files.log)
             with writing(files.log), contextlib.suppress(FileExistsError):

@@ -15,7 +15,7 @@ from plyforge.core.modelfile import Contents, save_files
 from plyforge.core.notices import notify
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.results import TrainingInterrupted, TrainingResult
-from plyforge.core.runs import Run
+from plyforge.core.runs import Run, claimed_name
 from plyforge.core.storage import locked, prepare_output, writing
 from plyforge.core.threads import CHUNK_SECONDS
 
@@ -44,7 +44,10 @@ class Trainer(Protocol):
 
 def train(trainer: Trainer, run: Run, progress: ProgressCallback) -> TrainingResult:
     """Train until the budget is used or Ctrl-C is pressed, then save."""
-    with locked(run.files.model), deferred_interrupt() as interrupted:
+    run.resumed = None  # Windows cannot replace a file while it is mapped
+    if run.flags:
+        notify(f"Settings: {run.flags}")
+    with claimed_name(run), locked(run.files.model), deferred_interrupt() as interrupted:
         _Loop(trainer, run, progress, interrupted).finish()
     result = TrainingResult(run.files.model, run.games, run.moves, run.seconds)
     if interrupted.is_set():
@@ -67,8 +70,8 @@ class _Loop:
     ) -> None:
         self.trainer, self.run = trainer, run
         self.progress, self.interrupted = progress, interrupted
-        self.fault: BaseException | None = None  # one that is no reason to lose the training
-        self.began = self.showed = time.perf_counter()  # the present chunk; the progress
+        self.fault: BaseException | None = None  # raised once the run has been saved
+        self.began = self.showed = time.perf_counter()  # the chunk's start; the last report
         run.tick = self._tick
         self.start, self.logged = dataclasses.replace(run), dataclasses.replace(run)
         parts = [part for part in trainer.checkpoint() if part is not None]
@@ -175,6 +178,8 @@ def _save(trainer: Trainer, run: Run) -> None:
         record["generations"] = run.generations
     record["budget"] = dataclasses.asdict(run.budget)
     metadata = {**model.metadata, "command": run.command, "run": json.dumps(record)}
+    if run.settings:
+        metadata["settings"] = json.dumps(run.settings)
     files = {run.files.model: dataclasses.replace(model, metadata=metadata)}
     if state is not None:
         metadata = {**state.metadata, "kind": "resume-state", "identity": run.identity}
@@ -182,4 +187,4 @@ def _save(trainer: Trainer, run: Run) -> None:
     save_files(files)
     if state is None:
         with writing(run.files.state):
-            run.files.state.unlink(missing_ok=True)  # of a run that this one replaced
+            run.files.state.unlink(missing_ok=True)  # left by a run that this one replaced

@@ -168,7 +168,7 @@ def test_bootstrapping_takes_the_engines_games_first_and_is_recorded(monkeypatch
     monkeypatch.setattr(trainer, "AgentPlayer", lambda a, n: taught.append(n > 1) or player(a, n))
     model = train_alphazero(5, games=16, bootstrap=True, **TINY).model
     assert sum(taught) == 2
-    assert "--bootstrap " in read_file(model).metadata["command"]
+    assert "--bootstrap-share 0.5 " in read_file(model).metadata["command"]
     assert np.isfinite(read_examples(model).policy).all()
 
 
@@ -199,7 +199,6 @@ def test_a_users_module_trains_resumes_and_plays(monkeypatch):
         ({"channels": 20}, "multiple of 16"),
         ({"device": "abacus"}, "not a device"),
         ({"device": "cuda:99"}, "finds no device"),
-        ({"bootstrap_share": 0.2}, "goes with --bootstrap"),
         ({"window": 0}, "window must be"),
         ({"window": 10**4, "iteration_games": 10**6}, "memory"),
     ],

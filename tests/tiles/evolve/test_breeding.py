@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from plyforge.tiles import Game
-from plyforge.tiles.evolve.champions import Standing, Title
+from plyforge.tiles.evolve.champions import Champion, Standing
 from plyforge.tiles.evolve.fitness import make_fitness
 from plyforge.tiles.evolve.games import OUTCOME
 from plyforge.tiles.evolve.genetic import GeneticAlgorithm, cross, mutate, select
+from plyforge.tiles.evolve.methods import make_design
 from plyforge.tiles.evolve.neat import Neat
-from plyforge.tiles.evolve.settings import choose_settings
+from plyforge.tiles.evolve.presets import choose_settings
 from plyforge.tiles.evolve.strategies import EvolutionStrategy, ascent
 from plyforge.tiles.evolve.trials import Trials
 
@@ -23,7 +24,7 @@ def random():
 
 def started(method, random, **given):
     settings = choose_settings(method, None, given)
-    return METHODS[method](settings.design(Game("2048", "2x3")), settings, random)
+    return METHODS[method](make_design(Game("2048", "2x3"), settings), settings, random)
 
 
 @pytest.mark.parametrize("population", [2, 3, 7, 13])
@@ -128,8 +129,8 @@ def test_a_few_lucky_games_do_not_reach_a_target(random):
     lucky = Standing(games=4, fitness=1.5)
     assert not lucky.reaches(1)
     for truth in (0.5, 1.5):
-        title = Title(truth, lucky).confirmed(1, Pretend(None, random, None, None, None))
-        assert title.standing.reaches(1) == (truth > 1)
+        champion = Champion(truth, lucky).confirmed(1, Pretend(None, random, None, None, None))
+        assert champion.standing.reaches(1) == (truth > 1)
 
 
 def test_without_shared_seeds_every_game_differs(random):
@@ -139,9 +140,9 @@ def test_without_shared_seeds_every_game_differs(random):
 
 
 def test_a_lucky_holder_is_found_out_and_a_champion_is_scored_fairly(random):
-    title = Title(0.0, Standing(games=3, fitness=0.9))
+    champion = Champion(0.0, Standing(games=3, fitness=0.9))
     for generation in range(1, 200):
         trials = Pretend(None, random, None, None, None)
-        title = title.contested(random.choice([-0.5, 0.5]), generation, 10**6, trials)
-    assert title.holder == 0.5
-    assert title.standing.fitness == pytest.approx(0.5, abs=0.05)
+        champion = champion.challenged(random.choice([-0.5, 0.5]), generation, 10**6, trials)
+    assert champion.network == 0.5
+    assert champion.standing.fitness == pytest.approx(0.5, abs=0.05)

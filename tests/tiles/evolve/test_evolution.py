@@ -172,7 +172,7 @@ def test_a_faulty_fitness_function_stops_the_run_and_the_checkpoint_stays(fault,
     with pytest.raises(TrainingError, match=f"fitness {message}.*last good checkpoint"):
         train(resume=True, generations=2, fitness=fitness)
     assert stored("m") == before
-    with pytest.raises(InputError, match="again: no code"):
+    with pytest.raises(InputError, match=r"again\. Plyforge does not import"):
         train(resume=True, generations=2)
 
 

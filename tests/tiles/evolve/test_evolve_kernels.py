@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plyforge.settings.evolution import ACTIVATIONS, ENCODINGS, SCORES, Settings
 from plyforge.tiles import EvolvedNetwork, Game
 from plyforge.tiles.board import from_bytes
 from plyforge.tiles.evolve.circuits import Topology, first_output
-from plyforge.tiles.evolve.inputs import ACTIVATIONS, ENCODINGS, SCORES, Design, inputs_of
+from plyforge.tiles.evolve.inputs import Design, inputs_of
 from plyforge.tiles.evolve.neat import Neat, configuration
 from plyforge.tiles.evolve.network import Individual, checked_individual
 from plyforge.tiles.evolve.perceptron import layered, noise
-from plyforge.tiles.evolve.settings import Settings
 from plyforge.tiles.evolve.trials import Job, TrialWorker
 
 from reference import evolve

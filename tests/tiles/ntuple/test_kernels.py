@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plyforge.core.runs import Budget, Run
+from plyforge.settings.td import Settings
 from plyforge.tiles import Game, evaluate
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple.layout import Layout
 from plyforge.tiles.ntuple.network import Network
-from plyforge.tiles.ntuple.settings import Settings
 from plyforge.tiles.training.td import _blank_network, _Trainer
 
 from reference import ntuple as twin

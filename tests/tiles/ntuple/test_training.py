@@ -10,10 +10,11 @@ from plyforge import InputError, ModelError, ResourceError, TrainingError, Train
 from plyforge.core import memory, training
 from plyforge.core.modelfile import read_file
 from plyforge.core.runs import Budget
+from plyforge.settings.td import Settings
 from plyforge.tiles import Game, evaluate, load_model, train_td
 from plyforge.tiles.ntuple import presets
 from plyforge.tiles.ntuple.presets import choose_settings
-from plyforge.tiles.ntuple.settings import Settings
+from plyforge.tiles.ntuple.settings import learning_rates, table_memory
 
 OUT = Path("m.safetensors")
 STATE = Path("m.resume.safetensors")
@@ -71,7 +72,7 @@ def test_the_stored_command_trains_the_same_model(cli):
 )
 def test_schedules(schedule, alphas):
     settings = Settings("0", 4, alpha=1.0, schedule=schedule)
-    assert settings.alphas()[[0, 500, 900]] == pytest.approx(alphas, abs=1e-4)
+    assert learning_rates(settings)[[0, 500, 900]] == pytest.approx(alphas, abs=1e-4)
 
 
 def test_a_schedule_reaches_the_kernel():
@@ -89,7 +90,7 @@ def test_the_default_grows_with_the_budget_and_shrinks_with_the_memory(monkeypat
 
     def needs(seconds, free):
         monkeypatch.setattr(presets, "available_memory", lambda: free)
-        return choose_settings(game, None, {}, Budget(seconds), 2).memory(game)
+        return table_memory(game, choose_settings(game, None, {}, Budget(seconds), 2))
 
     assert needs(5, 2**36) < needs(1800, 2**36) < needs(10**6, 2**36) + 1 <= 8 * 2**30
     assert needs(1800, 2**29) <= 2**28

@@ -19,7 +19,6 @@ from plyforge.amazons.position import Position
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.planes import owners_of
 from plyforge.amazons.zero.search import (
-    SEARCHES,
     Inference,
     TreeBatch,
     evaluation_bytes,
@@ -31,6 +30,7 @@ from plyforge.core.checks import one_of, real_number, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.pickling import Picklable
 from plyforge.core.units import parse_duration
+from plyforge.settings.alphazero import SEARCHES
 
 ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network")
 

@@ -1,10 +1,9 @@
 """`train evaluator`: the engine plays itself, and its evaluator learns what the games found."""
 
 import functools
-import json
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -25,9 +24,8 @@ from plyforge.amazons.training.fitting import Fitter, loss_and_gradients, with_u
 from plyforge.amazons.training.selfplay import SelfPlay
 from plyforge.core import runs, training
 from plyforge.core.arrays import F32
-from plyforge.core.checks import choose_seed, one_of, whole_number
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import TrainingError
-from plyforge.core.flags import as_flags
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
@@ -35,10 +33,10 @@ from plyforge.core.pools.pool import Pool
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
+from plyforge.settings.evaluator import OPTIONS, Settings
 
-_UNITS = {"network": (32, 8), "classic": (0, 0)}
+_UNITS = (32, 8)  # in the hidden layers
 _SIZES = (8, 10, 6, 8, 10)  # in turn, unless one is asked for
-_NODES, _MOST_NODES = 2000, 100_000
 _GAMES_PER_ROUND = 16
 _WINDOW = 400_000  # examples
 _LEAST_EXAMPLES = 2000
@@ -46,54 +44,38 @@ _BATCH, _REUSE = 512, 12
 _RATE, _FINAL_SHARE = 0.003, 0.03
 
 
-class _Settings(NamedTuple):
-    preset: str
-    size: int | None
-    nodes: int
-    seed: int
-
-
+@OPTIONS.keywords
 def train_evaluator(
     size: int | str | None = None,
     *,
     out: PathLike | None = None,
     time: float | str | None = None,
     games: int | None = None,
-    preset: str | None = None,
-    nodes: int | None = None,
-    seed: int | None = None,
     threads: int | None = None,
     ray: str | None = None,
     resume: bool = False,
     force: bool = False,
     progress: ProgressCallback = ignore_progress,
+    **options: Any,
 ) -> TrainingResult:
     """Train an evaluator for `mcts`, on one `size` or on 6, 8 and 10. It plays on any size.
 
     The `preset` "network" adds a small network to the bundled classic terms, and "classic" tunes
-    those terms from a first guess. Each move of self-play takes `nodes` evaluations (2,000).
+    those terms from a first guess. Each move of self-play takes `nodes` evaluations.
     The other arguments are those of `train_alphazero`.
     """
-    budget = runs.Budget.parse(time, games)
-    given = {"preset": preset, "size": size, "nodes": nodes, "seed": seed}
-    if resume:
-        run, model = runs.resumed_run(out, KIND, budget, force)
-        weights = stored_evaluator(run.files.model, model)
-        settings = runs.stored_settings(run, model, lambda stored: _checked(**stored))
-        del model  # Windows cannot replace a file while it is mapped
-        asked = _checked(**settings._asdict() | {k: v for k, v in given.items() if v is not None})
-        runs.changed_settings(run, settings._asdict(), asked._asdict(), fixed=["preset"])
-        settings = asked
-    else:
-        settings, budget = _checked(**given), budget or runs.DEFAULT_BUDGET
+    given = OPTIONS.checked({"size": None if size is None else board_size(size), **options})
+    run = runs.open_run(OPTIONS, KIND, KIND, out, runs.Budget.parse(time, games), resume, force)
+    settings = runs.settle(run, OPTIONS, given, "amazons")
+    if run.resumed is not None:
+        weights = stored_evaluator(run.files.model, run.resumed)
+    elif settings.preset == "classic":
         weights = initial_weights()
-        if settings.preset != "classic":
-            chance = np.random.default_rng(settings.seed)
-            weights = with_units(load_evaluator("classic"), _UNITS[settings.preset], chance)
-        run = runs.new_run(out, KIND, budget, force)
-        run.command = f"plyforge train evaluator amazons {budget} {as_flags(settings._asdict())}"
+    else:
+        weights = with_units(
+            load_evaluator("classic"), _UNITS, np.random.default_rng(settings.seed)
+        )
     with (
-        runs.releasing_name(run),
         open_pool(threads, ray, max_workers=_GAMES_PER_ROUND) as pool,
         threadpool_limits(1),  # the matrices are small, and BLAS's idle threads spin
     ):
@@ -109,15 +91,6 @@ def train_evaluator(
     return result
 
 
-def _checked(preset: Any, size: Any, nodes: Any, seed: Any) -> _Settings:
-    return _Settings(
-        one_of("preset", "network" if preset is None else preset, _UNITS),
-        None if size is None else board_size(size),
-        whole_number("nodes", _NODES if nodes is None else nodes, 1, _MOST_NODES),
-        choose_seed(seed),
-    )
-
-
 def _warmed_up(weights: Weights) -> SelfPlay:
     player = SelfPlay(weights, 1, 0)
     player.play((4, 0), lambda: None)
@@ -125,7 +98,7 @@ def _warmed_up(weights: Weights) -> SelfPlay:
 
 
 class _Trainer:
-    def __init__(self, weights: Weights, settings: _Settings, pool: Pool) -> None:
+    def __init__(self, weights: Weights, settings: Settings, pool: Pool) -> None:
         self.weights, self.settings, self.pool = weights, settings, pool
         self.inputs = np.zeros((_WINDOW, INPUTS), np.float32)
         self.targets = np.zeros(_WINDOW, np.float32)
@@ -175,13 +148,8 @@ class _Trainer:
         return {"loss": round(sum(losses) / len(losses), 4) if losses else None}
 
     def checkpoint(self) -> tuple[Contents, Contents]:
-        model = evaluator_contents(self.weights)
-        settings = json.dumps(self.settings._asdict())
         counts = {"seen": str(self.seen), "steps": str(self.fitter.steps)}
-        return (
-            Contents({**model.metadata, "settings": settings}, model.tensors),
-            Contents(counts, self._arrays()),
-        )
+        return evaluator_contents(self.weights), Contents(counts, self._arrays())
 
     def restore(self, run: runs.Run) -> None:
         state = runs.optional_state(run, "the examples and the optimiser start afresh")
@@ -194,9 +162,9 @@ class _Trainer:
             for name, array in self._arrays().items():
                 array[:] = state.tensors[name].reshape(array.shape)
                 if not np.isfinite(array).all():
-                    raise ValueError(f"{name} holds something that is no number")
+                    raise ValueError(f"{name} holds a value that is not finite")
             if not np.isin(self.inputs[:, CONTESTED], range(LARGEST_SIZE**2)).all():
-                raise ValueError("an example is no position")
+                raise ValueError("an example is not a position")
 
     def _arrays(self) -> dict[str, F32]:
         examples = {"inputs": self.inputs[: self.seen], "targets": self.targets[: self.seen]}

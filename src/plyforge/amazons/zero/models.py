@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 
 from plyforge.amazons.moves import board_size
-from plyforge.amazons.zero.floats import WIDTH
 from plyforge.amazons.zero.inference import CompiledNetwork, packed_weights
 from plyforge.amazons.zero.search import Inference
 from plyforge.core.arrays import F32
-from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.extras import require_extra
 from plyforge.core.modelfile import BUNDLED, Contents, parsing, read_file
 from plyforge.core.pickling import Picklable
 from plyforge.core.specs import import_object, names_object
+from plyforge.settings.alphazero import OPTIONS
 
 KIND = "alphazero"
 BUNDLED_SIZES = (6, 10)
@@ -82,16 +81,6 @@ class ZeroModel(Picklable):
         return users_trunk(network)
 
 
-def checked_channels(channels: Any) -> int:
-    if (count := whole_number("channels", channels, WIDTH, 512)) % WIDTH:
-        raise InputError(f"channels must be a multiple of {WIDTH}, not {count}.")
-    return count
-
-
-def checked_blocks(blocks: Any) -> int:
-    return whole_number("blocks", blocks, 1, 40)
-
-
 def stored_model(path: Path, contents: Contents) -> ZeroModel:
     metadata = contents.metadata
     if metadata.get("kind") != KIND:
@@ -110,7 +99,7 @@ def stored_model(path: Path, contents: Contents) -> ZeroModel:
             raise ValueError("some weights are no numbers")
         if "module" in shape:
             return ZeroModel(size, tensors, module=str(shape["module"]))
-        blocks, channels = checked_blocks(shape["blocks"]), checked_channels(shape["channels"])
+        blocks, channels = (OPTIONS[key].check(key, shape[key]) for key in ("blocks", "channels"))
         model = ZeroModel(size, tensors, blocks, channels)
         model.inference()  # checks every shape
         return model

@@ -31,8 +31,6 @@ from plyforge.core.arrays import F32, U64, Struct, Structs
 from plyforge.core.jit import inline, kernel
 from plyforge.core.notices import notify
 
-SEARCHES = ("gumbel", "puct")
-
 # One of a search's best moves. Its values are means, from the mover's side.
 RANKED = np.dtype(
     [

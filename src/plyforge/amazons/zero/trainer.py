@@ -18,7 +18,6 @@ from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import ZeroModel
 from plyforge.amazons.zero.replay import ReplayBuffer
 from plyforge.amazons.zero.search import evaluation_bytes, search_params
-from plyforge.amazons.zero.settings import Settings
 from plyforge.amazons.zero.torch_network import ResidualTrunk, to_arrays
 from plyforge.amazons.zero.workers import (
     AgentPlayer,
@@ -35,6 +34,7 @@ from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.pools.pool import Pool, Tick
 from plyforge.core.runs import Run
 from plyforge.core.threads import CHUNK_SECONDS
+from plyforge.settings.alphazero import Settings
 
 # The names under which Elo is logged, and the agents.
 OPPONENTS = {"random": "random", "greedy": "greedy", "mcts": "mcts:nodes=1000"}
@@ -224,8 +224,7 @@ class AlphaZeroTrainer:
 
     def checkpoint(self) -> tuple[Contents, Contents | None]:
         model = self.champion.contents()
-        settings = json.dumps({**dataclasses.asdict(self.settings), "seed": self.seed})
-        metadata = {**model.metadata, "settings": settings, "iteration": str(self.iteration)}
+        metadata = {**model.metadata, "iteration": str(self.iteration)}
         place = json.dumps({**vars(self.cursor), "bootstrap": self.bootstrapping})
         state = self.buffer.contents(Contents({"place": place}, self.learner.state()))
         return Contents(metadata, model.tensors), state

@@ -1,9 +1,9 @@
 """The agent that an evolved network makes."""
 
+from plyforge.settings.evolution import AFTERSTATES
 from plyforge.tiles.agents.simple import BuiltInAgent, Player
 from plyforge.tiles.board import Board
 from plyforge.tiles.evolve.games import play_scoreboard
-from plyforge.tiles.evolve.inputs import AFTERSTATES
 from plyforge.tiles.evolve.network import EvolvedNetwork
 from plyforge.tiles.formats.metadata import require_models_game
 from plyforge.tiles.rules import Game, Move

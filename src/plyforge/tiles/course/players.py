@@ -20,7 +20,7 @@ from plyforge.tiles.formats.metadata import check_same_game
 from plyforge.tiles.models import load_model
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.presets import choose_settings
-from plyforge.tiles.ntuple.settings import checked
+from plyforge.tiles.ntuple.settings import table_layout
 from plyforge.tiles.protocols import Agent, Spawner
 from plyforge.tiles.rules import BUILT_IN, Game
 from plyforge.tiles.spawners import make_spawner
@@ -104,8 +104,8 @@ def _network(game: Game, pairs: dict[str, str], games: int) -> Network:
         return network
     if games and "alpha" not in pairs:
         notify("The network is new, and without alpha it will not learn. Try alpha=0.0025.")
-    given = checked(game, {"method": "td", "patterns": pairs.get("patterns")})
-    layout = choose_settings(game, None, given, Budget(games=max(games, 1)), 1).layout(game)
+    given = {"method": "td"} | {key: pairs[key] for key in pairs.keys() & {"patterns"}}
+    layout = table_layout(game, choose_settings(game, None, given, Budget(games=max(games, 1)), 1))
     require_memory(4 * layout.size, "These tables", "Choose smaller patterns.")
     return Network(game, layout, zeros((1, layout.size), np.float32))
 

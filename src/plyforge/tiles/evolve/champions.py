@@ -14,10 +14,10 @@ from plyforge.core.checks import real_number, whole_number
 from plyforge.tiles.evolve.network import Individual
 from plyforge.tiles.evolve.trials import Trials
 
-_SHARE_OF_GAMES = 1 / 6  # of a run, that contests may take
+_SHARE_OF_GAMES = 1 / 6  # of a run's games, that challenges may take
 _FINAL_SHARE, _LONGEST_FINAL = 1 / 60, 1000  # games
 _ROUNDS = (1 / 16, 1 / 4, 1)  # shares of the final's length; a challenger must win each
-_GAMES_TO_CONFIRM = 400  # that a target fitness has been reached
+_GAMES_TO_CONFIRM = 400  # before a target fitness counts as reached
 _GAMES_PER_ROW = 4  # the smallest share of a contest that a thread takes
 
 
@@ -25,7 +25,7 @@ _GAMES_PER_ROW = 4  # the smallest share of a contest that a thread takes
 class Standing:
     """How a network did on games that played no part in choosing it."""
 
-    generation: int = 0  # that bred it
+    generation: int = 0  # in which it was bred
     games: int = 0
     fitness: float = 0.0
     mean_score: float = 0.0
@@ -51,33 +51,35 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Title:
-    holder: Individual
+class Champion:
+    """The best network so far."""
+
+    network: Individual
     standing: Standing = dataclasses.field(default_factory=Standing)
     contest_games: int = 0  # in the whole run
 
-    def contested(
+    def challenged(
         self, challenger: Individual, generation: int, run_games: int, trials: Trials
-    ) -> "Title":
-        """The title after a challenge, if the run can afford one."""
+    ) -> "Champion":
+        """The champion after a challenge, if the run can afford one."""
         if self.contest_games > _SHARE_OF_GAMES * run_games:
             return self
         before, final = trials.games, min(_FINAL_SHARE * run_games, _LONGEST_FINAL)
-        holder, standing = self.holder, self.standing
+        network, standing = self.network, self.standing
         for share in _ROUNDS if standing.games else ():
-            # The holder plays too, or one lucky start would keep it there for ever.
-            standing = standing.pooled(_scored(holder, generation, share * final / 2, trials))
+            # The champion plays too, or one lucky start would keep it there for ever.
+            standing = standing.pooled(_scored(network, generation, share * final / 2, trials))
             if _scored(challenger, generation, share * final, trials).fitness <= standing.fitness:
                 break
         else:
-            holder, standing = challenger, _scored(challenger, generation, final, trials)
-        return Title(holder, standing, self.contest_games + trials.games - before)
+            network, standing = challenger, _scored(challenger, generation, final, trials)
+        return Champion(network, standing, self.contest_games + trials.games - before)
 
-    def confirmed(self, target: float | None, trials: Trials) -> "Title":
-        """Score the holder anew if it seems to reach the target, since that may be luck."""
+    def confirmed(self, target: float | None, trials: Trials) -> "Champion":
+        """Score the champion again if it seems to reach the target, since that may be luck."""
         if target is None or self.standing.fitness < target:
             return self
-        standing = _scored(self.holder, self.standing.generation, _GAMES_TO_CONFIRM, trials)
+        standing = _scored(self.network, self.standing.generation, _GAMES_TO_CONFIRM, trials)
         return dataclasses.replace(self, standing=standing)
 
 

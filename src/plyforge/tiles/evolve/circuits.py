@@ -15,7 +15,8 @@ import numpy as np
 from plyforge.core.arrays import F32, I64, U8, U32, unsigned
 from plyforge.core.jit import kernel
 from plyforge.core.memory import zeros
-from plyforge.tiles.evolve.inputs import ACTIVATIONS, AFTERSTATES, RELATIVE, Design, inputs_of
+from plyforge.settings.evolution import ACTIVATIONS, AFTERSTATES
+from plyforge.tiles.evolve.inputs import RELATIVE, Design, inputs_of
 from plyforge.tiles.mechanics import RANKS
 
 BIAS = 0

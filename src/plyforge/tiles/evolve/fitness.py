@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.arrays import F64, Struct, Structs
-from plyforge.core.errors import InputError, TrainingError, quote
+from plyforge.core.errors import TrainingError, quote
 from plyforge.core.specs import import_object, names_object
+from plyforge.settings.evolution import BUILT_IN_FITNESS, fitness_name, unknown_fitness
 from plyforge.tiles.board import Board, from_bytes
 from plyforge.tiles.rules import Game
 from plyforge.tiles.tables import general_mechanics
-
-BUILT_IN_FITNESS = ("score", "tiles", "moves")
 
 Tick = Callable[[], None]  # called often in long work, which it may end with an exception
 Fitness = Callable[[Structs, Tick], F64]  # from outcomes, to an array of the same shape
@@ -33,32 +32,21 @@ class Outcome:
     stuck: bool  # the network kept choosing an illegal move
 
 
-def fitness_name(fitness: Any) -> str:
-    if callable(fitness):
-        named = fitness if hasattr(fitness, "__qualname__") else type(fitness)
-        return f"{named.__module__}:{named.__qualname__}"
-    if isinstance(fitness, str) and ":" in fitness:
-        return fitness
-    if str(fitness).lower() in BUILT_IN_FITNESS:
-        return str(fitness).lower()
-    raise _unknown(fitness)
-
-
 def make_fitness(game: Game, fitness: Any, penalty: float) -> Fitness:
-    """`penalty` is taken from a built-in fitness for getting stuck."""
+    """A built-in fitness loses `penalty` for a game that ends stuck."""
     if (name := fitness_name(fitness)) in BUILT_IN_FITNESS:
         return lambda outcomes, _: _built_in(game, name, outcomes) - penalty * outcomes["stuck"]
     function = (
         import_object(fitness) if isinstance(fitness, str) and names_object(name) else fitness
     )
     if not callable(function):
-        raise _unknown(fitness)
+        raise unknown_fitness(fitness)
 
     def of_outcomes(outcomes: Structs, tick: Tick) -> F64:
         values = np.zeros(outcomes.shape)
         for place, outcome in enumerate(outcomes.flat):
             tick()
-            values.flat[place] = _ask(function, name, game, outcome)
+            values.flat[place] = _call(function, name, game, outcome)
         return values
 
     return of_outcomes
@@ -72,7 +60,7 @@ def _built_in(game: Game, name: str, outcomes: Structs) -> F64:
     return sums
 
 
-def _ask(function: Callable[[Outcome], Any], name: str, game: Game, outcome: Struct) -> float:
+def _call(function: Callable[[Outcome], Any], name: str, game: Game, outcome: Struct) -> float:
     board, *rest = outcome.item()
     try:
         value = function(Outcome(from_bytes(game, board), *rest))
@@ -87,10 +75,3 @@ def _ask(function: Callable[[Outcome], Any], name: str, game: Game, outcome: Str
             f"The fitness function {name} returned {quote(value)}. It must return a finite number."
         )
     return float(value)
-
-
-def _unknown(fitness: Any) -> InputError:
-    return InputError(
-        f"{quote(fitness)} is not a fitness. Choose {', '.join(BUILT_IN_FITNESS)}, "
-        "or give a function as package.module:function."
-    )

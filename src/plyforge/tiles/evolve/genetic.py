@@ -4,16 +4,16 @@ import numpy as np
 from numpy.random import Generator
 
 from plyforge.core.arrays import F32, F64, I64
+from plyforge.settings.evolution import Settings
 from plyforge.tiles.evolve.inputs import Design
 from plyforge.tiles.evolve.methods import Tensors
 from plyforge.tiles.evolve.network import Individual, checked_weights
 from plyforge.tiles.evolve.perceptron import layered, noise
-from plyforge.tiles.evolve.settings import Settings
 
 _FIRST_SIZE = 1.5  # of the first generation's weights, in mutation sizes
-_TOURNAMENT = 3
+_TOURNAMENT_SIZE = 3
 # Without this, weights wander ever further from 0, until mutations are too small to matter.
-_KEPT_BY_MUTATION = 0.997
+_WEIGHT_DECAY = 0.997
 
 
 class GeneticAlgorithm:
@@ -21,10 +21,10 @@ class GeneticAlgorithm:
         self._settings = settings
         self._topology = layered(design, settings.windows, settings.layers)
         size = _FIRST_SIZE * settings.mutation_size
-        self._become(noise(self._topology, settings.population, size, random))
+        self._set_population(noise(self._topology, settings.population, size, random))
 
     def challenger(self, fitness: F64, generation: int) -> Individual:
-        """By turns the fittest member, and the survivors' blend, in which mutations cancel."""
+        """Alternately the fittest member and the survivors' mean, in which mutations cancel."""
         count = 1 if generation % 2 else self._settings.survivors
         fittest = self._genomes[np.argsort(-fitness, kind="stable")[:count]]
         return Individual(self._topology, fittest.mean(axis=0))
@@ -39,25 +39,25 @@ class GeneticAlgorithm:
         mothers, fathers = self._genomes[survivors[parents]]
         children = cross(settings.crossover, settings.cuts, mothers, fathers, random)
         mutate(children, settings.mutation_rate, settings.mutation_size, random)
-        self._become(np.vstack([self._genomes[order[: settings.elites]], children]))
+        self._set_population(np.vstack([self._genomes[order[: settings.elites]], children]))
 
     def state(self) -> Tensors:
         return {"genomes": self._genomes}
 
     def restore(self, state: Tensors) -> None:
-        self._become(checked_weights(state["genomes"], self._genomes.shape))
+        self._set_population(checked_weights(state["genomes"], self._genomes.shape))
 
-    def _become(self, genomes: F32) -> None:
+    def _set_population(self, genomes: F32) -> None:
         self._genomes = genomes
         self.population = [Individual(self._topology, genome) for genome in genomes]
 
 
 def select(kind: str, fitness: F64, shape: tuple[int, ...], random: Generator) -> I64:
-    """Parents, as places among the survivors, whose `fitness` falls."""
+    """Parents, as indices into the survivors' `fitness`, which is in descending order."""
     if kind == "roulette" and fitness[0] > fitness[-1]:
         slices = fitness - fitness[-1]
         return random.choice(len(fitness), shape, p=slices / slices.sum())
-    entrants = _TOURNAMENT if kind == "tournament" else 1
+    entrants = _TOURNAMENT_SIZE if kind == "tournament" else 1
     winners: I64 = random.integers(len(fitness), size=(entrants, *shape)).min(axis=0)
     return winners
 
@@ -86,4 +86,4 @@ def mutate(genomes: F32, rate: float, size: float, random: Generator) -> None:
     """With the chance `rate`, each weight shrinks a little and gets Gaussian noise."""
     chosen = np.flatnonzero(random.random(genomes.size, np.float32) < rate)
     weights, changes = genomes.reshape(-1), random.standard_normal(len(chosen), np.float32)
-    weights[chosen] = _KEPT_BY_MUTATION * weights[chosen] + size * changes
+    weights[chosen] = _WEIGHT_DECAY * weights[chosen] + size * changes

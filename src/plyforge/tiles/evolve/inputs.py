@@ -11,15 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.core.arrays import F32, F64, I64, U8
+from plyforge.settings.evolution import AFTERSTATES, MOVES
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.rules import Game, Move, highest_rank, symmetries
 from plyforge.tiles.tables import general_mechanics
 
-MOVES, AFTERSTATES = SCORES = ("moves", "afterstates")
-ENCODINGS = ("faces", "ranks", "normalised", "centred", "one-hot", "levels")
 RELATIVE = ("normalised", "centred")  # the kernels divide these by the board's highest rank
-ACTIVATIONS = ("relu", "tanh", "sigmoid")
-MOST_PATIENCE = RANKS
 
 _RANKS_PAST_GOAL = 3  # that one-hot inputs tell apart
 _USUAL_RANK, _RANK_OF_EMPTY = 3, -5  # for centred inputs

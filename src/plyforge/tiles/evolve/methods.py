@@ -1,4 +1,4 @@
-"""What a way of evolving supplies. Its randomness comes from the generators that it is given."""
+"""What an evolutionary method supplies. It draws only on the generators that it is given."""
 
 from collections.abc import Mapping
 from typing import Any, Protocol
@@ -7,11 +7,23 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from plyforge.core.arrays import F64
+from plyforge.settings.evolution import Settings
 from plyforge.tiles.evolve.inputs import Design
 from plyforge.tiles.evolve.network import Individual
-from plyforge.tiles.evolve.settings import Settings
+from plyforge.tiles.rules import Game
 
 Tensors = Mapping[str, NDArray[Any]]
+
+
+def make_design(game: Game, settings: Settings) -> Design:
+    return Design(
+        game,
+        settings.scores,
+        settings.encoding,
+        settings.activation,
+        settings.mask,
+        settings.patience,
+    )
 
 
 class Method(Protocol):

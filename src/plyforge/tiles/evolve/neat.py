@@ -18,11 +18,11 @@ from neat.species import Species
 from numpy.random import Generator
 
 from plyforge.core.arrays import F64
+from plyforge.settings.evolution import Settings
 from plyforge.tiles.evolve.circuits import BIAS, Topology, first_output
 from plyforge.tiles.evolve.inputs import Design, inputs_of
 from plyforge.tiles.evolve.methods import Tensors
 from plyforge.tiles.evolve.network import Individual, checked_individual
-from plyforge.tiles.evolve.settings import Settings
 
 Genome = Any  # neat.DefaultGenome
 
@@ -46,7 +46,7 @@ class Neat:
                 neat.DefaultGenome, config.genome_config, settings.population
             )
         self._species.speciate(config, genomes, 0)
-        self._become(genomes)
+        self._set_population(genomes)
 
     def challenger(self, fitness: F64, generation: int) -> Individual:
         return self.population[int(fitness.argmax())]
@@ -67,7 +67,7 @@ class Neat:
         config, species = self._config, self._species
         for genome, value in zip(self._genomes.values(), fitness.tolist(), strict=True):
             genome.fitness = value
-        # The threshold of compatibility drifts, to keep the number of species near the aim.
+        # The compatibility threshold adapts, to keep the number of species near the target.
         surplus = int(np.sign(len(species.species) - self._settings.species))
         threshold = config.species_set_config.compatibility_threshold * _THRESHOLD_STEP**surplus
         threshold = min(max(threshold, _LOWEST_THRESHOLD), _HIGHEST_THRESHOLD)
@@ -78,7 +78,7 @@ class Neat:
         self._breeder.ancestors.clear()  # these two would grow for ever
         for group in species.species.values():
             group.fitness_history = sorted(group.fitness_history)[-1:]
-        self._become(genomes)
+        self._set_population(genomes)
 
     def state(self) -> Tensors:
         """JSON, since neat-python's own checkpoints are pickles."""
@@ -108,7 +108,7 @@ class Neat:
             restored = [_genome_of(self._config.genome_config, *one) for one in stored["genomes"]]
         genomes = {genome.key: genome for genome in restored}
         if len(genomes) != self._settings.population:
-            raise ValueError("its population has another size")
+            raise ValueError("its population's size differs from its settings")
         self._species.species = {}
         for key, last_improved, history, representative, members in stored["species"]:
             group = self._species.species[key] = Species(key, int(last_improved))
@@ -117,8 +117,8 @@ class Neat:
         nodes = [node for genome in restored for node in genome.nodes]
         in_use = genomes, self._species.species, nodes
         if any(int(new) <= max(keys) for new, keys in zip(stored["counters"], in_use, strict=True)):
-            raise ValueError("it would number a genome, a species or a unit twice")
-        self._become(genomes)
+            raise ValueError("its counters would reuse the key of a genome, a species or a unit")
+        self._set_population(genomes)
         for individual in self.population:
             checked_individual(*individual)
 
@@ -129,7 +129,7 @@ class Neat:
             (self._config.genome_config, "node_indexer"),
         ]
 
-    def _become(self, genomes: dict[int, Genome]) -> None:
+    def _set_population(self, genomes: dict[int, Genome]) -> None:
         self._genomes = genomes
         self.population = [express(self._design, genome) for genome in genomes.values()]
 
@@ -152,7 +152,7 @@ def express(design: Design, genome: Genome) -> Individual:
 
 
 def configuration(design: Design, settings: Settings) -> SimpleNamespace:
-    """What `neat.Config` holds, which can itself be made only from a file."""
+    """A stand-in for `neat.Config`, which can be built only from a file."""
     inputs = len(inputs_of(design).names)
     gene = {
         "init_mean": 0,

@@ -13,18 +13,12 @@ from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import ModelError
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.pickling import Picklable
+from plyforge.settings.evolution import ACTIVATIONS, AFTERSTATES, ENCODINGS, MOST_PATIENCE, SCORES
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.evolve.circuits import MOST_HIDDEN, Scratch, Topology, set_weights
 from plyforge.tiles.evolve.games import Player, choose_on_board, new_player
 from plyforge.tiles.evolve.inference import STUCK, afterstate_value
-from plyforge.tiles.evolve.inputs import (
-    ACTIVATIONS,
-    AFTERSTATES,
-    ENCODINGS,
-    MOST_PATIENCE,
-    SCORES,
-    Design,
-)
+from plyforge.tiles.evolve.inputs import Design
 from plyforge.tiles.formats.metadata import describe_game, described_game, require_models_game
 from plyforge.tiles.mechanics import BOARD_BYTES, ILLEGAL
 from plyforge.tiles.rules import Game, Move

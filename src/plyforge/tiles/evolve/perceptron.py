@@ -10,8 +10,6 @@ from plyforge.tiles.evolve.circuits import BIAS, Topology, first_output
 from plyforge.tiles.evolve.inputs import Design, inputs_of
 from plyforge.tiles.rules import Game, symmetries
 
-WINDOWS = ("board", "lines", "squares")
-
 
 def windows_of(game: Game, kinds: Sequence[str]) -> list[frozenset[int]]:
     """The windows of those kinds, leaving out any that is a symmetric image of another."""

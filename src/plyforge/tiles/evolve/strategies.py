@@ -9,11 +9,11 @@ import numpy as np
 from numpy.random import Generator
 
 from plyforge.core.arrays import F32, F64
+from plyforge.settings.evolution import Settings
 from plyforge.tiles.evolve.inputs import Design
 from plyforge.tiles.evolve.methods import Tensors
 from plyforge.tiles.evolve.network import Individual, checked_weights
 from plyforge.tiles.evolve.perceptron import layered, noise
-from plyforge.tiles.evolve.settings import Settings
 
 _FIRST_SIZE = 1.5  # of the first centre's weights, in mutation sizes
 _MOMENTUM = 0.7
@@ -27,7 +27,7 @@ class EvolutionStrategy:
         self._topology = layered(design, settings.windows, settings.layers)
         self._centre = noise(self._topology, 1, _FIRST_SIZE * settings.mutation_size, random)[0]
         self._average, self._velocity = self._centre, np.zeros_like(self._centre)
-        self._scatter(self._new_offsets(random))
+        self._set_population(self._new_offsets(random))
 
     def challenger(self, fitness: F64, generation: int) -> Individual:
         """The mean of the recent centres, in which the noise of their steps cancels."""
@@ -41,9 +41,9 @@ class EvolutionStrategy:
         self._velocity = _MOMENTUM * self._velocity + (1 - _MOMENTUM) * direction
         step = self._settings.learning_rate / math.sqrt(1 + generation / _SETTLING)
         self._centre = self._centre + step * self._velocity
-        news = 1 / max(_AVERAGED_SHARE * generation, 1)
-        self._average = (1 - news) * self._average + news * self._centre
-        self._scatter(self._new_offsets(random))
+        share = 1 / max(_AVERAGED_SHARE * generation, 1)
+        self._average = (1 - share) * self._average + share * self._centre
+        self._set_population(self._new_offsets(random))
 
     def state(self) -> Tensors:
         vectors = np.array([self._centre, self._average, self._velocity])
@@ -52,14 +52,14 @@ class EvolutionStrategy:
     def restore(self, state: Tensors) -> None:
         vectors = checked_weights(state["vectors"], (3, len(self._centre)))
         self._centre, self._average, self._velocity = vectors
-        self._scatter(checked_weights(state["offsets"], self._offsets.shape))
+        self._set_population(checked_weights(state["offsets"], self._offsets.shape))
 
     def _new_offsets(self, random: Generator) -> F32:
         settings = self._settings
         return noise(self._topology, settings.population // 2, settings.mutation_size, random)
 
-    def _scatter(self, offsets: F32) -> None:
-        """The centre plus each offset, then minus each, then itself if a place is left."""
+    def _set_population(self, offsets: F32) -> None:
+        """The centre plus each offset, then minus each, then the centre if the size is odd."""
         self._offsets, centre = offsets, self._centre
         members = [*(centre + offsets), *(centre - offsets), centre][: self._settings.population]
         self.population = [Individual(self._topology, member) for member in members]

@@ -11,11 +11,11 @@ import numpy as np
 from plyforge.core.arrays import F32, F64, I64, Structs
 from plyforge.core.memory import zeros
 from plyforge.core.pools.pool import Pool, Task, Worker
+from plyforge.settings.evolution import Settings
 from plyforge.tiles.evolve.circuits import Topology
 from plyforge.tiles.evolve.fitness import Fitness, Tick
 from plyforge.tiles.evolve.games import OUTCOME, new_player, play_networks
 from plyforge.tiles.evolve.network import Individual
-from plyforge.tiles.evolve.settings import Settings
 from plyforge.tiles.tables import mechanics
 
 # For each worker. Games differ in length, so equal shares would leave workers idle; but on a
@@ -24,7 +24,7 @@ _JOBS_PER_THREAD, _JOBS_PER_PROCESS = 8, 2
 
 
 class Job(NamedTuple):
-    """Plain data, on which alone the outcomes depend."""
+    """Plain data. The outcomes depend on nothing else."""
 
     topology: Topology
     weights: F32  # [individual, link]
@@ -41,7 +41,7 @@ class TrialWorker(Worker[Job, Structs]):
         self.play(Job(first.topology, first.weights[None], 0, no_games), lambda: None)  # compiles
 
     def play(self, job: Job, tick: Tick) -> Structs:
-        # One that came over the network is a new object, and would be laid out again.
+        # A topology sent by Ray is a new object each time. Keep ours, whose circuit is cached.
         if not np.array_equal(job.topology.links, self._topology.links):
             self._topology = job.topology
         outcomes, topology = np.zeros(job.numbers.shape, OUTCOME), self._topology
@@ -61,7 +61,7 @@ class Ranking(NamedTuple):
 
 @dataclass
 class Trials:
-    """The games of one generation. Every batch of them is fresh."""
+    """The games of one generation. Each batch has a new seed."""
 
     fitness: Fitness
     random: np.random.Generator

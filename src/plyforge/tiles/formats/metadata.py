@@ -61,9 +61,13 @@ def game_flags(game: Game) -> str:
     return game.name + size + spawn
 
 
-def resumed_game(given: GameLike, run: Run, trained_for: Game) -> Game:
-    """The game that a run goes on with. A bare name stands for its own board and odds."""
+def run_game(given: GameLike, run: Run) -> Game:
+    """The game that a run trains on. On resuming, a bare name stands for its own board and odds."""
     game = as_game(given)
+    if run.resumed is None:
+        return game
+    with parsing(run.files.model):
+        trained_for = described_game(run.resumed.metadata)
     if not isinstance(given, Game) and game.rules == trained_for.rules:
         return trained_for
     check_same_game(str(run.files.model), trained_for, game)

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from plyforge.core.checks import one_of
+from plyforge.core.errors import InputError, quote
 from plyforge.core.memory import available_memory
 from plyforge.core.runs import Budget
+from plyforge.settings.td import USUAL_ALPHA, Settings, round_ranks
 from plyforge.tiles.ntuple.patterns import covering_patterns, format_patterns, parse_patterns
-from plyforge.tiles.ntuple.settings import USUAL_ALPHA, Settings, round_ranks
+from plyforge.tiles.ntuple.settings import table_layout, table_memory
 from plyforge.tiles.rules import Game, highest_rank
 
 PRESETS = ("auto", "small", "medium", "large", "textbook")
@@ -37,26 +39,31 @@ _TIERS = {
 def choose_settings(
     game: Game, preset: str | None, given: Mapping[str, Any], budget: Budget, threads: int
 ) -> Settings:
-    """Fill in what `given` leaves open.
+    """Fill in what `given` leaves open, and check it against the game.
 
-    Whoever names patterns gets exact tables. Whoever names a method or a learning rate, and no
-    preset, gets that method plain, as in its paper.
+    Given patterns get exact tables. A method or a learning rate given without a preset gets the
+    plain method, as in its paper.
     """
+    ranks = [game.rules.rank(tile) for tile in given.get("stages", ())]
+    if ranks != sorted(set(ranks)):
+        raise InputError(f"Stages are tiles in rising order, not {quote(list(given['stages']))}.")
     name = one_of("preset", preset or "auto", PRESETS)
     tier = _TIERS.get(name) or _tier_for(budget, threads)
     plain = name == "textbook" or (preset is None and bool(given.keys() & {"method", "alpha"}))
     learning = {} if plain else dict(_LEARNING)
     if given.get("method", learning.get("method")) != learning.get("method"):
         learning["alpha"] = USUAL_ALPHA[given["method"]]
-    if game.size == "4x4":
+    if "patterns" in given:
+        patterns = parse_patterns(given["patterns"], game)
+    elif game.size == "4x4":
         patterns = parse_patterns("4x6patt" if name == "textbook" else tier.patterns, game)
     else:
         patterns = covering_patterns(game)
-    if not plain and len(patterns[0]) == game.cells:
+    if not plain and game.size != "4x4" and len(covering_patterns(game)[0]) == game.cells:
         # One table for the whole board generalises nothing, so only optimism makes it explore.
         top = highest_rank(game)
         learning["optimism"] = float(round(_OPTIMISM * top * game.rules.face(top)))
-    chosen = {"patterns": format_patterns(patterns), **learning, **given}
+    chosen = {**learning, **given, "patterns": format_patterns(patterns)}
     hashed_ranks = round_ranks(highest_rank(game) + 1)
     exact_ranks = hashed_ranks
     if game.size == "4x4":
@@ -70,10 +77,11 @@ def choose_settings(
 
     room = available_memory() // 2
     # An exact table loses nothing to overlaps, so it is worth somewhat more memory.
-    if 4 * settings.layout(game).size <= 2.5 * tier.table_size and settings.memory(game) <= room:
+    is_small = 4 * table_layout(game, settings).size <= 2.5 * tier.table_size
+    if is_small and table_memory(game, settings) <= room:
         return settings
     settings = Settings(**{"ranks": hashed_ranks, "table_size": tier.table_size, **chosen})
-    while settings.memory(game) > room and settings.table_size > _SMALLEST_AUTO_TABLE:
+    while table_memory(game, settings) > room and settings.table_size > _SMALLEST_AUTO_TABLE:
         settings = dataclasses.replace(settings, table_size=settings.table_size // 2)
     return settings
 

@@ -1,17 +1,14 @@
 """`train heuristic`: CMA-ES (Hansen and Ostermeier, 2001) over the heuristic's weights."""
 
-import json
 import math
 import warnings
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from plyforge.core import runs, training
 from plyforge.core.arrays import F64
-from plyforge.core.checks import choose_seed, one_of, whole_number
-from plyforge.core.flags import as_flags
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
@@ -19,13 +16,14 @@ from plyforge.core.pools.pool import Pool
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
+from plyforge.settings.heuristic import OPTIONS, Settings
 from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.batches import BatchTask, batch_task, fill_scoreboards
-from plyforge.tiles.formats.metadata import game_flags, resumed_game
+from plyforge.tiles.formats.metadata import game_flags, run_game
 from plyforge.tiles.referee import derived_seed
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.scoreboard import FINISHED, Scoreboard, new_scoreboard
-from plyforge.tiles.search.heuristic import KIND, Heuristic, heuristic_contents, stored_heuristic
+from plyforge.tiles.search.heuristic import KIND, Heuristic, heuristic_contents
 from plyforge.tiles.spawners import RandomSpawner
 
 # CMA-ES works on the logarithms of the weights, each a multiple of this rough first guess and in
@@ -48,55 +46,37 @@ _LARGEST_STORED = 1e30  # no search drifts this far, and CMA-ES can still square
 _POPULATION = 16
 _FEW_GENERATIONS = 5
 _GAMES_PER_WORKER = 6  # at a time, since games differ in length
-_DEPTH, _TRIALS = 2, 12
 _SEARCHES = {"expectimax": Expectimax, "minimax": Minimax}
 
 
-class _Settings(NamedTuple):
-    search: str
-    depth: int
-    trials: int
-    seed: int
-
-
+@OPTIONS.keywords
 def train_heuristic(
     game: GameLike,
     *,
     out: PathLike | None = None,
     time: float | str | None = None,
     games: int | None = None,
-    search: str | None = None,
-    depth: int | None = None,
-    trials: int | None = None,
-    seed: int | None = None,
     threads: int | None = None,
     ray: str | None = None,
     resume: bool = False,
     force: bool = False,
     progress: ProgressCallback = ignore_progress,
+    **options: Any,
 ) -> TrainingResult:
     """Tune the heuristic's weights for `search`: "expectimax" (the default) or "minimax".
 
-    Each of a generation's candidates plays the same `trials` games (12) at `depth` (2). The model
-    is the centre of the search distribution, which no lucky game can move far.
+    Each of a generation's candidates plays the same `trials` games at `depth`. The model is the
+    centre of the search distribution, which no lucky game can move far.
     `ray` is as for `evaluate`, and the other arguments are those of `train_td`.
     """
-    budget = runs.Budget.parse(time, games)
-    given = {"search": search, "depth": depth, "trials": trials, "seed": seed}
-    if resume:
-        run, model = runs.resumed_run(out, KIND, budget, force)
-        played = resumed_game(game, run, stored_heuristic(run.files.model, model).game)
-        settings = runs.stored_settings(run, model, lambda stored: _checked(**stored))
-        runs.changed_settings(run, settings._asdict(), given, fixed=given)
-        del model  # Windows cannot replace a file while it is mapped
-    else:
-        played, settings, budget = as_game(game), _checked(**given), budget or runs.DEFAULT_BUDGET
-        run = runs.new_run(out, f"heuristic-{played.name}", budget, force)
-        flags = as_flags(settings._asdict())
-        run.command = f"plyforge train heuristic {game_flags(played)} {budget} {flags}"
-    most = _POPULATION * settings.trials
-    with runs.releasing_name(run), open_pool(threads, ray, max_workers=most) as pool:
-        trainer = _Trainer(played, settings, pool)
+    given, budget = OPTIONS.checked(options), runs.Budget.parse(time, games)
+    run = runs.open_run(
+        OPTIONS, KIND, f"heuristic-{as_game(game).name}", out, budget, resume, force
+    )
+    game = run_game(game, run)
+    settings = runs.settle(run, OPTIONS, given, game_flags(game))
+    with open_pool(threads, ray, most=_POPULATION * settings.trials) as pool:
+        trainer = _Trainer(game, settings, pool)
         if resume:
             trainer.restore(run)
         result = training.train(trainer, run, progress)
@@ -108,15 +88,8 @@ def train_heuristic(
     return result
 
 
-def _checked(search: Any, depth: Any, trials: Any, seed: Any) -> _Settings:
-    search = one_of("search", search or "expectimax", _SEARCHES)
-    depth = whole_number("depth", _DEPTH if depth is None else depth, 1, 7)
-    trials = whole_number("trials", _TRIALS if trials is None else trials, 1, 100_000)
-    return _Settings(search, depth, trials, choose_seed(seed))
-
-
 class _Trainer:
-    def __init__(self, game: Game, settings: _Settings, pool: Pool) -> None:
+    def __init__(self, game: Game, settings: Settings, pool: Pool) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             import cma  # here, since it loads SciPy and matplotlib
@@ -188,7 +161,6 @@ class _Trainer:
             **heuristic_contents(self._heuristic(self.strategy.mean)).metadata,
             "search": self.settings.search,
             "depth": str(self.settings.depth),
-            "settings": json.dumps(self.settings._asdict()),
         }
         tensors = {"history": np.array(self.history), "unfinished": np.array(self.fitnesses)}
         return Contents(metadata, {}), Contents({}, tensors)

@@ -1,17 +1,14 @@
 """`train td`: TD learning on the shared run loop."""
 
-import dataclasses
 import functools
-import json
 import time as clock
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from plyforge.core import runs, training
-from plyforge.core.checks import choose_seed
-from plyforge.core.errors import InputError, ResourceError, TrainingError
+from plyforge.core.errors import ResourceError, TrainingError
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, copy_mapped, parsing
 from plyforge.core.notices import notify
@@ -20,16 +17,16 @@ from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import CHUNK_SECONDS, run_together, thread_count
 from plyforge.core.units import format_bytes
-from plyforge.tiles.formats.metadata import game_flags, resumed_game
+from plyforge.settings.td import OPTIONS, USUAL_ALPHA, Settings
+from plyforge.tiles.formats.metadata import game_flags, run_game
 from plyforge.tiles.ntuple.files import KIND, network_contents, stored_network
 from plyforge.tiles.ntuple.lanes import LANES, new_lanes
 from plyforge.tiles.ntuple.layout import MAX_WEIGHTS
 from plyforge.tiles.ntuple.learning import MAX_BURST, TRAIL, Method, learn
 from plyforge.tiles.ntuple.lookup import has_usual_shape
 from plyforge.tiles.ntuple.network import Network
-from plyforge.tiles.ntuple.patterns import PatternsLike
 from plyforge.tiles.ntuple.presets import choose_settings
-from plyforge.tiles.ntuple.settings import STRUCTURE, USUAL_ALPHA, Settings, as_flags, checked
+from plyforge.tiles.ntuple.settings import horizon, learning_rates, table_layout, table_memory
 from plyforge.tiles.protocols import Spawner
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.spawners import Evil, make_spawner
@@ -41,6 +38,7 @@ _HELD_BACK = 26
 _DIVERGED = 1000  # a mean error this many times any score or starting value means divergence
 
 
+@OPTIONS.keywords
 def train_td(
     game: GameLike,
     *,
@@ -48,22 +46,11 @@ def train_td(
     time: float | str | None = None,
     games: int | None = None,
     preset: str | None = None,
-    patterns: PatternsLike | None = None,
-    ranks: int | None = None,
-    table_size: int | str | None = None,
-    stages: Iterable[int] | str | None = None,
-    optimism: float | None = None,
-    method: str | None = None,
-    alpha: float | None = None,
-    lambda_: float | None = None,
-    schedule: str | None = None,
-    restarts: float | None = None,
-    against: str | None = None,
-    seed: int | None = None,
     threads: int | None = None,
     resume: bool = False,
     force: bool = False,
     progress: ProgressCallback = ignore_progress,
+    **options: Any,
 ) -> TrainingResult:
     """Train an n-tuple network by self-play, and save it at `out` (by default, in `runs/`).
 
@@ -72,37 +59,25 @@ def train_td(
     With `resume`, the run at `out` goes on, for that much more or else to the end of its budget.
     Ctrl-C saves the run, then raises `TrainingInterrupted`.
     """
-    options = {
-        "patterns": patterns,
-        "ranks": ranks,
-        "table_size": table_size,
-        "stages": stages,
-        "optimism": optimism,
-        "method": method,
-        "alpha": alpha,
-        "lambda_": lambda_,
-        "schedule": schedule,
-        "restarts": restarts,
-        "against": against,
-    }
-    budget, threads = runs.Budget.parse(time, games), thread_count(threads)
-    if resume:
-        if preset is not None:
-            raise InputError("A resumed run keeps its settings, so leave out --preset.")
-        run, model = runs.resumed_run(out, KIND, budget, force)
-        trainer = _resumed_trainer(game, run, model, options, seed, threads)
-        del model  # Windows cannot replace a file while it is mapped
+    given, budget = OPTIONS.checked(options), runs.Budget.parse(time, games)
+    threads = thread_count(threads)
+    run = runs.open_run(OPTIONS, KIND, f"td-{as_game(game).name}", out, budget, resume, force)
+    game, old_method = run_game(game, run), run.settings.get("method")
+    if resume and given.get("method", old_method) != old_method:
+        # One method's rate would wreck the weights under the other.
+        given.setdefault("alpha", USUAL_ALPHA[given["method"]])
+    choose = functools.partial(choose_settings, game, budget=run.budget, threads=threads)
+    settings = runs.settle(run, OPTIONS, given, game_flags(game), choose, preset, threads)
+    spawner = make_spawner(game, settings.against)
+    _check_memory(game, settings)
+    if run.resumed is None:
+        network = _blank_network(game, settings)
     else:
-        game, seed, budget = as_game(game), choose_seed(seed), budget or runs.DEFAULT_BUDGET
-        settings = choose_settings(game, preset, checked(game, options), budget, threads)
-        spawner = make_spawner(game, settings.against)
-        _check_memory(game, settings)
-        run = runs.new_run(out, f"td-{game.name}", budget, force)
-        run.command = (
-            f"plyforge train td {game_flags(game)} {budget} {as_flags(settings)} "
-            f"--seed {seed} --threads {threads}"
-        )
-        trainer = _Trainer(_blank_network(game, settings), settings, spawner, run, seed, threads)
+        network = stored_network(run.files.model, run.resumed)
+        network.game = game
+    trainer = _Trainer(network, settings, spawner, run, settings.seed, threads)
+    if resume:
+        _restore(trainer, run, has_counters=old_method == settings.method == "tc")
     return training.train(trainer, run, progress)
 
 
@@ -119,10 +94,10 @@ class _Trainer:
         self.network, self.settings = network, settings
         stages, size = network._weights.shape
         self.method = Method(
-            alphas=settings.alphas(),
+            alphas=learning_rates(settings),
             decay=settings.lambda_,
-            horizon=settings.horizon,
-            ring_mask=(1 << settings.horizon.bit_length()) - 1,
+            horizon=horizon(settings),
+            ring_mask=(1 << horizon(settings).bit_length()) - 1,
             shares=network._layout.shares(),
             coherence=_touched((stages if settings.method == "tc" else 0, size, 2)),
             restarts=settings.restarts,
@@ -179,12 +154,8 @@ class _Trainer:
 
     def checkpoint(self) -> tuple[Contents, Contents | None]:
         model = network_contents(self.network)
-        settings = json.dumps({**dataclasses.asdict(self.settings), "seed": self.method.seed})
         sums = self.method.coherence
-        return (
-            Contents({**model.metadata, "settings": settings}, model.tensors),
-            Contents({}, {"coherence": sums}) if len(sums) else None,
-        )
+        return model, Contents({}, {"coherence": sums}) if len(sums) else None
 
     def _take(self, tally: str) -> Any:
         """Add up one of the trails' tallies over all lanes, and start it again."""
@@ -193,39 +164,13 @@ class _Trainer:
         return total
 
 
-def _resumed_trainer(
-    game: GameLike,
-    run: runs.Run,
-    model: Contents,
-    options: Mapping[str, Any],
-    seed: int | None,
-    threads: int,
-) -> _Trainer:
-    network = stored_network(run.files.model, model)
-    game = network.game = resumed_game(game, run, network.game)
-    stored_seed, settings = runs.stored_settings(
-        run, model, lambda stored: (runs.take_seed(stored), Settings(**checked(game, stored)))
-    )
-    asked = checked(game, options)
-    if asked.get("method", settings.method) != settings.method:
-        # One method's rate would wreck the weights under the other.
-        asked.setdefault("alpha", USUAL_ALPHA[asked["method"]])
-    changes = runs.changed_settings(run, vars(settings), asked, STRUCTURE, as_flags)
-    had_counters = settings.method == "tc"
-    settings = dataclasses.replace(settings, **changes)
-    _check_memory(game, settings)
-    state = None
-    if had_counters and settings.method == "tc":
-        state = runs.optional_state(run, "TC's counters start again from nothing")
-    seed = stored_seed if seed is None else choose_seed(seed)
-    trainer = _Trainer(network, settings, make_spawner(game, settings.against), run, seed, threads)
-    # An error is at most of the size of a value, which a trained network already knows.
-    trainer.scale = max(trainer.scale, float(network._weights.max()))
-    if state is not None:
+def _restore(trainer: _Trainer, run: runs.Run, has_counters: bool) -> None:
+    # No error is larger than the values that a trained network already holds.
+    trainer.scale = max(trainer.scale, float(trainer.network._weights.max()))
+    if has_counters and (state := runs.optional_state(run, "TC's counters start again from zero")):
         with parsing(run.files.state):
             counters = state.tensors["coherence"].reshape(trainer.method.coherence.shape)
             copy_mapped(counters, trainer.method.coherence)
-    return trainer
 
 
 def _burst(network: Network, settings: Settings, threads: int) -> int:
@@ -239,17 +184,16 @@ def _burst(network: Network, settings: Settings, threads: int) -> int:
 
 def _check_memory(game: Game, settings: Settings) -> None:
     fix = "Choose smaller patterns, or fold them into less with --table-size 256MiB."
-    size = settings.memory(game)
+    size = table_memory(game, settings)
     require_memory(size, "These tables", fix)
-    if settings.layout(game).size > MAX_WEIGHTS:
+    if table_layout(game, settings).size > MAX_WEIGHTS:
         raise ResourceError(f"These tables would need {format_bytes(size)}, past the limit. {fix}")
-    notify(f"Settings: {as_flags(settings)}")
     notify(f"The tables will take {format_bytes(size)} of memory, and as much on disk.")
 
 
 def _blank_network(game: Game, settings: Settings) -> Network:
     # Optimistic initialisation (Guei et al., 2022) as a bias, which equals raising every weight.
-    layout = settings.layout(game)
+    layout = table_layout(game, settings)
     weights = _touched((len(settings.stages) + 1, layout.size))
     return Network(game, layout, weights, settings.optimism, settings.stages)
 
