@@ -58,7 +58,7 @@ def client(url):
 
 @pytest.fixture(scope="session")
 def ask(client):
-    """Posts some fields, checks the status, and gives the answer or the refusal's message."""
+    """Posts some fields, checks the status, and gives the answer or the error's message."""
 
     def post(path, status=200, **fields):
         response = client.post(path, json=fields)

@@ -147,7 +147,7 @@ def test_a_bad_game_does_not_hide_the_next(client):
     assert second["record"]["moves"] == ["b1-b4/d4"]
 
 
-def test_a_review_in_stretches_is_the_review_of_the_whole(client, ask):
+def test_a_review_in_segments_is_the_review_of_the_whole(client, ask):
     record = tile_record(ask)
     file = client.post("records/write", json={"record": record, "format": "binary"}).content
     whole = records.review(records.read_game(file, game="2584"), "best:depth=1").moves

@@ -69,7 +69,7 @@ def test_budgets_have_caps(ask):
     assert "4" in ask("tiles/advise", 422, **board, depth=5)
     assert "up to 3" in ask("tiles/advise", 422, **board, spawn="2:0.25,4:0.25,8:0.25,16:0.25")
     record = {"game": "amazons", "start": FEN, "moves": ["b1-b4/d4"]}
-    assert "stretches" in ask("amazons/review", 422, record=record, seconds=4)
+    assert "segments" in ask("amazons/review", 422, record=record, seconds=4)
     assert ask("amazons/review", record=record, seconds=4, agent="greedy")["moves"]
 
 

@@ -1,8 +1,8 @@
 """What one request may ask for, and how many may wait. docs/web.md states the same figures."""
 
 LONGEST_SEARCH = 10.0  # seconds, for a whole request
-DEEPEST_SEARCH = 4  # slides; a clock goes deeper
-MOST_SPAWN_FACES = 3  # each one multiplies the work of a search with no clock
+DEEPEST_SEARCH = 4  # slides; a search with a time limit may go deeper
+MOST_SPAWN_FACES = 3  # each one multiplies the work of a search to a fixed depth
 MOST_MOVES = 50_000  # in a record
 LAST_GAME = 1000  # of a file; the games before it must be read too
 
@@ -11,6 +11,7 @@ LARGEST_FILE = 8 << 20
 LONGEST_UPLOAD = 30.0  # seconds
 
 QUICK_SEARCH = 0.05  # seconds; a longer search goes to the slow queue
+QUICK_REPLAY = 1000  # moves; so does a longer replay
 QUICK_AT_ONCE, QUICK_WAITING = 4, 64
 SLOW_AT_ONCE, SLOW_WAITING = 2, 6
 MOST_CONNECTIONS = 256

@@ -19,28 +19,28 @@ _EMPTY_GAME = _COUNT.size + _TIMES.size
 
 
 def is_binary(head: bytes) -> bool:
-    """Its count of games ends in zeros, which no text has so many of."""
+    """The high half of the game count is four zero bytes, which text does not contain."""
     return head[4:8] == bytes(4)
 
 
-def closed(start: bytes) -> bytes:
-    """A binary file's start as a file of its own, of its whole games. Other bytes pass through."""
+def trim_to_whole_games(start: bytes) -> bytes:
+    """Make the start of a binary file a valid file. Other data is returned unchanged."""
     if not is_binary(start):
         return start
-    (promised,), games = _COUNT.unpack_from(start), start[_COUNT.size :]
-    bounds = _whole_games(games, promised)
+    (declared,), games = _COUNT.unpack_from(start), start[_COUNT.size :]
+    bounds = _whole_games(games, declared)
     whole = len(bounds) - 1
-    return _COUNT.pack(whole) + games[: bounds[-1]] if 0 < whole < promised else start
+    return _COUNT.pack(whole) + games[: bounds[-1]] if 0 < whole < declared else start
 
 
 def read_binary(source: Source) -> Iterator[Batch]:
     """The whole file's lengths are checked before the first batch comes."""
-    for _ in _pieces(source):
+    for _ in _chunks(source):
         pass
     done = _COUNT.size
-    for piece, bounds in _pieces(source):
+    for chunk, bounds in _chunks(source):
         done += bounds[-1]
-        actions = np.frombuffer(bytearray(piece), "<i2", bounds[-1] // _ACTION_BYTES)
+        actions = np.frombuffer(bytearray(chunk), "<i2", bounds[-1] // _ACTION_BYTES)
         edges = np.array(bounds)
         starts = (edges[:-1] + _COUNT.size) // _ACTION_BYTES
         ends = (edges[1:] - _TIMES.size) // _ACTION_BYTES
@@ -48,12 +48,12 @@ def read_binary(source: Source) -> Iterator[Batch]:
         yield Batch(actions, new_entries(starts, ends, times), fraction=done / source.size)
 
 
-def _pieces(source: Source) -> Iterator[tuple[bytes, list[int]]]:
+def _chunks(source: Source) -> Iterator[tuple[bytes, list[int]]]:
     """Runs of whole games, each with the offsets at which its games start, and then its end."""
 
     def refuse(cause: str) -> NoReturn:
         raise InputError(
-            f"{source.name} is cut short, damaged, or no file of records: {cause}. Copy it again."
+            f"{source.name} is cut short, damaged, or not a record file: {cause}. Copy it again."
         )
 
     with source.open() as stream:
@@ -63,26 +63,26 @@ def _pieces(source: Source) -> Iterator[tuple[bytes, list[int]]]:
             actions = int.from_bytes(stream.read(_COUNT.size), "little")
             needed, left = _EMPTY_GAME + _ACTION_BYTES * actions, source.size - place
             if needed > left:
-                refuse(f"game {done + 1:,} of {games:,} needs {needed:,} bytes, of {left:,} left")
+                refuse(f"game {done + 1:,} of {games:,} needs {needed:,} bytes, but has {left:,}")
             if actions > MOST_ACTIONS:
                 refuse(f"game {done + 1:,} has over {MOST_ACTIONS:,} actions")
             stream.seek(place)
-            piece = stream.read(max(needed, _ACTION_BYTES * BATCH_ACTIONS))
-            bounds = _whole_games(piece, games - done)
+            chunk = stream.read(max(needed, _ACTION_BYTES * BATCH_ACTIONS))
+            bounds = _whole_games(chunk, games - done)
             if len(bounds) == 1:
                 refuse("it changed while it was read")
-            yield piece, bounds
+            yield chunk, bounds
             place, done = place + bounds[-1], done + len(bounds) - 1
         if place != source.size:
             refuse(f"{source.size - place:,} bytes follow its {games:,} games")
 
 
-def _whole_games(piece: bytes, most: int) -> list[int]:
-    bounds, end, size, count_at = [0], 0, len(piece), _COUNT.unpack_from
+def _whole_games(chunk: bytes, most: int) -> list[int]:
+    bounds, end, size, count_at = [0], 0, len(chunk), _COUNT.unpack_from
     for _ in range(most):
         if end + _EMPTY_GAME > size:
             break
-        end += _EMPTY_GAME + _ACTION_BYTES * count_at(piece, end)[0]
+        end += _EMPTY_GAME + _ACTION_BYTES * count_at(chunk, end)[0]
         if end > size:
             break
         bounds.append(end)

@@ -7,6 +7,8 @@ from typing import Any
 from fastapi import APIRouter, Request
 
 from plyforge.amazons import Advice, Move, Position, Side, Square, advise, territory
+from plyforge.amazons.agents.names import built_in_agents
+from plyforge.amazons.moves import LARGEST_SIZE
 from plyforge.web import limits
 from plyforge.web.agents import amazons_agent
 from plyforge.web.queues import queued
@@ -81,7 +83,7 @@ def board_fields(position: Position) -> dict[str, Any]:
 
 
 def search_seconds(choice: schemas.AmazonsAgent) -> float:
-    return 0 if choice.agent in ("greedy", "random") else choice.seconds
+    return choice.seconds if built_in_agents(LARGEST_SIZE).get(choice.agent, True) else 0
 
 
 def _is_slow(choice: schemas.AmazonsAgent) -> bool:

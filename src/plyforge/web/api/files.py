@@ -9,7 +9,7 @@ from plyforge.core.errors import InputError
 from plyforge.records.reading import open_records
 from plyforge.tiles.formats import statbin
 from plyforge.web import limits
-from plyforge.web.api.recorded import amazons_record, schema_of, stretch_of
+from plyforge.web.api.recorded import amazons_record, schema_of, tile_record
 from plyforge.web.queues import queued
 from plyforge.web.schemas.records import FileEntry, FileRequest, TileRecord
 
@@ -36,7 +36,7 @@ async def records_read(
     data = await request.body()
 
     def read() -> FileEntry:
-        file = statbin.closed(data) if len(data) == limits.LARGEST_FILE else data
+        file = statbin.trim_to_whole_games(data) if len(data) == limits.LARGEST_FILE else data
         entries = open_records(file, game, size, None).records(skip=index - 1)
         entry, more = next(entries, None), next(entries, None) is not None
         if entry is None:
@@ -54,8 +54,7 @@ async def records_write(request: Request, asked: FileRequest) -> Response:
 
     def write() -> bytes:
         given = asked.record
-        if isinstance(given, TileRecord):
-            return records.to_bytes([stretch_of(given).whole_game()], asked.format)
-        return records.to_bytes([amazons_record(given)], asked.format)
+        record = tile_record(given) if isinstance(given, TileRecord) else amazons_record(given)
+        return records.to_bytes([record], asked.format)
 
     return Response(await queued(request, write), media_type=_BYTES)

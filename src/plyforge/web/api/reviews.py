@@ -1,4 +1,4 @@
-"""Going through a recorded game: its positions, and an agent's view of its moves."""
+"""Going through a recorded game: its positions, and an agent's review of its moves."""
 
 import itertools
 from typing import Any
@@ -13,16 +13,15 @@ from plyforge.records.reading import AnyRecord
 from plyforge.web import limits
 from plyforge.web.agents import amazons_agent, tile_agent
 from plyforge.web.api.amazons import board_fields, search_seconds
-from plyforge.web.api.recorded import amazons_record, stretch_of
+from plyforge.web.api.recorded import amazons_record, tile_record
 from plyforge.web.queues import queued
 from plyforge.web.runs import runs_of
 from plyforge.web.schemas import records as schemas
 from plyforge.web.schemas.amazons import AmazonsBoard
 
-_QUICK_MOVES = 1000
 _TOO_LONG = (
     f"This review needs more than the limit of {limits.LONGEST_SEARCH:g} s. "
-    "Send the game in shorter stretches, or give a smaller budget."
+    "Send the game in shorter segments, or give a smaller budget."
 )
 
 router = APIRouter(tags=["Records"])
@@ -33,10 +32,11 @@ async def tiles_replay(request: Request, asked: schemas.TileReplayRequest) -> sc
     """Check a record, and list its boards."""
 
     def replay() -> schemas.TileReplay:
-        boards, rewards = zip(*stretch_of(asked.record).steps, strict=True)
-        return schemas.TileReplay(boards=[board.rows for board in boards], rewards=[*rewards[1:]])
+        record = tile_record(asked.record)
+        boards = [board.rows for board in record.boards]
+        return schemas.TileReplay(boards=boards, rewards=[*record.rewards])
 
-    return await queued(request, replay, slow=len(asked.record.moves) > _QUICK_MOVES)
+    return await queued(request, replay, slow=len(asked.record.moves) > limits.QUICK_REPLAY)
 
 
 @router.post("/amazons/replay")
@@ -55,11 +55,11 @@ async def amazons_replay(
 
 @router.post("/tiles/review")
 async def tiles_review(request: Request, asked: schemas.TileReviewRequest) -> schemas.Review:
-    """Value every move. A long game must come in stretches, each within the limit on time."""
-    _require_short(len(asked.record.moves) * (asked.seconds or 0))
+    """Value every move. A long game must come in segments, each within the limit on time."""
+    _check_time_limit(len(asked.record.moves) * (asked.seconds or 0))
 
     def review() -> schemas.Review:
-        record = stretch_of(asked.record)
+        record = tile_record(asked.record)
         return _review(record, tile_agent(runs_of(request), record.game, asked), asked.seed)
 
     return await queued(request, review, slow=True)
@@ -67,8 +67,8 @@ async def tiles_review(request: Request, asked: schemas.TileReviewRequest) -> sc
 
 @router.post("/amazons/review")
 async def amazons_review(request: Request, asked: schemas.AmazonsReviewRequest) -> schemas.Review:
-    """Value every move. A long game must come in stretches, each within the limit on time."""
-    _require_short((2 * len(asked.record.moves) + 1) * search_seconds(asked))
+    """Value every move. A long game must come in segments, each within the limit on time."""
+    _check_time_limit((2 * len(asked.record.moves) + 1) * search_seconds(asked))
 
     def review() -> schemas.Review:
         record = amazons_record(asked.record)
@@ -80,27 +80,16 @@ async def amazons_review(request: Request, asked: schemas.AmazonsReviewRequest) 
     return await queued(request, review, slow=True)
 
 
-def _require_short(seconds: float) -> None:
+def _check_time_limit(seconds: float) -> None:
     if seconds > limits.LONGEST_SEARCH:
         raise InputError(_TOO_LONG)
 
 
 def _review(record: AnyRecord, agent: Any, seed: int | None) -> schemas.Review:
-    def keep_time(progress: Progress) -> None:
+    def check_time(progress: Progress) -> None:
         if progress.fraction != 1:
-            _require_short(progress.seconds)
+            _check_time_limit(progress.seconds)
 
-    reviewed = records.review(record, agent, seed=seed, threads=1, progress=keep_time)
-    return schemas.Review(
-        moves=[
-            schemas.ReviewedMove(
-                played=str(move.played),
-                best=str(move.best),
-                loss=move.loss,
-                value=move.value,
-                accuracy=move.accuracy,
-                luck=move.luck,
-            )
-            for move in reviewed.moves
-        ]
-    )
+    reviewed = records.review(record, agent, seed=seed, threads=1, progress=check_time)
+    moves = (vars(m) | {"played": str(m.played), "best": str(m.best)} for m in reviewed.moves)
+    return schemas.Review(moves=[*map(schemas.ReviewedMove.model_validate, moves)])

@@ -70,9 +70,8 @@ async def tiles_advise(request: Request, asked: schemas.TileAdvise) -> schemas.T
         )
         for entry in advice.moves
     ]
-    return schemas.TileAdvice(
-        best=moves[0].move if moves else None, moves=moves, depth=advice.depth
-    )
+    best = moves[0].move if moves else None
+    return schemas.TileAdvice(best=best, moves=moves, depth=advice.depth)
 
 
 def game_of(rules: schemas.TileRules, size: str) -> Game:
