@@ -41,7 +41,7 @@ def test_watching_plays_the_game_that_eval_does(cli):
 def test_following_a_game_played_elsewhere(cli):
     result = play(cli, "aa1\nz9\nb2 8\nb2 4\nwc3\n", *START, "--manual-spawns")
     assert result.json["board"] == [[8, 4, 0], [0, 0, 0], [0, 0, 2]]
-    for text in ("Enter plays it", "a1 is not empty", "no cell of this board", "2 or 4, not 8"):
+    for text in ("Enter plays it", "a1 is not empty", "not a cell of this board", "2 or 4, not 8"):
         assert text in result.err
 
 

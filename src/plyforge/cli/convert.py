@@ -2,11 +2,14 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from plyforge.cli.options import Force, Json, RecordedGame, RecordedSize, Seed, Spawn, Threads
+
+if TYPE_CHECKING:
+    from plyforge.tiles import Compression
 
 _MODEL_SUFFIXES = (".safetensors", ".w")
 
@@ -51,6 +54,7 @@ def convert(
     """Write games or a model in another format, or compress a model."""
     from plyforge import InputError, records, tiles
     from plyforge.cli.output import say, say_json
+    from plyforge.cli.progress import showing_progress
     from plyforge.core.sources import Source
     from plyforge.records.reading import is_model
 
@@ -69,7 +73,18 @@ def convert(
     if suffix not in ("", *_MODEL_SUFFIXES):
         raise InputError(f"A model cannot be written as {out.suffix}. Use .safetensors or .w.")
     if compress:
-        _compress(source, out, max_size, games, seed, threads, force, as_json)
+        with showing_progress() as progress:
+            result = tiles.compress(
+                source,
+                out,
+                max_size=max_size or "20MB",
+                games=games,
+                seed=seed,
+                threads=threads,
+                force=force,
+                progress=progress,
+            )
+        _report_compression(result, out, as_json)
         return
     tiles.save_model(tiles.load_model(source), out, force=force)
     if as_json:
@@ -78,32 +93,10 @@ def convert(
         say(f"Saved {out}")
 
 
-def _compress(
-    source: Path,
-    out: Path,
-    max_size: str | None,
-    games: int,
-    seed: int | None,
-    threads: int | None,
-    force: bool,
-    as_json: bool,
-) -> None:
-    from plyforge import tiles
+def _report_compression(result: "Compression", out: Path, as_json: bool) -> None:
     from plyforge.cli.evaluate import evaluation_json, margin
     from plyforge.cli.output import say, say_json
-    from plyforge.cli.progress import showing_progress
 
-    with showing_progress() as progress:
-        result = tiles.compress(
-            source,
-            out,
-            max_size=max_size or "20MB",
-            games=games,
-            seed=seed,
-            threads=threads,
-            force=force,
-            progress=progress,
-        )
     before, after = result.before, result.after
     if as_json:
         tests = {"before": evaluation_json(before), "after": evaluation_json(after)}
@@ -113,5 +106,5 @@ def _compress(
     say(f"Weights     {result.weights_after:,} kept of {result.weights_before:,}")
     say(
         f"Mean score  {before.mean_score:,.0f} before and {after.mean_score:,.0f} after: "
-        f"{after.difference:+,.0f}{margin(after.difference_ci95)}, in {games:,} games each"
+        f"{after.difference:+,.0f}{margin(after.difference_ci95)}, in {after.games:,} games each"
     )

@@ -11,7 +11,7 @@ import typer
 
 from plyforge.cli.options import AMAZONS_AGENT_HELP, AmazonsName, Seed, Threads
 
-_USUAL_TIME = "1s"
+_DEFAULT_TIME = "1s"
 _LONGEST_LINE = 1 << 20
 
 
@@ -37,7 +37,7 @@ def engine(
 ) -> None:
     """Play Amazons for a referee or a GUI, on standard input and output."""
     if protocol.lower() == "sau":
-        sys.stderr = _Censored(sys.stderr)  # for good, as the last error comes after this returns
+        sys.stderr = _SauStderr(sys.stderr)  # permanent, as main() prints errors later
 
     from plyforge import amazons
     from plyforge.amazons.protocols.clock import ClockedAgent
@@ -50,14 +50,14 @@ def engine(
 
     protocol, seed = one_of("protocol", protocol, SIZES), choose_seed(seed)
     if agent is None and time is None and game_time is None:
-        time = _USUAL_TIME
+        time = _DEFAULT_TIME
     per_move, per_game = (None if at is None else parse_duration(at) for at in (time, game_time))
     with result_only():
         player = amazons.make_agent(agent or "best", SIZES[protocol], threads=threads, seed=seed)
     try:
         with result_only():
             clocked = ClockedAgent(player, per_move, per_game, seed)
-        gc.freeze()  # a sweep through all that is loaded would take a good part of a move's time
+        gc.freeze()  # a full garbage collection would take much of a move's time
         _serve((BotzoneSession if protocol == BOTZONE else SauSession)(clocked).respond)
     finally:
         with result_only():
@@ -83,7 +83,7 @@ def _serve(respond: Callable[[str], list[str] | None]) -> None:
             say("\n".join(answers))
 
 
-class _Censored(io.TextIOBase):
+class _SauStderr(io.TextIOBase):
     """An SAU GUI reads standard error too, and takes the word `move` anywhere for a move."""
 
     def __init__(self, stream: TextIO) -> None:

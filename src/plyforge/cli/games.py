@@ -32,14 +32,14 @@ def any_game(game: str) -> str:
 
 
 def tile_game(context: typer.Context, game: str) -> str:
-    return _served(context, any_game(game), FOR_TILES)
+    return _require_family(context, any_game(game), FOR_TILES)
 
 
 def amazons_game(context: typer.Context, game: str) -> str:
-    return _served(context, any_game(game), FOR_AMAZONS)
+    return _require_family(context, any_game(game), FOR_AMAZONS)
 
 
-def _served(context: typer.Context, game: str, family: str) -> str:
+def _require_family(context: typer.Context, game: str, family: str) -> str:
     if _family(game) != family:
         command = context.command_path.partition(" ")[2]
         instead = _INSTEAD.get(str(context.info_name), "")
@@ -60,11 +60,11 @@ class BothFamilies(TyperCommand):
             title = f"{parameter.param_type_name.capitalize()}s"
             if family := getattr(parameter, "rich_help_panel", None):
                 title += f" for {family}"
-            if record := parameter.get_help_record(ctx):
-                sections.setdefault(title, []).append(record)
-        for title, records in sections.items():
+            if row := parameter.get_help_record(ctx):
+                sections.setdefault(title, []).append(row)
+        for title, rows in sections.items():
             with formatter.section(title):
-                formatter.write_dl(records)
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: Any) -> Any:
         game = ctx.params["game"]

@@ -22,8 +22,8 @@ def judge(
         str,
         typer.Option(
             metavar="SPAWNER",
-            help="Who placed the tiles. With evil their cells are not tested, and with "
-            "evil:tile=choose nor are their odds.",
+            help="Who placed the tiles. evil skips the test of their cells, and "
+            "evil:tile=choose also that of their odds.",
         ),
     ] = "random",
     size: RecordedSize = None,
@@ -56,13 +56,13 @@ def _report(verdict: "Verdict") -> None:
     say(f"Games       {verdict.games:,} of {verdict.game}, in the format {verdict.format}")
     say(f"Moves       {verdict.moves:,}")
     if verdict.mean_score is not None:
-        sound = ", in the games without a fault" if verdict.bad_games else ""
-        say(f"Mean score  {verdict.mean_score:,.2f}{sound}")
+        scope = ", in the games without a fault" if verdict.bad_games else ""
+        say(f"Mean score  {verdict.mean_score:,.2f}{scope}")
         say(f"Best score  {verdict.max_score:,}")
     if verdict.moves_per_second:
         say(f"Speed       {verdict.moves_per_second:,.0f} moves/s, by the file's own times")
     if rate := verdict.false_alarm_rate:
-        say(f"Spawns      held to {verdict.spawn}; at most 1 honest file in {1 / rate:,.0f} fails")
+        say(f"Spawns      tested for {verdict.spawn}; at most 1 fair file in {1 / rate:,.0f} fails")
     say()
     shown = [problem for problem in verdict.problems if problem.game is not None][:_MOST_SHOWN]
     unfair = [problem for problem in verdict.problems if problem.game is None]

@@ -28,12 +28,12 @@ from plyforge.cli import (
 from plyforge.cli.advise.command import advise
 from plyforge.cli.games import BothFamilies
 from plyforge.cli.play.command import play
-from plyforge.cli.shell import JoiningFens, open_closed_streams
+from plyforge.cli.shell import FenJoiningGroup, open_closed_streams
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 app = typer.Typer(
-    cls=JoiningFens,
+    cls=FenJoiningGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -65,7 +65,7 @@ def match(
     if position is not None:
         start = read_position(position, size, agent=a if required_size(a) else b)
     try:
-        with showing_progress() as progress, _ending_as_on_ctrl_c():
+        with showing_progress() as progress, _interrupt_on_signals():
             result = amazons.match(
                 a,
                 b,
@@ -97,8 +97,8 @@ def match(
 
 
 @contextlib.contextmanager
-def _ending_as_on_ctrl_c() -> Iterator[None]:
-    """When killed or hung up on, still save the games and end the other programs."""
+def _interrupt_on_signals() -> Iterator[None]:
+    """Treat SIGTERM and SIGHUP as Ctrl-C, to save the games and end the other programs."""
     signals = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     fatal = [number for number in signals if signal.getsignal(number) == signal.SIG_DFL]
     for number in fatal:

@@ -17,7 +17,7 @@ Size = Annotated[
     typer.Option(metavar="RxC", help="Rows by columns, from 2x2 to 5x5.  [default: 4x4]"),
 ]
 AmazonsSize = Annotated[
-    str | None, typer.Option(metavar="N", help="The board's side, from 4 to 10.  [default: 10]")
+    str | None, typer.Option(metavar="N", help="The board's size, from 4 to 10.  [default: 10]")
 ]
 AnySize = Annotated[
     str | None,

@@ -20,7 +20,7 @@ from plyforge.core.textio import printable
 
 class _Messages(Console):
     def on_broken_pipe(self) -> None:
-        """Carry on unheard. Ctrl-C ends a `| tee` too, and the run has yet to be saved."""
+        """Keep running silently: Ctrl-C also ends a `| tee`, and the run must still be saved."""
         self.quiet = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
@@ -31,7 +31,7 @@ messages = _Messages(stderr=True, **_PLAIN)
 
 
 def say(text: str = "") -> None:
-    _write(printable(text))
+    say_verbatim(f"{printable(text)}\n", sys.stdout)
 
 
 def tell(text: str) -> None:
@@ -39,18 +39,14 @@ def tell(text: str) -> None:
 
 
 def say_json(result: Mapping[str, Any]) -> None:
-    _write(json.dumps(result, allow_nan=False))
-
-
-def _write(line: str) -> None:
-    say_verbatim(f"{line}\n", sys.stdout)
+    say_verbatim(f"{json.dumps(result, allow_nan=False)}\n", sys.stdout)
 
 
 def say_verbatim(text: str, out: TextIO) -> None:
     """For text of our own, with its tabs and line ends."""
     try:
         print(text, end="", file=out, flush=True)
-    except BrokenPipeError:  # the reader has seen enough, which is no failure of the command
+    except BrokenPipeError:  # the reader has closed the pipe, which is not an error
         os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
 
 
@@ -65,12 +61,12 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: in
 
 
 def say_drawing(drawing: Table | Text) -> None:
-    """In a file or a pipe, nothing is coloured or folded."""
+    """In a file or a pipe, nothing is coloured or wrapped."""
     screen = Console(width=None if sys.stdout.isatty() else 10_000, **_PLAIN)
     with screen.capture() as capture:
         screen.print(drawing)
     for line in capture.get().splitlines():
-        _write(line.rstrip())
+        say_verbatim(f"{line.rstrip()}\n", sys.stdout)
 
 
 def shell_word(text: object) -> str:
@@ -91,8 +87,8 @@ class _Notices(logging.Handler):
         super().__init__()
         self._shown: set[str] = set()
 
-    def emit(self, record: logging.LogRecord) -> None:
-        if (text := record.getMessage()) not in self._shown:
+    def emit(self, entry: logging.LogRecord) -> None:
+        if (text := entry.getMessage()) not in self._shown:
             self._shown.add(text)
             tell(text)
 

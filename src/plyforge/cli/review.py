@@ -100,12 +100,12 @@ def _report(result: "Review", worst: int) -> None:
     if result.luck is not None:
         say(f"Luck        the new tiles beat {result.luck:.1%} of the possible ones; 50% is fair")
     for move in result.worst(worst):
-        advice = f"{move.played}, and {move.best} was best"
+        advice = f"{move.played}, but {move.best} was best"
         if move.side is None:
             say(f"\nMove {move.number:,} was {advice}: a loss of {move.loss:,.1f}")
             say(str(move.position))
         else:
-            chances = f"{move.value:.0%} to win, and not {move.value + move.loss:.0%}"
+            chances = f"{move.value:.0%} to win, instead of {move.value + move.loss:.0%}"
             say(f"\nMove {move.number} by {move.side.title()} was {advice}: {chances}")
             say_drawing(draw(move.position, None, move_marks(move.played)))
             say(move.position.fen)

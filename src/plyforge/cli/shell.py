@@ -1,4 +1,4 @@
-"""Undoing what a shell may do to a command: part a FEN into words, or close a stream."""
+"""Undoing what a shell may do to a command: split a FEN into words, or close a stream."""
 
 import os
 import re
@@ -12,7 +12,7 @@ _TURN = re.compile(r"(?i)w|b|white|black")
 _FURTHER_FIELD = re.compile(r"-|\d+")  # as in `w - - 0 1`
 
 
-class JoiningFens(TyperGroup):
+class FenJoiningGroup(TyperGroup):
     """Reads a FEN that was given without quotes as the one argument that it is."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -27,7 +27,7 @@ class JoiningFens(TyperGroup):
 
 
 def open_closed_streams() -> None:
-    """Python leaves a closed stream as None. Make it one that is empty, or that nobody reads."""
+    """Python leaves a closed stream as None. Replace it with the null device."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 (it lasts until the exit)

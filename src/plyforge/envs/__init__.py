@@ -1,4 +1,4 @@
-"""Gymnasium and PettingZoo environments. Importing this package registers the former."""
+"""Gymnasium and PettingZoo environments. Importing this package registers Gymnasium's."""
 
 from plyforge.core.extras import require_extra
 

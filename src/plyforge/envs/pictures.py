@@ -1,4 +1,4 @@
-"""Boards as RGB arrays, [height, width, 3]. Their sides are even, as video encoders want."""
+"""Boards as RGB arrays, [height, width, 3]. Both sizes are even, as video encoders need."""
 
 import functools
 from collections.abc import Collection
@@ -26,7 +26,7 @@ _OVERSAMPLING = 3  # Pillow draws curves with hard edges
 
 def draw_tiles(board: Board, caption: str) -> U8:
     game, pitch = board.game, _TILE + _GAP
-    image = _sheet(game.columns * pitch + _GAP, game.rows * pitch + _GAP, _FRAME, caption)
+    image = _canvas(game.columns * pitch + _GAP, game.rows * pitch + _GAP, _FRAME, caption)
     for cell, (rank, face) in enumerate(zip(board.ranks, board.faces, strict=True)):
         row, column = divmod(cell, game.columns)
         image.paste(_tile(rank, face), (_GAP + column * pitch, _HEADER + _GAP + row * pitch))
@@ -41,8 +41,8 @@ def draw_amazons(
     marked: Collection[Square],
     caption: str,
 ) -> U8:
-    side = size * _SQUARE
-    image = _sheet(side + 2 * _MARGIN, side + _MARGIN, _PAPER, caption)
+    span = size * _SQUARE
+    image = _canvas(span + 2 * _MARGIN, span + _MARGIN, _PAPER, caption)
     pieces = {"white": white, "black": black, "arrow": arrows}
     for file, rank in np.ndindex(size, size):
         square = Square(file, rank)
@@ -53,12 +53,12 @@ def draw_amazons(
     pen = ImageDraw.Draw(image)
     for line in range(size):
         middle = (line + 0.5) * _SQUARE
-        pen.text((_MARGIN + middle, _HEADER + side + 11), FILES[line], _INK, _font(14), "mm")
-        pen.text((_MARGIN / 2, _HEADER + side - middle), str(line + 1), _INK, _font(14), "mm")
+        pen.text((_MARGIN + middle, _HEADER + span + 11), FILES[line], _INK, _font(14), "mm")
+        pen.text((_MARGIN / 2, _HEADER + span - middle), str(line + 1), _INK, _font(14), "mm")
     return np.array(image)
 
 
-def _sheet(width: int, height: int, colour: str, caption: str) -> Image.Image:
+def _canvas(width: int, height: int, colour: str, caption: str) -> Image.Image:
     """A blank area under a caption."""
     image = Image.new("RGB", (width, _HEADER + height), colour)
     pen = ImageDraw.Draw(image)
@@ -73,27 +73,27 @@ def _tile(rank: int, face: int) -> Image.Image:
         colour, ink = (_EMPTY, *_PALE)[rank], _INK
     else:
         colour, ink = _DEEP[(rank - len(_PALE) - 1) % len(_DEEP)], "white"
-    side = _TILE * _OVERSAMPLING
-    image = Image.new("RGB", (side, side), _FRAME)
+    span = _TILE * _OVERSAMPLING
+    image = Image.new("RGB", (span, span), _FRAME)
     pen = ImageDraw.Draw(image)
-    pen.rounded_rectangle((0, 0, side - 1, side - 1), side // 10, colour)
+    pen.rounded_rectangle((0, 0, span - 1, span - 1), span // 10, colour)
     if face:
-        font = _fitted(str(face), 0.85 * side, side * 9 // 20)
-        pen.text((side / 2, side / 2), str(face), ink, font, "mm")
+        font = _fitted(str(face), 0.85 * span, span * 9 // 20)
+        pen.text((span / 2, span / 2), str(face), ink, font, "mm")
     return image.reduce(_OVERSAMPLING)
 
 
 @functools.cache
 def _square(ground: str, piece: str | None) -> Image.Image:
-    side = _SQUARE * _OVERSAMPLING
-    image = Image.new("RGB", (side, side), ground)
+    span = _SQUARE * _OVERSAMPLING
+    image = Image.new("RGB", (span, span), ground)
     pen = ImageDraw.Draw(image)
     if piece == "arrow":
-        near, far = 0.27 * side, 0.73 * side
+        near, far = 0.27 * span, 0.73 * span
         for ends in ((near, near, far, far), (near, far, far, near)):
-            pen.line(ends, _ARROW, side // 8)
+            pen.line(ends, _ARROW, span // 8)
     elif piece:
-        pen.ellipse((0.14 * side, 0.14 * side, 0.86 * side, 0.86 * side), piece, _INK, side // 30)
+        pen.ellipse((0.14 * span, 0.14 * span, 0.86 * span, 0.86 * span), piece, _INK, span // 30)
     return image.reduce(_OVERSAMPLING)
 
 

@@ -17,7 +17,7 @@ _FAIR_SPREAD = 1.96 / 12**0.5  # 95% of a fair spawn's luck, which is about unif
 
 def plot_review(review: Review, out: PathLike) -> Path:
     """Draw the game's value, each move's loss and, for tiles, the luck so far."""
-    from matplotlib.figure import Figure  # here, so that only plotting pays for it
+    from matplotlib.figure import Figure  # slow to import
 
     path = picture_path(out)
     if not review.moves:
@@ -52,8 +52,8 @@ def _chances(axes: Any, review: Review) -> str:
     axes.plot(_numbers(review), chances, color="0.2", linewidth=1.2)
     for side in ("white", "black"):
         leads = [(chance > 0.5) == (side == "white") for chance in chances]
-        look = {"color": _SIDE_COLOURS[side], "alpha": 0.3, "linewidth": 0, "interpolate": True}
-        axes.fill_between(_numbers(review), chances, 0.5, where=leads, **look)
+        style = {"color": _SIDE_COLOURS[side], "alpha": 0.3, "linewidth": 0, "interpolate": True}
+        axes.fill_between(_numbers(review), chances, 0.5, where=leads, **style)
     axes.set_ylim(-0.02, 1.02)
     axes.yaxis.set_major_formatter("{x:.0%}")
     return "White's chance to win"
@@ -78,8 +78,8 @@ def _losses(axes: Any, review: Review) -> str:
         text = f"{move.number:,}"
         room = _DIGIT_WIDTH * len(text) * len(review.moves)
         if all(abs(move.number - other) > room for other in labelled):
-            look = {"textcoords": "offset points", "ha": "center", "fontsize": 9}
-            axes.annotate(text, (move.number, move.loss), (0, 3), **look)
+            style = {"textcoords": "offset points", "ha": "center", "fontsize": 9}
+            axes.annotate(text, (move.number, move.loss), (0, 3), **style)
             labelled.append(move.number)
     axes.set_ylim(0, 1.15 * max(move.loss for move in review.moves) or 1)
     axes.yaxis.set_major_formatter("{x:.0%}" if review.game == AMAZONS else "{x:,.0f}")
@@ -93,4 +93,4 @@ def _luck(axes: Any, review: Review) -> str:
     spread = [_FAIR_SPREAD * number**0.5 for number in numbers]
     axes.fill_between(numbers, [-edge for edge in spread], spread, color="0.5", alpha=0.15, lw=0)
     axes.plot(numbers, list(itertools.accumulate(gains)), color="C2", linewidth=1.2)
-    return "Luck of the spawns so far; fair ones are mostly in the band"
+    return "Cumulative luck; fair spawns mostly stay in the band"

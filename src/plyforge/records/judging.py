@@ -39,6 +39,6 @@ def judge(
         else:
             moves += len(entry.moves)
             if entry.winner and not entry.reason and entry.final.winner is entry.winner.other:
-                notify(f"Game {games} names as its winner the side that is left with no move.")
+                notify(f"Game {games} gives the win to the side that has no move left.")
     seconds = time.perf_counter() - began
     return Verdict(AMAZONS, file.format, games, moves, faults.count, (*faults.problems,), seconds)

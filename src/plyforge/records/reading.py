@@ -1,4 +1,4 @@
-"""Telling from its contents what a file holds, and reading its games."""
+"""Detecting a file's format from its contents, and reading its games."""
 
 import itertools
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _HEAD_BYTES = 4096
 
 
 class AmazonsFile:
-    """An open file, whose games can be gone through any number of times."""
+    """An open file, whose games can be iterated any number of times."""
 
     def __init__(self, source: Source, size: str | None) -> None:
         self.name, self._size = source.name, size
@@ -44,7 +44,7 @@ class AmazonsFile:
 
 
 def is_model(source: Source) -> bool:
-    """Ours, or TDL2048+'s. Safetensors starts with its head's length, then JSON."""
+    """Ours, or TDL2048+'s. Safetensors starts with its header's length, then JSON."""
     head = source.head(11)
     # A first game of 8,827 actions would start the same, but zeros would follow.
     return (head[4:10] == b'\0\0\0\0{"' and head[10:] != b"\0") or is_tdl(head)
@@ -59,7 +59,7 @@ def open_records(
     if not source.size:
         raise InputError(f"{source.name} is empty.")
     if is_model(source):
-        raise InputError(f"{source.name} is a model, and not a file of games.")
+        raise InputError(f"{source.name} is a model, not a file of games.")
     if format_of(source):
         if game == AMAZONS:
             raise InputError(f"{source.name} holds tile games, not Amazons. Leave out --game.")
@@ -77,7 +77,7 @@ def read(
     size: str | None = None,
     spawn: str | None = None,
 ) -> Iterator[AnyRecord | Problem]:
-    """One entry for each game of a file, in order: its record, or the `Problem` that spoils it.
+    """One entry for each game of a file, in order: its record, or else its `Problem`.
 
     `source` is a path or the file's bytes. `game`, `size` and `spawn` are needed only where the
     file does not show them. An unfinished game is a record like any other.

@@ -1,4 +1,4 @@
-"""Writing games in any format of theirs, and converting files."""
+"""Writing games in any of their formats, and converting files."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -68,10 +68,8 @@ def convert(
         format = to or collection.format_for(path, good, file.format)
         name, format = AMAZONS, one_of(_OF_AMAZONS, format, collection.WRITERS)
     else:
-        name, format = (
-            file.game.name,
-            one_of(_OF_TILES, to or files.format_for(path), files.FORMATS),
-        )
+        format = to or files.format_for(path)
+        name, format = file.game.name, one_of(_OF_TILES, format, files.FORMATS)
     prepare_output(path)
     with replacing(path) as (draft,), draft.open("wb") as stream:
         if isinstance(file, AmazonsFile):

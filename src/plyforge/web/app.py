@@ -1,4 +1,4 @@
-"""The application: the API, the page's files, and the guard before both."""
+"""The application: the API, the page's files, and the middleware that guards both."""
 
 import mimetypes
 from pathlib import Path
@@ -24,7 +24,7 @@ def create_app(runs: Path, hosts: Hosts) -> FastAPI:
         version=plyforge.__version__,
         summary="Rules, agents and reviews for 2048, 2584 and the Game of the Amazons.",
         description="The server keeps no game: each request carries its position. "
-        "Answers may gain keys, so ignore those that you do not know.",
+        "Responses may gain keys, so ignore those that you do not know.",
         docs_url=None,  # FastAPI's own viewers load their scripts from the network
         redoc_url=None,
         separate_input_output_schemas=False,
@@ -39,7 +39,7 @@ def create_app(runs: Path, hosts: Hosts) -> FastAPI:
     async def page() -> FileResponse:
         return FileResponse(STATIC / "index.html")
 
-    # Windows may call it plain text, which a browser refuses to run as a module.
+    # Windows may map .js to text/plain, which a browser refuses to run as a module.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_middleware(Guard, hosts=hosts, upload_path=API + files.UPLOAD_PATH)

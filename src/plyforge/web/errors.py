@@ -1,4 +1,4 @@
-"""Every refusal is a status and one message: `{"detail": "..."}`."""
+"""Every error response is a status and one message: `{"detail": "..."}`."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from plyforge.core.errors import PlyforgeError, ResourceError, quote
 from plyforge.web.schemas.common import ErrorBody
 
-_OPTION = re.compile(r"--(game|size|spawn)\b")  # of the command line; here they are fields
+_OPTION = re.compile(r"--(game|size|spawn)\b")  # command-line options, which are fields here
 _MEANINGS = {
     "4XX": "A foreign Host or Origin (403), an unknown name (404), or too large a body (413).",
     "422": "The request is not valid, or asks for more than a limit allows.",
@@ -31,8 +31,8 @@ def error_response(status: int, message: str) -> Response:
 
 def add_error_handlers(app: FastAPI, runs: Path) -> None:
     @app.exception_handler(PlyforgeError)
-    async def refused(request: Request, error: PlyforgeError) -> Response:
-        message = str(error).replace(f"{runs}{os.sep}", "")  # where the folder lies is private
+    async def library_error(request: Request, error: PlyforgeError) -> Response:
+        message = str(error).replace(f"{runs}{os.sep}", "")  # do not reveal the folder's path
         message = _OPTION.sub(r"'\1'", message)
         return error_response(503 if isinstance(error, ResourceError) else 422, message)
 
@@ -44,13 +44,13 @@ def add_error_handlers(app: FastAPI, runs: Path) -> None:
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         if error.body is not None and not isinstance(error.body, dict):
             return error_response(422, "Send one JSON object, with Content-Type: application/json.")
-        return error_response(422, _first_fault(error.errors()))
+        return error_response(422, _validation_message(error.errors()))
 
 
-def _first_fault(faults: Sequence[Mapping[str, Any]]) -> str:
+def _validation_message(errors: Sequence[Mapping[str, Any]]) -> str:
     """A field that takes two types fails once for each; the one that got further says more."""
-    fault = max(faults, key=lambda fault: (not fault["type"].endswith("_type"), len(fault["loc"])))
+    error = max(errors, key=lambda error: (not error["type"].endswith("_type"), len(error["loc"])))
     # Pydantic names a union's branch in the path too, as in `list[int]` or `constrained-str`.
-    steps = [str(step) for step in fault["loc"][1:]]
-    field = ".".join(step for step in steps if step.replace("_", "").isalnum()) or fault["loc"][0]
-    return f"{quote(field)}: {fault['msg'][:300]}."
+    steps = [str(step) for step in error["loc"][1:]]
+    field = ".".join(step for step in steps if step.replace("_", "").isalnum()) or error["loc"][0]
+    return f"{quote(field)}: {error['msg'][:300]}."

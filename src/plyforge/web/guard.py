@@ -1,4 +1,4 @@
-"""What every request must pass first: a Host of ours, no foreign Origin, a body within limits."""
+"""Middleware that checks each request's Host, its Origin and the size of its body."""
 
 import asyncio
 import ipaddress
@@ -27,8 +27,8 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Hosts:
-    """The names that this server answers to. A stranger's name that resolves to it is not one,
-    or any web page could reach it by DNS rebinding."""
+    """The host names that this server accepts. Any other name is refused even if it resolves to
+    this machine, since a web page could otherwise reach the server by DNS rebinding."""
 
     given: str = "localhost"
     exposed: bool = False  # bound to more than loopback

@@ -31,7 +31,7 @@ def listen(host: str, port: int) -> socket.socket:
             f"Cannot listen on {quote(host)}, port {port}: {os.strerror(error.errno or 0)}. "
             "Give another --host or --port."
         ) from None
-    # Connections inherit it. Otherwise an answer's body waits 40 ms for its head to be confirmed.
+    # Connections inherit it. Without it, Nagle's algorithm delays each response by 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -42,7 +42,7 @@ def is_exposed(listener: socket.socket) -> bool:
 
 
 def url_of(listener: socket.socket) -> str:
-    """Where a browser on this machine finds it."""
+    """The server's URL for a browser on this machine."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

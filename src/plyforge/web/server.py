@@ -11,7 +11,7 @@ from plyforge.web.guard import Hosts
 
 
 def warm_up() -> None:
-    """Compile and load what the first moves need, so that no request's clock pays for it."""
+    """Compile and load what the first moves need, so that it takes no request's search time."""
     board = tiles.Board("2048")  # 2584 shares its kernels, and its network loads on first use
     board = board.place(*tiles.make_spawner(board.game).place(board))
     tiles.advise(board, "best:depth=1", threads=1)

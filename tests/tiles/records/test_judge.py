@@ -90,10 +90,10 @@ def test_unfair_cells_fail(pick, cause):
         ("0111#U", 1, "slide up is illegal"),
         (f"{OPENING}#LC1", 4, "cell 12, which is full"),
         (f"{OPENING}#LA3", 4, "wrong tile spawns: 8, and not 2 or 4"),
-        (f"{OPENING}#L[8]A1", 4, "recorded reward is 8, and the true reward is 0"),
-        (f"{OPENING}A1", 4, "a slide is due, and a spawn comes"),
-        (f"{OPENING}#L#L", 4, "a spawn is due, and a slide comes"),
-        (f"{OPENING}#X", None, "line 2 cannot be read: after 8 actions comes '#X'"),
+        (f"{OPENING}#L[8]A1", 4, "recorded reward is 8, but the true reward is 0"),
+        (f"{OPENING}A1", 4, "expected a slide, but found a spawn"),
+        (f"{OPENING}#L#L", 4, "expected a spawn, but found a slide"),
+        (f"{OPENING}#X", None, "line 2 cannot be read: '#X', after 8 actions, is not"),
     ],
 )
 def test_a_fault_is_placed_and_the_rest_are_read(actions, move, cause):

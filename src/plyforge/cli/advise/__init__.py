@@ -1,1 +1,1 @@
-"""`plyforge advise`: an agent's view of one position."""
+"""`plyforge advise`: ranking the moves of one position."""

@@ -48,7 +48,7 @@ def _by(entry: MoveAdvice) -> str:
 def _chance(entry: MoveAdvice) -> str:
     if entry.value is None:
         return ""
-    # Only a proof may read as certain.
+    # Show 0% or 100% only for a proven result.
     return f"{entry.value:.0%}" if entry.proven else f"{min(max(entry.value, 0.001), 0.999):.1%}"
 
 

@@ -58,7 +58,7 @@ class TilesEnv(gymnasium.Env[U8, Any]):
     ) -> tuple[U8, dict[str, Any]]:
         """Deal two tiles, or start from `options["position"]`.
 
-        The episodes after `reset(seed=s)` meet the spawns of the games of `evaluate(seed=s)`.
+        The episodes after `reset(seed=s)` get the same spawns as the games of `evaluate(seed=s)`.
         """
         start = task.starting_board(self.game, options)
         super().reset(seed=task.checked_seed(seed))
@@ -70,7 +70,7 @@ class TilesEnv(gymnasium.Env[U8, Any]):
         open_stream(self._stream, seed % task.SEEDS, self._episodes)
         self._episodes += 1
         self._score, self._ended = 0, False
-        self._stand_on(start or self._spawned(self._spawned(Board(self.game))))
+        self._set_board(start or self._spawned(self._spawned(Board(self.game))))
         return self._report(illegal=False)
 
     def step(self, action: Any) -> tuple[U8, float, bool, bool, dict[str, Any]]:
@@ -83,7 +83,7 @@ class TilesEnv(gymnasium.Env[U8, Any]):
         if not illegal:
             after, reward = self._outcomes[move]
             self._score += reward
-            self._stand_on(self._spawned(after))
+            self._set_board(self._spawned(after))
         self._ended = self._ends_on_illegal if illegal else not self._outcomes
         observation, info = self._report(illegal)
         return observation, float(reward), self._ended, False, info
@@ -102,7 +102,7 @@ class TilesEnv(gymnasium.Env[U8, Any]):
         spawn_on_board(general_mechanics(self.game), cells, self._stream)
         return from_bytes(self.game, cells)
 
-    def _stand_on(self, board: Board) -> None:
+    def _set_board(self, board: Board) -> None:
         self._board, self._outcomes = board, board.afterstates()
 
     def _report(self, illegal: bool) -> tuple[U8, dict[str, Any]]:

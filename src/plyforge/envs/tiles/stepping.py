@@ -27,7 +27,7 @@ class Episodes(NamedTuple):
 
     boards: U8  # [board, cell]
     afters: U8  # [board, move, cell]: worked out for the mask, and kept for the next step
-    gains: I64  # [board, move]: the slide's reward, or ILLEGAL
+    slide_rewards: I64  # [board, move]: the slide's reward, or ILLEGAL
     seeds: I64
     begun: I64  # episodes since the seed was set
     streams: U64  # [board, 1]
@@ -46,7 +46,7 @@ def new_episodes(count: int) -> Episodes:
     return Episodes(
         boards=np.zeros((count, BOARD_BYTES), np.uint8),
         afters=np.zeros((count, 4, BOARD_BYTES), np.uint8),
-        gains=np.zeros((count, 4), np.int64),
+        slide_rewards=np.zeros((count, 4), np.int64),
         seeds=np.zeros(count, np.int64),
         begun=np.zeros(count, np.int64),
         streams=np.zeros((count, 1), np.uint64),
@@ -62,14 +62,14 @@ def new_episodes(count: int) -> Episodes:
 
 
 @inline
-def _survey(game: Mechanics, episodes: Episodes, index: int) -> bool:
+def _update_slides(game: Mechanics, episodes: Episodes, index: int) -> bool:
     """Work out a new board's slides, and return whether any is legal."""
-    board, gains = episodes.boards[index], episodes.gains[index]
-    slide_all(game, board, episodes.afters[index], gains)
+    board, slide_rewards = episodes.boards[index], episodes.slide_rewards[index]
+    slide_all(game, board, episodes.afters[index], slide_rewards)
     alive = False
     for move in range(4):
-        episodes.masks[index, move] = gains[move] != ILLEGAL
-        alive |= gains[move] != ILLEGAL
+        episodes.masks[index, move] = slide_rewards[move] != ILLEGAL
+        alive |= slide_rewards[move] != ILLEGAL
     episodes.max_tiles[index] = game.faces[unsigned(top_rank(board))]
     return alive
 
@@ -91,7 +91,7 @@ def begin_episodes(game: Mechanics, episodes: Episodes, chosen: Flags, dealing: 
     for index in range(len(chosen)):
         if chosen[index]:
             _begin(game, episodes, unsigned(index), dealing)
-            _survey(game, episodes, unsigned(index))
+            _update_slides(game, episodes, unsigned(index))
 
 
 @kernel
@@ -104,22 +104,23 @@ def step_episodes(
         if episodes.terminated[index] or episodes.truncated[index]:
             _begin(game, episodes, index, True)
             continue
-        gain = episodes.gains[index, move]
-        episodes.illegal[index] = gain == ILLEGAL
-        if gain == ILLEGAL:
+        reward = episodes.slide_rewards[index, move]
+        episodes.illegal[index] = reward == ILLEGAL
+        if reward == ILLEGAL:
             episodes.rewards[index] = 0
             episodes.terminated[index] = ends_on_illegal
         else:
             board = episodes.boards[index]
             copy_board(episodes.afters[index, move], board)
             spawn(game, board, next_bits(episodes.streams[index]))
-            episodes.rewards[index] = gain
-            episodes.scores[index] += gain
+            episodes.rewards[index] = reward
+            episodes.scores[index] += reward
         episodes.steps[index] += 1
         episodes.truncated[index] = episodes.steps[index] == step_limit
     # In a loop of its own, the boards' reads of the row table overlap.
     for number in range(len(actions)):
-        episodes.terminated[unsigned(number)] |= not _survey(game, episodes, unsigned(number))
+        index = unsigned(number)
+        episodes.terminated[index] |= not _update_slides(game, episodes, index)
 
 
 @kernel

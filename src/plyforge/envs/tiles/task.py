@@ -86,5 +86,5 @@ def frame(mode: str | None, metadata: dict[str, Any], board: Board, score: int) 
 
 @functools.lru_cache(maxsize=64)
 def _depth(game: Game) -> int:
-    """The one-hot planes. Only a starting position can lead past the last one's rank."""
+    """How many one-hot planes there are. Only a custom start can lead to a larger rank."""
     return highest_rank(game) + 1

@@ -72,7 +72,7 @@ class TilesVectorEnv(Picklable, VectorEnv[U8, Any, Any]):
         self.observation_space = batch_space(seen, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._episodes = new_episodes(self.num_envs)
-        self._everyone = np.ones(self.num_envs, np.bool_)
+        self._all_boards = np.ones(self.num_envs, np.bool_)
         self._has_begun = False
 
     def reset(
@@ -141,7 +141,7 @@ class TilesVectorEnv(Picklable, VectorEnv[U8, Any, Any]):
         return self._episodes.terminated | self._episodes.truncated
 
     def _chosen(self, options: Mapping[str, Any] | None) -> Flags:
-        given = checked_options(options).get("reset_mask", self._everyone)
+        given = checked_options(options).get("reset_mask", self._all_boards)
         if not (
             isinstance(given, np.ndarray)
             and (given.dtype, given.shape) == (np.bool_, (self.num_envs,))
@@ -165,7 +165,7 @@ class TilesVectorEnv(Picklable, VectorEnv[U8, Any, Any]):
     def _observations(self) -> U8:
         return task.observe(self.game, self._observation, self._episodes.boards)
 
-    def _facts(self) -> dict[str, NDArray[Any]]:
+    def _fields(self) -> dict[str, NDArray[Any]]:
         episodes = self._episodes
         return {
             "action_mask": episodes.masks,
@@ -175,7 +175,8 @@ class TilesVectorEnv(Picklable, VectorEnv[U8, Any, Any]):
         }
 
     def _infos(self) -> dict[str, Any]:
-        return _marked({key: fact.copy() for key, fact in self._facts().items()}, self._everyone)
+        copies = {key: array.copy() for key, array in self._fields().items()}
+        return _masked(copies, self._all_boards)
 
     def _finals(self, ended: Flags) -> dict[str, Any]:
         """The last observations and infos of the episodes that have just ended."""
@@ -185,13 +186,13 @@ class TilesVectorEnv(Picklable, VectorEnv[U8, Any, Any]):
         for index, observation in zip(indices.tolist(), last, strict=True):
             observations[index] = observation
         infos = {}
-        for key, fact in self._facts().items():
-            infos[key] = np.zeros(fact.shape, fact.dtype)
-            infos[key][indices] = fact[indices]
-        return _marked({"final_obs": observations, "final_info": _marked(infos, ended)}, ended)
+        for key, array in self._fields().items():
+            infos[key] = np.zeros(array.shape, array.dtype)
+            infos[key][indices] = array[indices]
+        return _masked({"final_obs": observations, "final_info": _masked(infos, ended)}, ended)
 
 
-def _marked(infos: dict[str, Any], present: Flags) -> dict[str, Any]:
+def _masked(infos: dict[str, Any], present: Flags) -> dict[str, Any]:
     """Beside each key, Gymnasium wants a `_key` that says which boards have it."""
     return infos | {f"_{key}": present.copy() for key in infos}
 

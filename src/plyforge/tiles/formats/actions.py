@@ -26,7 +26,7 @@ ENTRY = np.dtype(
         ("end", np.int64),
         ("began", np.uint64),  # in ms since 1970
         ("ended", np.uint64),
-        ("milliseconds", np.float64),  # finer than those two, if we played the game
+        ("milliseconds", np.float64),  # the duration; fractional if we played the game
         ("label", np.int64),
         # Playing or replaying fills in the rest.
         ("legal", np.int64),  # how many actions come before any fault
@@ -50,7 +50,7 @@ class Batch(NamedTuple):
     labels: Sequence[Label] = (Label(),)
     rewards: I64 = np.zeros(0, np.int64)  # [action]: as recorded, or NOT_RECORDED; or empty
     durations: I64 = np.zeros(0, np.int64)  # [action], in ms; or empty
-    fraction: float = 1.0  # of its file that has now been read
+    fraction: float = 1.0  # of the file that has been read so far
 
     def only(self, games: slice | NDArray[np.bool_]) -> "Batch":
         return self._replace(entries=self.entries[games])
@@ -77,5 +77,5 @@ def joined(games: Sequence[tuple[I16, I64, I64, Label, tuple[int, int]]]) -> Bat
 
 
 def slides_of(entries: Structs) -> int:
-    """The legal slides of some games."""
+    """How many legal slides the games have."""
     return int((np.maximum(entries["legal"] - 1, 0) // 2).sum())

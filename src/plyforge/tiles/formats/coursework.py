@@ -9,8 +9,8 @@ _MOST_TABLES = 4096
 
 
 def refuse_course_weights(path: Path, data: U8) -> None:
-    """Such a file can be recognised, but never played."""
-    for width in (4, 8):  # of the count, in different years
+    """Raise a specific error if the data is such a file, since it cannot be played."""
+    for width in (4, 8):  # the count's size differs between the course's years
         tables, place = _number(data[:width]), width
         if 0 < tables <= _MOST_TABLES:
             for _ in range(tables):

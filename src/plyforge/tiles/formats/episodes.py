@@ -80,7 +80,7 @@ def _actions(text: str) -> tuple[I16, I64, I64]:
     count, end = scan_actions(np.frombuffer(codes, np.uint8), actions, rewards, durations)
     if end < len(codes):
         rest = quote(codes[end : end + 13].decode(), 12)
-        raise InputError(f"after {count:,} actions comes {rest}, which is no slide or spawn.")
+        raise InputError(f"{rest}, after {count:,} actions, is not a slide or a spawn.")
     return actions[:count], rewards[:count], durations[:count]
 
 

@@ -40,11 +40,11 @@ def parse_rows(text: str, game: Game) -> list[list[int]]:
     if len(lines) == 1 and (ranks := _ranks(lines[0], game)):
         return _folded([game.rules.face(int(rank, 36)) for rank in ranks], game)
     rows = board_in(_listed_rows([*map(_unboxed, lines)], game), game, bool(captions))
-    # A first or last row with a slip in it must not pass for a title.
+    # A first or last row with a typo must not be mistaken for a title.
     if captions and (len(rows), len(rows[0])) not in ((len(rows),) * 2, (game.rows, game.columns)):
         raise InputError(
             f"{quote(captions[0].strip())} is not a row of tiles, and without it the board is "
-            f"{len(rows)}x{len(rows[0])}. Mend that row; or, if it is a title, give the size."
+            f"{len(rows)}x{len(rows[0])}. Correct that row; or, if it is a title, give the size."
         )
     return rows
 
@@ -53,7 +53,7 @@ def _without_captions(lines: list[str], game: Game) -> tuple[list[str], list[str
     """The board's lines, and the lines of words above and below them."""
     words = {at: t for at, t in enumerate(lines) if _LETTER.search(t) and not _ranks(t, game)}
     rows = len(lines) - len(words)
-    words |= {at: line for at, line in enumerate(lines) if _names_game(line, rows, game)}
+    words |= {at: line for at, line in enumerate(lines) if _is_game_title(line, rows, game)}
     tiles = [at for at, line in enumerate(lines) if at not in words and line.strip(" \t,;")]
     if not tiles:
         return lines, []
@@ -62,8 +62,8 @@ def _without_captions(lines: list[str], game: Game) -> tuple[list[str], list[str
     return lines[first:end], [line for at, line in words.items() if not first <= at < end]
 
 
-def _names_game(line: str, rows: int, game: Game) -> bool:
-    """`2048,,,` is a title, unless a board of so many rows needs it for one of them."""
+def _is_game_title(line: str, rows: int, game: Game) -> bool:
+    """`2048,,,` is a title, unless the board's shape needs it as a row."""
     cells = 1 + max(map(line.count, ",;\t"))
     is_row = cells == rows or (rows, cells) == (game.rows, game.columns)
     return line.strip(" \t#,;") in BUILT_IN and not is_row
@@ -92,11 +92,11 @@ def _saved_rows(text: str) -> list[list[int]]:
         cause = f"its JSON is cut short or damaged at character {error.pos + 1}"
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
         cause = "it needs grid.cells, a list of columns of tiles and nulls"
-    raise InputError(f"The position is not a saved game of the web's 2048: {cause}.")
+    raise InputError(f"The position is not a saved game of the original web 2048: {cause}.")
 
 
 def _unboxed(line: str) -> str:
-    """Part the cells of a drawn row, in which tiles of six digits or more touch."""
+    """Separate the cells of a drawn row, in which tiles of six digits or more touch."""
     boxed = re.fullmatch(r"\s*\|([ 0-9]+)\|\s*", line)
     rest, cells = boxed[1] if boxed else "", []
     while rest:
@@ -119,21 +119,21 @@ def _grouped_tiles(rules: Rules) -> re.Pattern[str]:
     return re.compile(rf"(?<![0-9])(?:{'|'.join(spellings)})(?![0-9])")
 
 
-def _semicolons_part_cells(lines: list[str], game: Game) -> bool:
+def _semicolons_separate_cells(lines: list[str], game: Game) -> bool:
     """On a single line a semicolon ends a row; over several, it is a spreadsheet's comma."""
     if sum(";" in line.strip().rstrip(";") or ";;" in line for line in lines) > 1:
         return True
-    # `2;` is no whole row, so an empty cell follows, unless the lines are one long column.
+    # `2;` is not a whole row, so an empty cell follows, unless the lines are one long column.
     return len(lines) not in (1, game.cells) and all(map(_TWO_CELLS.fullmatch, lines))
 
 
 def _listed_rows(lines: list[str], game: Game) -> Grid:
-    is_sheet = _semicolons_part_cells(lines, game)
+    is_sheet = _semicolons_separate_cells(lines, game)
     text = _grouped_tiles(game.rules).sub(lambda tile: re.sub(r"\D", "", tile[0]), "\n".join(lines))
     if is_sheet and all(field.count(",") <= 1 for field in re.split(r"[;\n]", text)):
         text = re.sub(r"(?<=[0-9]),(?=0)", ".", text)  # a decimal comma
     text = text.replace(";", "," if is_sheet else "/")
-    # Where spaces, commas or bars part the cells, a tab is only more space.
+    # Where spaces, commas or bars separate the cells, a tab is only more space.
     if re.search(r"[0-9._-] +[0-9._-]|[,|]", text):
         text = text.replace("\t", " ")
     text = re.sub(r"[\])}]\s*,?|[\[({]", "/", text)

@@ -7,7 +7,7 @@ from plyforge.tiles.formats.actions import CELL_BITS, I16, MOST_CELLS, NOT_RECOR
 SLIDES = "URDL"
 
 _SLIDE_CODES = tuple(map(ord, SLIDES))
-_HASH, _ZERO, _A, _SQUARE, _UNSQUARE, _ROUND, _UNROUND = map(ord, "#0A[]()")
+_HASH, _ZERO, _A, _LBRACKET, _RBRACKET, _LPAREN, _RPAREN = map(ord, "#0A[]()")
 _MOST_DIGITS = 18
 
 
@@ -21,15 +21,15 @@ def scan_actions(text: U8, actions: I16, rewards: I64, durations: I64) -> tuple[
         if action < 0:
             break
         actions[count] = action
-        place, rewards[count] = _number(text, place + 2, _SQUARE, _UNSQUARE, NOT_RECORDED)
-        place, durations[count] = _number(text, place, _ROUND, _UNROUND, 0)
+        place, rewards[count] = _number(text, place + 2, _LBRACKET, _RBRACKET, NOT_RECORDED)
+        place, durations[count] = _number(text, place, _LPAREN, _RPAREN, 0)
         count += 1
     return count, place
 
 
 @inline
 def _action(first: int, second: int) -> int:
-    """Negative if the two characters are none."""
+    """Negative if the two characters are not an action."""
     if first == _HASH:
         for move in range(4):
             if second == _SLIDE_CODES[move]:

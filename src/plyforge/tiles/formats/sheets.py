@@ -1,4 +1,4 @@
-"""Telling a board from what lies around it in a sheet: blank margins, and numbered headings."""
+"""Finding the board in a spreadsheet, among blank margins and numbered headings."""
 
 from plyforge.core.errors import InputError
 from plyforge.tiles.rules import Game
@@ -15,8 +15,8 @@ def board_in(grid: Grid, game: Game, has_captions: bool) -> list[list[int]]:
         grid = _without_blanks(_without_headings(grid, size), size)
         if has_captions or len(grid) > _MOST_ROWS:
             grid = _without_padding(grid, size)
-        if not has_captions:  # or else the likelier fault is a row that passed for one
-            _refuse_doubtful_edge(grid, size)
+        if not has_captions:  # with captions, a row was more likely mistaken for one
+            _refuse_ambiguous_edge(grid, size)
     return [[face or 0 for face in row] for row in grid]
 
 
@@ -34,7 +34,7 @@ def _without_headings(grid: Grid, size: tuple[int, int]) -> Grid:
 
 
 def _without_blanks(grid: Grid, size: tuple[int, int]) -> Grid:
-    """Blank rows and columns are no cells, if the rest is a board with every cell written."""
+    """Drop blank rows and columns, if the rest is a board with every cell written."""
     used = [any(face is not None for face in column) for column in zip(*grid, strict=True)]
     rest = [[face for face, kept in zip(row, used, strict=True) if kept] for row in grid]
     rest = [row for row in rest if not _is_blank(row)]
@@ -54,7 +54,7 @@ def _without_padding(grid: Grid, size: tuple[int, int]) -> Grid:
     return grid[:-extra] if all(blank[-extra:]) and not blank[0] else grid
 
 
-def _refuse_doubtful_edge(grid: Grid, size: tuple[int, int]) -> None:
+def _refuse_ambiguous_edge(grid: Grid, size: tuple[int, int]) -> None:
     rows, columns = _shape(grid)
     lines = grid if rows > columns else [*map(list, zip(*grid, strict=True))]
     if rows != columns and (rows, columns) != size and any(map(_is_blank, (lines[0], lines[-1]))):

@@ -72,7 +72,7 @@ def write_tables(file: BinaryIO, tables: Sequence[tuple[tuple[int, ...], Iterabl
 
 def _cells(path: Path, name: bytes, length: int) -> tuple[int, ...]:
     number, digits, is_text = struct.unpack("<IHH", name)
-    # Early files leave the number of digits at 0, and only the length tells of a leading zero.
+    # Early files leave the number of digits at 0, so only the length shows a leading zero.
     digits = digits or (length.bit_length() - 1) // 4
     shown = name.decode("latin-1").strip() if is_text else f"{number:0{min(digits, 8)}x}"
     if is_text or len(set(shown)) != digits or len(shown) != digits or length != 16**digits:

@@ -42,7 +42,7 @@ class _Event(NamedTuple):
 
 
 def unfairness(game: Game, spawns: SpawnCounts, cells: bool) -> list[str]:
-    """The strongest case against the odds, and perhaps against the cells, if either holds."""
+    """The strongest significant evidence against the odds and, with `cells`, the cells."""
     families = {"the spawn odds are wrong": _tile_events(game, spawns)}
     if cells:
         families["the spawn cells are not uniform"] = _cell_events(game, spawns)
@@ -53,7 +53,7 @@ def unfairness(game: Game, spawns: SpawnCounts, cells: bool) -> list[str]:
 
 def _tile_events(game: Game, spawns: SpawnCounts) -> list[_Event]:
     trials = spawns.ranks.sum(keepdims=True)
-    # Of two tiles, the rarer one tells the whole story.
+    # With two tiles, one test covers both.
     watched = sorted(game.spawn, key=lambda pair: pair[1])[: 1 if len(game.spawn) == 2 else None]
     return [
         _Event(

@@ -43,13 +43,13 @@ def is_readable(batch: Batch) -> NDArray[np.bool_]:
 
 
 def problems(game: Game, batch: Batch, bad: NDArray[np.bool_], before: int) -> Iterator[Problem]:
-    """Those of some checked games. The file has `before` games ahead of this batch."""
+    """The problems of the `bad` games. The file has `before` games ahead of this batch."""
     for at in np.flatnonzero(bad).tolist():
         yield problem(game, batch.only(slice(at, at + 1)), before + at + 1)
 
 
 def problem(game: Game, batch: Batch, number: int) -> Problem:
-    """That of a batch's only game. A spawn belongs to the slide before it."""
+    """The problem of a batch's only game. A spawn has the number of the slide before it."""
     board, entry = check(game, batch), batch.entries[0]
     fault, legal = int(entry["fault"]), int(entry["legal"])
     if fault == replay.DAMAGED:
@@ -68,9 +68,9 @@ def problem(game: Game, batch: Batch, number: int) -> Problem:
 def _reason(fault: int, board: Board, action: int, claim: int) -> str:
     (rank, cell), game = divmod(action, MOST_CELLS), board.game
     if fault in (replay.EXPECTED_SLIDE, replay.EXPECTED_SPAWN):
-        due = "a slide" if fault == replay.EXPECTED_SLIDE else "a spawn"
+        wanted = "a slide" if fault == replay.EXPECTED_SLIDE else "a spawn"
         kind = "a slide" if 0 <= action < len(Move) else "a spawn" if 0 < rank < RANKS else ""
-        return f"{due} is due, and {kind or f'the unknown action {action}'} comes"
+        return f"expected {wanted}, but found {kind or f'the unknown action {action}'}"
     if fault == replay.ILLEGAL_SLIDE:
         cause = "the game is over" if board.is_over else "it changes nothing"
         return f"the slide {Move(action)} is illegal, as {cause}"
@@ -83,4 +83,4 @@ def _reason(fault: int, board: Board, action: int, claim: int) -> str:
         allowed = " or ".join(str(face) for face, _ in game.spawn)
         return f"the wrong tile spawns: {tile}, and not {allowed} (--spawn allows others)"
     reward = 0 if rank else board.slide(action)[1]
-    return f"the recorded reward is {claim}, and the true reward is {reward}"
+    return f"the recorded reward is {claim}, but the true reward is {reward}"

@@ -1,4 +1,4 @@
-"""Files of recorded games, binary or text. Neither names its game, so legality decides."""
+"""Files of recorded games, binary or text. Neither names its game, so replaying infers it."""
 
 import contextlib
 import itertools
@@ -28,8 +28,8 @@ BINARY, TEXT = FORMATS = "binary", "text"
 
 _HEAD_BYTES = 1 << 16
 _LATER_2584 = Game("2584", spawn="1:0.75,3:0.25")
-_FEWEST_TO_TELL = 10  # of the later variant's 3s, which one slip would not explain
-_FEWEST_SPAWNS = 20  # to tell anything of the board's size
+_FEWEST_THREES = 10  # spawned 3s that show the later variant; fewer may be errors
+_FEWEST_SPAWNS = 20  # needed to guess the board's size
 
 
 def format_of(source: Source) -> str | None:
@@ -39,12 +39,12 @@ def format_of(source: Source) -> str | None:
 
 
 def is_blank(source: Source) -> bool:
-    """A run of no games saves nothing, or a count of 0."""
+    """Whether it is what a run of zero games saves: an empty file, or a count of 0."""
     return source.head(9) in (b"", bytes(8))
 
 
 def holds_records(source: Source) -> bool:
-    """A model starts as binary records do, so their lengths must add up too."""
+    """A model's first bytes look like binary records, so the lengths are checked too."""
     if (format := format_of(source)) == BINARY:
         try:
             next(read_binary(source), None)
@@ -75,8 +75,8 @@ def save_batches(path: Path, game: Game, batches: Iterable[Batch]) -> None:
 
 
 class TileFile:
-    """An open file, whose games can be gone through once. If the games fit both 2048 and 2584,
-    the file is taken for `fallback`, or refused."""
+    """An open file, whose games can be iterated once. If they fit both 2048 and 2584, the game
+    is `fallback`; without one, the file is refused."""
 
     def __init__(
         self,
@@ -142,7 +142,7 @@ class TileFile:
                 game = Game(name, size, spawn)
                 fits[game] = _fit(rules, game, sample)
         if not fits:
-            return Game("2584", size, spawn)  # which says what is wrong
+            return Game("2584", size, spawn)  # raises the error for this size or spawn table
         game, *tied = (game for game in fits if fits[game] == max(fits.values()))
         if tied and fallback is None and is_readable(sample).any():
             raise InputError(
@@ -152,8 +152,8 @@ class TileFile:
         if spawn is None and game.name == _LATER_2584.name:
             later, spawns = Game(game.rules, size, _LATER_2584.spawn), new_spawn_counts()
             check(_lenient(game.rules, game), sample, spawns)
-            if spawns.ranks[2] == 0 and spawns.ranks[3] >= _FEWEST_TO_TELL:
-                notify(f"{self.name} is of the variant of 2584 that spawns {format_spawn(later)}.")
+            if spawns.ranks[2] == 0 and spawns.ranks[3] >= _FEWEST_THREES:
+                notify(f"{self.name} holds the variant of 2584 that spawns {format_spawn(later)}.")
                 return later
         return game
 
@@ -178,7 +178,7 @@ def _lenient(rules: Rules, board: Game) -> Game:
 
 
 def _fit(rules: Rules, board: Game, sample: Batch) -> list[int]:
-    """How far the games get under some rules: by their actions, and then by their rewards too."""
+    """How many actions are valid under some rules: first ignoring rewards, then with them."""
     game, reached = _lenient(rules, board), []
     require_recordable(game)
     for batch in (sample._replace(rewards=np.zeros(0, np.int64)), sample):

@@ -36,7 +36,7 @@ class Tally:
         return 1000 * self.slides / self.milliseconds if self.milliseconds else None
 
     def endings(self, rules: Rules) -> dict[int, tuple[int, int]]:
-        """For each tile on which some game ended: how many reached it, and how many ended there."""
+        """For each game's largest tile: how many games reached it, and how many ended on it."""
         reached = self.by_top_rank[::-1].cumsum()[::-1]
         return {
             rules.face(rank): (int(reached[rank]), ended)

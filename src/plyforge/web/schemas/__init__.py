@@ -1,1 +1,1 @@
-"""The bodies of requests and answers. Their docstrings are the text of /openapi.json."""
+"""The bodies of requests and responses. Their docstrings are the text of /openapi.json."""

@@ -37,7 +37,7 @@ class AmazonsPosition(RequestBody):
     position: Fen | Pieces = Field(examples=[EXAMPLE])
     """A FEN, or the pieces' squares."""
     moves: Moves = Field(default_factory=list)
-    """Played from there first."""
+    """Moves to play from that position first."""
 
 
 class AmazonsMove(AmazonsPosition):
@@ -90,7 +90,7 @@ class AmazonsStep(AmazonsState):
     move: str | None
     """Null if the agent was asked to play a game that was over."""
     value: float | None
-    """The mover's chance to win, if an agent chose the move and has an opinion."""
+    """The mover's chance to win, if an agent chose the move and gave it a value."""
 
 
 class AmazonsMoveAdvice(ResponseBody):

@@ -10,10 +10,10 @@ class TileGameFacts(ResponseBody):
 
 class Limits(ResponseBody):
     seconds: float
-    """Of search, in one request."""
+    """The most search time for one request."""
     depth: int
     moves: int
-    """In a record."""
+    """The most moves in a record."""
     json_bytes: int
     file_bytes: int
 
@@ -26,7 +26,7 @@ class About(ResponseBody):
 
 class AgentEntry(ResponseBody):
     agent: str
-    """What a request names it by."""
+    """Its name in a request."""
     searches: bool
     """Whether it takes a budget."""
 

@@ -22,7 +22,7 @@ class ErrorBody(ResponseBody):
 
 class Seeded(RequestBody):
     seed: Annotated[int, Field(ge=0, lt=2**53)] | None = None
-    """With a seed and no clock, the same request gets the same answer."""
+    """With a seed and no time limit, the same request gets the same response."""
 
 
 class AgentChoice(Seeded):

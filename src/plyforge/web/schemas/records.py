@@ -10,7 +10,7 @@ from plyforge.web.schemas.common import RequestBody, ResponseBody, Seconds, Text
 
 
 class TileRecord(tiles.TileRules):
-    """A game, or any stretch of one."""
+    """A game, or any segment of one."""
 
     start: tiles.Rows = Field(examples=[tiles.EXAMPLE])
     moves: Annotated[list[tiles.Direction], Field(max_length=limits.MOST_MOVES)]
@@ -21,7 +21,7 @@ class TileRecord(tiles.TileRules):
 
 
 class AmazonsRecord(RequestBody):
-    """A game, or any stretch of one."""
+    """A game, or any segment of one."""
 
     game: Literal["amazons"]
     start: amazons.Fen = Field(examples=[amazons.EXAMPLE])
@@ -45,7 +45,7 @@ class FileEntry(ResponseBody):
 
     record: Record | None
     problem: str | None
-    """Why there is no record."""
+    """Why the game cannot be read."""
     more: bool
     """Another game follows."""
 

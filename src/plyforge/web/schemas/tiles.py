@@ -87,7 +87,7 @@ class TileStep(TileState):
 class TileMoveAdvice(ResponseBody):
     move: Direction
     value: float | None
-    """With the reward."""
+    """It includes the reward."""
     reward: int
     after: Rows
     """Before the new tile."""

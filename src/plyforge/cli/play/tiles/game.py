@@ -56,7 +56,7 @@ def play_tiles(
         try:
             _interact(session)
         except BaseException:
-            tell(f"The board was:\n{session.turn.board}")  # so that --from can take it up again
+            tell(f"The board was:\n{session.turn.board}")  # so that --from can resume it
             raise
     board, score, moves, _ = session.turn
     if as_json:

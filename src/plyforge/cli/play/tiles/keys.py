@@ -33,12 +33,12 @@ def reading_keys() -> Iterator[KeyReader]:
         import termios
         import tty
 
-        usual = termios.tcgetattr(sys.stdin)
+        saved = termios.tcgetattr(sys.stdin)
         try:
             tty.setcbreak(sys.stdin)
             yield _read_terminal
         finally:
-            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, usual)
+            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, saved)
 
 
 def _read_pipe(wait: float | None) -> list[str]:

@@ -20,7 +20,7 @@ class Turn(NamedTuple):
     board: tiles.Board
     score: int = 0
     moves: int = 0
-    awaits_tile: bool = False  # it has been slid, and the user has yet to enter the new tile
+    awaits_tile: bool = False  # after a slide, the user has yet to enter the new tile
 
 
 @dataclass
@@ -96,22 +96,22 @@ class Session:
             self.message = f"{board.game.rules.goal}! Keep going."
         if self.spawner is not None:
             after = placed(self.spawner, after)
-        self._become(Turn(after, score + reward, moves + 1, self.spawner is None))
+        self._set_turn(Turn(after, score + reward, moves + 1, self.spawner is None))
 
-    def _become(self, turn: Turn | None) -> None:
+    def _set_turn(self, turn: Turn | None) -> None:
         """Go on to a turn, or with None go back one."""
         if turn is None:
             self.history.pop()
         else:
             self.history.append(turn)
         self.hint, self.typed = None, ""
-        if self.spawner is None:  # whoever follows a game played elsewhere wants every hint
+        if self.spawner is None:  # when following a game played elsewhere, always show hints
             self.show_hint()
 
     def _undo(self) -> None:
         self.watching = False
         if len(self.history) > 1:
-            self._become(None)
+            self._set_turn(None)
         else:
             self.message = "Nothing to undo."
 
@@ -122,7 +122,7 @@ class Session:
             self.typed += key if re.fullmatch("[a-z0-9 ]", key) else ""
         elif self.typed.strip():
             try:
-                self._become(self.turn._replace(board=self._with_typed_tile(), awaits_tile=False))
+                self._set_turn(self.turn._replace(board=self._with_typed_tile(), awaits_tile=False))
             except InputError as error:
                 self.message, self.typed = str(error), ""
 
@@ -132,7 +132,7 @@ class Session:
         usual = max(game.spawn, key=lambda pair: pair[1])[0]
         match = re.fullmatch(r"\s*([a-z])\s*([1-9])\s*(\d{0,18})\s*", self.typed)
         if not match or match[1] not in COLUMNS[: game.columns] or int(match[2]) > game.rows:
-            raise InputError(f"{self.typed!r} is no cell of this board. Type one such as b2.")
+            raise InputError(f"{self.typed!r} is not a cell of this board. Type one such as b2.")
         cell = (int(match[2]) - 1) * game.columns + COLUMNS.index(match[1])
         if board.ranks[cell]:
             raise InputError(f"{match[1]}{match[2]} is not empty.")

@@ -139,7 +139,7 @@ export class Analysis {
   }
 }
 
-/** Only a proof may read as certain. */
+/** Shows 0% or 100% only for a proven result. */
 function chance(share, certain) {
   return percent(certain ? share : Math.min(Math.max(share, 0.01), 0.99));
 }

@@ -13,7 +13,7 @@ export class AmazonsBoard {
   #pieces = h("div.pieces", {});
   #arrows;
 
-  /** With no `onsquare`, the board only shows. */
+  /** With no `onsquare`, the board is read-only. */
   constructor(size, { flipped = false, onsquare } = {}) {
     this.#size = size;
     this.#flipped = flipped;

@@ -26,7 +26,7 @@ export function gameParams(start, moves) {
   return { start, moves: moves.join(",") || null };
 }
 
-/** A position that someone has set up is theirs to move in, so that no agent changes it at once. */
+/** The user moves first in a position that they set up, so that no agent changes it at once. */
 export function setUpParams({ fen, turn }, settings) {
   return { start: fen, ...settings, you: settings.you === "both" ? "both" : turn };
 }

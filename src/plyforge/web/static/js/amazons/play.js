@@ -41,8 +41,8 @@ export async function amazonsScreen(visit) {
   let state = moves.length
     ? await visit.ask("amazons/position", { position: start.fen, moves })
     : start;
-  let refused = false; // the agent's last request
-  let pondered; // what that request was, as text
+  let refused = false; // whether the agent's last request failed
+  let lastRequest; // that request, as JSON
 
   const inOrder = queue();
   const entry = new MoveEntry();
@@ -93,7 +93,7 @@ export async function amazonsScreen(visit) {
     if (state.over) watch.set(false);
     entry.reset(agentMoves() ? {} : state.legal);
     update();
-    if (JSON.stringify(question()) !== pondered) think.cancel();
+    if (JSON.stringify(question()) !== lastRequest) think.cancel();
     think();
   }
 
@@ -121,7 +121,7 @@ export async function amazonsScreen(visit) {
     if (!agentMoves()) return;
     if (refused) update((refused = false));
     const asked = state;
-    pondered = JSON.stringify(question());
+    lastRequest = JSON.stringify(question());
     const thinking = visit.ask("amazons/play", question(), signal);
     const [step] = await Promise.all([thinking, visit.sleep(SHORTEST_TURN)]).catch(giveUp);
     await inOrder(() => state === asked && agentMoves() && accept(step));

@@ -1,6 +1,6 @@
 // The address holds the whole state of a screen: #/screen?key=value&...
 
-// Safari allows 100 rewrites in 30 seconds, so a burst is free and the rest are spaced out.
+// Safari allows 100 rewrites in 30 seconds, so after a first burst they are spaced out.
 const BURST = 20;
 const SPACING = 400;
 

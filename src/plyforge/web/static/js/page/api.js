@@ -4,22 +4,22 @@ import { sleep } from "./tasks.js";
 
 const ROOT = "api/v1/";
 const BUSY = 503;
-const PATIENCE = 20; // tries, a second apart, while the server is busy
+const MOST_TRIES = 20; // a second apart, while the server is busy
 const HEARTBEAT = 4000;
 
-class Refusal extends Error {
-  name = "Refusal";
+class ApiError extends Error {
+  name = "ApiError";
 }
 
-/** A GET, or a POST of an object or a Blob. Answers with JSON's value, or a Blob. */
+/** A GET, or a POST of an object or a Blob. Returns the parsed JSON, or a Blob. */
 export async function request(path, body, signal) {
   for (let tries = 1; ; tries++) {
     const response = await send(path, body, signal);
     const isJson = response.headers.get("Content-Type") === "application/json";
     const answer = await (isJson ? response.json() : response.blob());
     if (response.ok) return answer;
-    if (response.status !== BUSY || tries === PATIENCE) {
-      throw new Refusal(answer.detail ?? `The server answered with status ${response.status}.`);
+    if (response.status !== BUSY || tries === MOST_TRIES) {
+      throw new ApiError(answer.detail ?? `The server answered with status ${response.status}.`);
     }
     await sleep(1000, signal);
   }
@@ -44,7 +44,7 @@ async function send(path, body, signal) {
       return await fetch(ROOT + path, { ...options, signal });
     } catch {
       signal?.throwIfAborted();
-      if (await isUp()) throw new Refusal("The request did not get through. Try again.");
+      if (await isUp()) throw new ApiError("The request did not get through. Try again.");
       do await sleep(1000, signal);
       while (!(await isUp()));
     }

@@ -1,4 +1,4 @@
-// Messages that belong to no one screen.
+// Messages that are shown on any screen.
 
 let timer;
 
@@ -13,9 +13,9 @@ export function showServerGone(gone) {
   document.getElementById("gone").hidden = !gone;
 }
 
-/** Handlers simply throw. Leaving a screen aborts its work, which is no fault. */
+/** Handlers simply throw. Leaving a screen aborts its work, which is not an error. */
 export function showError(event) {
   const { name, message } = event.reason;
   if (name !== "AbortError") toast(message);
-  if (name === "AbortError" || name === "Refusal") event.preventDefault();
+  if (name === "AbortError" || name === "ApiError") event.preventDefault();
 }

@@ -1,4 +1,4 @@
-// One stay on one screen. When it ends, so do its requests, timers and listeners.
+// The lifetime of one screen. When it ends, so do its requests, timers and listeners.
 import { addressOf, flush, whenAllowed } from "./address.js";
 import { request } from "./api.js";
 import { sleep } from "./tasks.js";
@@ -16,7 +16,7 @@ export class Visit {
     this.signal = this.#ended.signal;
   }
 
-  /** A `signal` gives the request up before the visit ends. */
+  /** A `signal` can abort the request before the visit ends. */
   ask(path, body, signal = this.signal) {
     return request(path, body, AbortSignal.any([this.signal, signal]));
   }
@@ -49,7 +49,7 @@ export class Visit {
     document.addEventListener(type, listener, { signal: this.signal });
   }
 
-  /** Shortcuts, by `event.key`. They leave a focused control the keys that it needs. */
+  /** Shortcuts, by `event.key`. A focused control keeps the keys that it needs. */
   onKeys(actions) {
     this.listen("keydown", (event) => {
       const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;

@@ -1,4 +1,4 @@
-// Opening a file of games: chosen, dropped or pasted. The game on show then lives in the address.
+// Opening a file of games: chosen, dropped or pasted. The game shown is then kept in the address.
 import { AMAZONS_SIZES, gameParams } from "../amazons/notation.js";
 import { toast } from "../page/notices.js";
 import { recordParams } from "../tiles/game.js";

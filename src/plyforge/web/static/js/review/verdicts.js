@@ -1,48 +1,48 @@
-// Fetches a review in stretches, so that each request is short and the graph grows as it comes.
+// Fetches a review in segments, so that each request is short and the graph grows as it comes.
 import { oneAtATime } from "../page/tasks.js";
 import { figure } from "../ui/controls.js";
 import { number } from "../ui/format.js";
 
-const STRETCH_TIME = 800; // milliseconds
-const LONGEST_STRETCH = 400; // moves
+const SEGMENT_TIME = 800; // milliseconds
+const LONGEST_SEGMENT = 400; // moves
 const WORST = 5;
 
 export class Verdicts {
   moves = [];
-  /** Why the server would not go on, if it would not. */
-  refusal = null;
+  /** The server's message, if it stopped the review. */
+  error = null;
   #choice;
   #fetch;
 
   constructor(visit, subject, onchange) {
     this.#fetch = oneAtATime(async (signal) => {
       try {
-        for await (const stretch of stretches(visit, subject, this.#choice, signal)) {
-          this.moves.push(...stretch);
+        for await (const segment of segments(visit, subject, this.#choice, signal)) {
+          this.moves.push(...segment);
           onchange();
         }
       } catch (error) {
-        if (error.name !== "Refusal" || signal.aborted) throw error;
-        this.refusal = error.message;
+        if (error.name !== "ApiError" || signal.aborted) throw error;
+        this.error = error.message;
         onchange();
       }
     });
   }
 
   start(choice) {
-    [this.moves, this.refusal, this.#choice] = [[], null, choice];
+    [this.moves, this.error, this.#choice] = [[], null, choice];
     this.#fetch.cancel();
     this.#fetch();
   }
 
-  /** The places of the moves that lost most, worst first. */
+  /** The indices of the moves that lost most, worst first. */
   get worst() {
     const lossy = [...this.moves.keys()].filter((at) => this.moves[at].loss > 0);
     return lossy.sort((a, b) => this.moves[b].loss - this.moves[a].loss).slice(0, WORST);
   }
 }
 
-async function* stretches(visit, subject, choice, signal) {
+async function* segments(visit, subject, choice, signal) {
   const fits = (count) => subject.mostSeconds(count, choice) < visit.about.limits.seconds;
   let [done, length] = [0, 1];
   while (done < subject.count) {
@@ -52,8 +52,8 @@ async function* stretches(visit, subject, choice, signal) {
     signal.throwIfAborted();
     yield moves;
     done += moves.length;
-    const affordable = Math.round((length * STRETCH_TIME) / (performance.now() - began));
-    const next = Math.min(Math.max(affordable, 2), 4 * length, LONGEST_STRETCH);
+    const affordable = Math.round((length * SEGMENT_TIME) / (performance.now() - began));
+    const next = Math.min(Math.max(affordable, 2), 4 * length, LONGEST_SEGMENT);
     if (fits(next)) length = next;
   }
 }

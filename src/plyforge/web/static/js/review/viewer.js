@@ -87,7 +87,7 @@ export async function viewer(visit, subject) {
     progress.value = points.length;
     progress.classList.toggle("done", done);
     fill(summary, subject.summary(verdicts.moves));
-    const stopped = verdicts.refusal && `The review stopped. ${verdicts.refusal}`;
+    const stopped = verdicts.error && `The review stopped. ${verdicts.error}`;
     const note = stopped ?? (places.length ? null : done ? "No move lost anything." : "Reviewing…");
     if (worst.dataset.shown !== `${places}/${note}`) {
       const focused = [...worst.children].indexOf(document.activeElement);

@@ -51,7 +51,7 @@ export async function tileEditor(visit) {
 
   const put = (face) => show(withTile(rows, { cell: selected, face }));
 
-  /** Digits add up to a tile: 1, then 10, give 16 and then 1024. */
+  /** Typed digits complete to a tile: 1 gives 16, and 10 gives 1024. */
   function type(digit) {
     const starting = (digits) => facts.faces.find((face) => String(face).startsWith(digits));
     typed = starting(typed + digit) ? typed + digit : digit;

@@ -1,4 +1,4 @@
-// A tile game's history, and how it is spelled in the address. The server makes every move.
+// A tile game's history, and how it is encoded in the address. The server makes every move.
 
 const MOVES = { u: "up", r: "right", d: "down", l: "left" };
 

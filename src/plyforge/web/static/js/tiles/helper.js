@@ -1,4 +1,4 @@
-// Following a game that is played elsewhere: advice, the move, one tap for the new tile, and on.
+// Following a game that is played elsewhere: advice, the move, then a tap for the new tile.
 import { queue } from "../page/tasks.js";
 import { button, card, figure, keyHelp, layout, released, toolbar } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";

@@ -14,7 +14,7 @@ export class MoveValues {
   #fetch;
   #wanted = null;
 
-  /** The best move of the board on show, once it is known. */
+  /** The best move of the current board, once it is known. */
   best = null;
 
   /** `question()` gives the request for advice, or nothing if none is wanted. */
@@ -40,7 +40,7 @@ export class MoveValues {
     });
   }
 
-  /** Gives up the search under way. After a move it runs on, or quick play would see no values. */
+  /** Aborts the current search. A move does not, or fast play would never show values. */
   cancel() {
     this.#want(null);
     this.#fetch.cancel();

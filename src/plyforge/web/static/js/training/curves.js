@@ -109,7 +109,7 @@ class Panel {
   }
 }
 
-/** A centred moving average, narrowing at the ends so that it lags nowhere. */
+/** A centred moving average, narrowing at the ends so that it has no lag. */
 function smoothed(points) {
   return points.map(([x], place) => {
     const reach = Math.min(Math.floor(points.length * SMOOTHING), place, points.length - 1 - place);

@@ -24,7 +24,7 @@ export async function agentPicker(visit, { game, size, strengths, usual = "", wi
   agents.delete(without);
   let agent = visit.params.agent ?? "best";
   if (!agents.has(agent)) {
-    toast(`${agentName(agent)} is not on offer for this board, so Best takes its place.`);
+    toast(`${agentName(agent)} is not available for this board, so Best takes its place.`);
     agent = "best";
   }
   const budget = ["depth", "seconds"].find((key) => visit.params[key]);

@@ -92,7 +92,7 @@ export function keyHelp(...pairs) {
   return h("p.keys", {}, pairs.map(entry));
 }
 
-/** The usual screen: a board with its trimmings, and cards beside or below it. */
+/** The usual screen: a board with its controls, and cards beside or below it. */
 export function layout(stage, cards) {
   return h("div.layout", {}, h("div.stage", {}, stage), h("div.side", {}, cards));
 }

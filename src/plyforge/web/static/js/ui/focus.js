@@ -19,8 +19,8 @@ export function focusWithin(container) {
   container.querySelector('button[tabindex="0"]')?.focus();
 }
 
-/** Shortcuts with which any arrow key brings the focus to a board. Where the board's tab stop is
- * `marked`, and so looks focused already, the key also moves on from it. */
+/** Shortcuts that let any arrow key focus a board. If the board's tab stop is `marked`, it looks
+ * focused already, so the key also moves the focus from there. */
 export function arrowsEnter(container, { marked = false } = {}) {
   const enter = (step) => {
     focusWithin(container);
