@@ -4,7 +4,6 @@ import pytest
 from plyforge import ModelError
 from plyforge.amazons import Position, make_agent
 from plyforge.amazons.evaluation.evaluator import (
-    describe_positions,
     evaluator_contents,
     load_evaluator,
 )
@@ -14,6 +13,7 @@ from plyforge.amazons.mcts.greedy import value_moves
 from plyforge.amazons.mechanics import coded_move
 from plyforge.core.modelfile import save_file
 
+from amazons_values import describe_positions
 from reference import evaluation as twin
 from reference.amazons import random_position
 
@@ -64,7 +64,7 @@ def test_the_terms_are_the_movers_lead():
     [
         (lambda weights: weights._replace(first=weights.first[:, 1:].copy()), "do not fit"),
         (lambda weights: weights._replace(second=weights.second[:3]), "do not fit"),
-        (lambda weights: weights._replace(phases=weights.phases * np.nan), "no numbers"),
+        (lambda weights: weights._replace(phases=weights.phases * np.nan), "not finite"),
     ],
 )
 def test_a_damaged_evaluator_is_refused(tmp_path, damage, reason):

@@ -5,11 +5,12 @@ import pytest
 
 from plyforge import InputError
 from plyforge.amazons import Position, advise, make_agent, match
-from plyforge.amazons.evaluation.evaluator import describe_positions, load_evaluator
+from plyforge.amazons.evaluation.evaluator import load_evaluator
 from plyforge.amazons.mcts.search import USED, SearchParams
 from plyforge.amazons.mcts.searcher import Searcher, min_memory
 from plyforge.amazons.mcts.tree import ROOT
 
+from amazons_values import describe_positions
 from reference.amazons import legal_moves, random_position
 
 START = Position.start(8)

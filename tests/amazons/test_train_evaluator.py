@@ -4,7 +4,6 @@ import pytest
 from plyforge import InputError, TrainingError, read_metrics
 from plyforge.amazons import match, train_evaluator
 from plyforge.amazons.evaluation.evaluator import (
-    describe_positions,
     evaluator_contents,
     initial_weights,
     load_evaluator,
@@ -14,6 +13,7 @@ from plyforge.amazons.training.fitting import loss_and_gradients
 from plyforge.amazons.training.selfplay import SelfPlay
 from plyforge.core.modelfile import save_file
 
+from amazons_values import describe_positions
 from reference.amazons import random_position
 
 QUICK = {"size": 6, "games": 96, "nodes": 100, "seed": 1}

@@ -14,9 +14,11 @@ from promises.recipes import LOG, MODEL, own_trunk
 from safetensors import safe_open
 
 from plyforge import amazons, read_metrics, records, tiles
-from plyforge.amazons.evaluation.evaluator import describe_positions, load_evaluator
+from plyforge.amazons.evaluation.evaluator import load_evaluator
 from plyforge.amazons.zero.models import load_zero_model
 from plyforge.amazons.zero.planes import planes_of
+
+from amazons_values import describe_positions
 
 # A board's ranks, row by row, as far as it has cells. They reach every stage of the fixtures.
 RANKS = ("1100020000100000", "3210421053106420", "7531642031100020", "1203040560700812")

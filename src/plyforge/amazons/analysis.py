@@ -1,4 +1,4 @@
-"""What an agent makes of a position."""
+"""The result of analysing a position."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,11 @@ from plyforge.amazons.moves import Move
 
 @dataclass(frozen=True)
 class MoveAdvice:
-    """One move, seen from the mover's side."""
+    """One move, valued for the side to move."""
 
     move: Move
     value: float | None  # the chance to win; None from an agent that only chooses
-    line: tuple[Move, ...]  # the play expected, starting with this move
+    line: tuple[Move, ...]  # the principal variation, starting with this move
     proven: bool = False
     # The mover's moves to come, this one included, less the opponent's. Above 0, the mover wins.
     # None unless it is known exactly; a search can prove who wins without it.

@@ -1,4 +1,4 @@
-"""Asking an agent, and checking what it answers."""
+"""Ask an agent for a move, and check that it is legal."""
 
 from plyforge.amazons.moves import Move
 from plyforge.amazons.players import Agent

@@ -15,7 +15,7 @@ _LONGEST = 1000
 
 
 def read_fen(fen: str) -> tuple[int, dict[Square, str], Side]:
-    """The size, the piece on each full square, and the side to move."""
+    """The size, the piece on each occupied square, and the side to move."""
     try:
         return _read(fen)
     except InputError as error:
@@ -31,8 +31,8 @@ def _read(fen: str) -> tuple[int, dict[Square, str], Side]:
     size = len(rows)
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
         raise InputError(
-            f"it needs {SMALLEST_SIZE} to {LARGEST_SIZE} ranks parted by /, and has {size}. "
-            "One is 1q2q1/q4q/6/6/Q4Q/1Q2Q1 w."
+            f"it needs {SMALLEST_SIZE} to {LARGEST_SIZE} ranks separated by /, and has {size}. "
+            "An example is 1q2q1/q4q/6/6/Q4Q/1Q2Q1 w."
         )
     pieces = {}
     for rank, row in zip(reversed(range(size)), rows, strict=True):

@@ -12,7 +12,7 @@ from plyforge.core.jit import inline
 from plyforge.core.rng import below, next_bits
 
 STRIDE = 16
-AMAZONS = 4  # of a side, at the most
+AMAZONS = 4  # the most that a side can have
 NOWHERE = 13 * STRIDE + 13  # the square of an amazon that a side lacks; it touches no other
 MAX_REACH = 35  # squares that a queen sees from the middle of 10x10
 STEPS = (1, STRIDE + 1, STRIDE, STRIDE - 1, -1, -STRIDE - 1, -STRIDE, 1 - STRIDE)
@@ -42,7 +42,7 @@ def coded_move(amazon: int, landing: int, arrow: int) -> Move:
 
 @inline
 def is_empty(empty: U16, square: int) -> bool:
-    """`square` may be a step off the board, on any side."""
+    """`square` may be one step off the board, in any direction."""
     return (signed(empty[unsigned((square >> 4) & 15)]) >> (square & 15)) & 1 != 0
 
 

@@ -59,7 +59,7 @@ class Square(NamedTuple):
 
 
 class Move(NamedTuple):
-    """The amazon's square, where it lands, and where its arrow does."""
+    """The amazon's square, where it lands, and where its arrow lands."""
 
     amazon: Square
     landing: Square

@@ -15,7 +15,7 @@ from plyforge.core.threads import run_together, thread_count
 
 _DEEPEST = 100  # no game is longer
 _LANDINGS, _ARROWS = 0, 1
-# How far the walk has come on one level: the choices for each part, and how many are left.
+# One level of the stack: the choices for each part of a move, and how many are left.
 _FRAME = np.dtype(
     [
         ("slot", np.int64),

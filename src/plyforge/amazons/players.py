@@ -1,4 +1,4 @@
-"""What an Amazons agent looks like."""
+"""The interfaces of Amazons agents."""
 
 import abc
 from typing import Protocol, runtime_checkable
@@ -19,7 +19,7 @@ class Agent(Protocol):
 
 
 class BuiltInAgent(abc.ABC):
-    """A built-in agent, which can also rank moves and keep to a clock."""
+    """An agent that can also rank moves and play within a time limit."""
 
     @abc.abstractmethod
     def analyse(
@@ -28,7 +28,7 @@ class BuiltInAgent(abc.ABC):
         """Up to `count` of the best moves. `seconds` replaces the agent's own budget."""
 
     def decide(self, position: Position, seconds: float | None = None) -> Move | None:
-        """The move to play, if there is one. An agent that explores may not take its best."""
+        """The move to play, if there is one. An agent that explores may not pick its best."""
         return self.analyse(position, seconds=seconds).best
 
     def choose(self, position: Position) -> Move:
@@ -41,4 +41,4 @@ class BuiltInAgent(abc.ABC):
         """Replace the agent's own budget with `seconds` for each move."""
 
     def warm_up(self) -> None:  # noqa: B027 (not every agent has anything to load)
-        """Compile and load now, so that no clock pays for it."""
+        """Compile and load now, so that it does not count against a time limit."""

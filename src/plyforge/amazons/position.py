@@ -47,7 +47,9 @@ class Position:
         whites, blacks, shot = (sorted(map(Square.parse, part)) for part in (white, black, arrows))
         for name, amazons in (("White", whites), ("Black", blacks)):
             if len(amazons) > AMAZONS:
-                raise InputError(f"{name} has {len(amazons)} amazons, and may have {AMAZONS}.")
+                raise InputError(
+                    f"{name} has {len(amazons)} amazons, but may have at most {AMAZONS}."
+                )
         seen: set[Square] = set()
         for square in (*whites, *blacks, *shot):
             if not _on_board(square, size):
@@ -172,6 +174,7 @@ class Position:
         return Position(self.size, white, black, arrows, self.turn)
 
     def queen_moves(self, start: Square, vacated: Square) -> Iterator[Square]:
+        """The squares one queen's move from `start`, with `vacated` counted as empty."""
         for ray in _rays(self.size, start):
             for square in ray:
                 if square not in self.empty and square != vacated:
@@ -203,6 +206,7 @@ class Position:
         return f"{piece} cannot go from {start} to {end}, which share no rank, file or diagonal"
 
     def pieces(self) -> dict[Square, str]:
+        """The FEN letter on each occupied square."""
         kinds = {WHITE: self.white, BLACK: self.black, ARROW: self.arrows}
         return {square: kind for kind, squares in kinds.items() for square in squares}
 

@@ -1,4 +1,4 @@
-"""Going through a game with an agent."""
+"""Review a game's moves with an agent."""
 
 import time
 
@@ -21,8 +21,8 @@ _HALVING_LOSS = 0.1  # of the chance to win: each such loss halves a move's accu
 def review_amazons(
     record: Record, agent: AgentLike, seed: int, threads: int, progress: ProgressCallback
 ) -> Review:
-    """The played move and the agent's own are both valued by a search of the reply. A search
-    favours whoever moves last in it, and so it favours both alike."""
+    """The played move and the agent's best are both valued by searching the position after
+    them. A search is biased towards the side that moves last in it, and this cancels the bias."""
     player = make_agent(agent, record.start.size, threads=threads, seed=seed)
 
     def search(position: Position) -> tuple[Move | None, float]:

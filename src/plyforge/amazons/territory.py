@@ -16,7 +16,7 @@ _Steps = Callable[[Square], Iterable[Square]]  # where one move leads from a squ
 class Region:
     """A part of the board that arrows wall off. No move or arrow can ever leave it.
 
-    Amazons move, so they are no walls: one that stands between two rooms joins them.
+    Amazons move, so they are not walls: one that stands between two rooms joins them.
     """
 
     squares: Squares  # the empty ones
@@ -32,7 +32,7 @@ class Region:
 
     @property
     def owner(self) -> Side | None:
-        """Who has a sealed region to itself."""
+        """The side that owns the region, if it is sealed."""
         if self.kind != "sealed":
             return None
         return Side.WHITE if self.white else Side.BLACK

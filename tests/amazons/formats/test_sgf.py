@@ -90,7 +90,7 @@ def test_names_stay_text():
         ("(;B[])", "not a move"),
         ("(;SZ[19])", "from 4 to 10"),
         ("(;SZ[4]AB[aa:dd])", "16 amazons"),
-        ("(;B[djddgd];AA[aa])", "by hand after move 1"),
+        ("(;B[djddgd];AA[aa])", "setup properties after move 1"),
         ("(;B[djddgd]", "cut short"),
         ("(;B)", "damaged"),
         pytest.param("(;" * 5000 + ")" * 5000, "nest more than", id="deep"),

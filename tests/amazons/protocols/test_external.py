@@ -70,7 +70,7 @@ def test_an_opening_asked_for_falls_on_the_side_that_can_take_it(kind, cli):
     assert (
         "handicap" in cli("match", "amazons", "random", bot(kind), "--games=1", "--opening=2").err
     )
-    with pytest.raises(InputError, match="nor can its opponent"):
+    with pytest.raises(InputError, match="neither can its opponent"):
         amazons.match(bot(kind), bot(kind), opening=2)
 
 
@@ -155,7 +155,7 @@ def test_the_word_start_takes_the_protocols_size(cli):
         ("protocol=sau,cmd=./nowhere", "no program './nowhere'"),
         ("protocol=sau,cmd=plain", "not executable"),
         ("protocol=sau,cmd=script", "Cannot run"),
-        ("protocol=sau,cmd='open", "quote is open"),
+        ("protocol=sau,cmd='open", "quote is unclosed"),
         ("protocol=uci,cmd=script", "not a protocol"),
         ("protocol=sau,cmd=script,form=json", "for Botzone"),
         ("protocol=sau,cmd=script,time=soon", "not a duration"),

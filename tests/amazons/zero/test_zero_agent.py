@@ -56,7 +56,7 @@ def test_priors_that_are_nan_or_all_zero_give_a_legal_move_and_a_warning(caplog,
     with caplog.at_level(logging.INFO, "plyforge"):
         ranked = TreeBatch(5, 1, 20).search(broken, start.to_state(), np.ones(1, "u8"), params, 1)
     assert amazons.mechanics.coded_move(*ranked["move"][0, 0]) in start.legal_moves()
-    assert "not all numbers" in caplog.text
+    assert "not finite" in caplog.text
 
 
 def test_a_temperature_draws_from_the_policy(five):

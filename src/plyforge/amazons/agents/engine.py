@@ -1,4 +1,4 @@
-"""`mcts`: the tree search, with the endgame solver before it."""
+"""`mcts`: Monte Carlo tree search, after a try with the endgame solver."""
 
 import functools
 import math
@@ -28,7 +28,7 @@ _DEFAULT_MEMORY = 256 << 20
 _MAX_MEMORY = 64 << 30  # a node's children are found by a 32-bit index
 _ENDGAME_SHARE = 0.25  # of the budget
 _SOLVER_NODES_PER_SECOND = 1e6  # roughly
-_EVALUATIONS_PER_SOLVER_NODE = 5  # in time
+_EVALUATIONS_PER_SOLVER_NODE = 5  # that take the same time
 _REPORTING_SECONDS = 0.0003
 
 
@@ -116,7 +116,7 @@ class MctsAgent(BuiltInAgent, Picklable):
 
 def ending_advice(ending: Ending) -> MoveAdvice:
     chance = float(ending.margin > 0)
-    if not ending.proven:  # a better filling may exist, but seldom one better by much
+    if not ending.proven:  # a better filling may exist, but seldom a much better one
         lead = ending.margin - 0.5
         chance = (1 + lead / math.hypot(1, lead)) / 2
     margin = ending.margin if ending.proven else None
@@ -131,5 +131,5 @@ def _checked_memory(given: str | None, threads: int) -> int:
             f"On {threads} thread(s), memory must be from {format_bytes(minimum)} to "
             f"{format_bytes(_MAX_MEMORY)}, not {format_bytes(memory)}."
         )
-    require_memory(memory, "The search tree", "Give the agent less, as in memory=64MiB.")
+    require_memory(memory, "The search tree", "Lower the agent's limit, as in memory=64MiB.")
     return memory

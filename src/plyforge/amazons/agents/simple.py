@@ -14,7 +14,7 @@ from plyforge.amazons.position import Position
 
 
 class RandomAgent(BuiltInAgent):
-    """Every legal move is as likely."""
+    """Picks uniformly among the legal moves."""
 
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed)
@@ -31,7 +31,7 @@ class RandomAgent(BuiltInAgent):
 
 
 class GreedyAgent(BuiltInAgent):
-    """The move whose position the classic evaluation likes best."""
+    """Picks the move with the best static value under the classic evaluation."""
 
     def __init__(self) -> None:
         self._weights = load_evaluator("classic")

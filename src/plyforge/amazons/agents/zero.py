@@ -1,4 +1,4 @@
-"""The `zero` agent: a search that a trained network guides."""
+"""The `zero` agent: AlphaZero's search, guided by a trained network."""
 
 import functools
 import math
@@ -36,7 +36,7 @@ ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network")
 
 _DEFAULT_SIMS = 800
 _LARGEST_TREE = 1 << 30  # bytes
-_FASTEST = 100_000  # simulations a second, which sizes the tree for a clock
+_FASTEST = 100_000  # simulations a second, at most; sizes the tree for a time limit
 _GUMBEL_UP_TO = 128  # simulations
 _SAMPLED_MOVES = 64
 _ENDING_NODES = 50_000
@@ -48,7 +48,7 @@ class ZeroAgent(BuiltInAgent, Picklable):
 
     def __init__(self, size: int, seed: int, options: Mapping[str, str]) -> None:
         if "sims" in options and "time" in options:
-            raise InputError("Give zero sims or time, not both.")
+            raise InputError("The agent zero takes sims or time, not both.")
         self._most = _LARGEST_TREE // evaluation_bytes(size)
         self._sims = whole_number("sims", options.get("sims", _DEFAULT_SIMS), 1, self._most)
         self._seconds = parse_duration(options["time"]) if "time" in options else None
@@ -56,7 +56,7 @@ class ZeroAgent(BuiltInAgent, Picklable):
         default = "gumbel" if self._sims <= _GUMBEL_UP_TO else "puct"
         self._search = one_of("search", options.get("search", default), SEARCHES)
         if self._seconds and self._search == "gumbel":
-            raise InputError("Gumbel search plans its simulations, so give it sims, not time.")
+            raise InputError("Gumbel search needs a fixed budget, so give it sims, not time.")
         named = options.get("model", "best")
         self._path = bundled_path(size) if named == "best" else Path(named)
         self._model = load_zero_model(self._path)
@@ -101,7 +101,7 @@ class ZeroAgent(BuiltInAgent, Picklable):
     def _searched(
         self, position: Position, seconds: float | None, count: int, temperature: float
     ) -> Advice:
-        """With a temperature, the move that was drawn comes first."""
+        """With a temperature, a sampled move comes first."""
         began = time.perf_counter()
         self._model.check_size(self._path, position.size)
         if position.is_over:

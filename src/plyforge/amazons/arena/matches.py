@@ -1,4 +1,4 @@
-"""A match: paired games, and what they say about two agents."""
+"""A match: pairs of games between two agents, with colours swapped."""
 
 import contextlib
 import functools
@@ -119,11 +119,11 @@ def _opening_for(pairing: Pairing, start: Position, asked: int | None) -> tuple[
     ]
     if not unable:
         return _DEFAULT_OPENING if asked is None else asked, True
-    cause = f"{unable[0]} cannot be told moves of its own side"
+    cause = f"{unable[0]} cannot be given opening moves for its own side"
     if start.moves:
         raise InputError(f"{cause}. Play from the standard start.")
     if asked and len(unable) == 2:
-        raise InputError(f"{cause}, and nor can its opponent. Leave the opening out.")
+        raise InputError(f"{cause}, and neither can its opponent. Leave the opening out.")
     if asked:
         notify(f"{cause}, so only its opponent's opening moves are random, which is a handicap.")
     elif asked is None:

@@ -10,9 +10,9 @@ _ATTEMPTS = 100
 
 
 def openings(start: Position, length: int, seed: int) -> Iterator[Position]:
-    """Positions `length` random moves on, without end. None is a finished game.
+    """An endless stream of unfinished positions, each `length` random moves from `start`.
 
-    They differ, even when mirrored, for as long as new ones can be found.
+    They are distinct up to symmetry, for as long as new ones can be found.
     """
     rng = random.Random(f"openings {seed}")
     seen: set[int] = set()
@@ -27,7 +27,7 @@ def openings(start: Position, length: int, seed: int) -> Iterator[Position]:
             if (key := _canonical_hash(position)) not in seen:
                 break
         else:
-            attempts = 1  # they have run out, so stop looking
+            attempts = 1  # no new ones are left, so stop retrying
         seen.add(key)
         yield position
 
@@ -43,6 +43,6 @@ def random_move(position: Position, rng: random.Random) -> Move:
 
 
 def _canonical_hash(position: Position) -> int:
-    """The same for a position's mirror images. It hashes numbers alone, so every run agrees."""
+    """Equal for symmetric positions. It hashes only integers, so it is the same in every run."""
     images = map(position.transform, range(SYMMETRIES))
     return min(hash((image.white, image.black, image.arrows)) for image in images)

@@ -21,12 +21,12 @@ _ADJUDICATION_NODES = 500
 
 
 class GameJob(NamedTuple):
-    """All that a game depends on, beside its agents."""
+    """All that a game depends on, besides its agents."""
 
     number: int  # from 0; the first agent is White in even games
     seed: int  # the match's
     position: Position
-    # For this many plies, an agent that takes openings has its moves drawn for it.
+    # For this many plies, an agent that takes openings has random moves played for it.
     random_plies: int = 0
 
 
@@ -52,7 +52,7 @@ class Referee:
     adjudicator: EndgameSolver | None = None  # ends a game as soon as it can prove the winner
 
     def play(self, job: GameJob, between_moves: Callable[[], None] = lambda: None) -> GameResult:
-        """A breakdown of another program, or an illegal move, forfeits the game."""
+        """An agent forfeits the game by an illegal move, or if its program fails."""
         agent_of = {Side.WHITE: job.number % 2, Side.BLACK: 1 - job.number % 2}
         rng = random.Random(f"game {job.seed} {job.number}")
         position = job.position

@@ -1,4 +1,4 @@
-"""What a match returns, and the count that leads to it."""
+"""A match's result, and the running tally of its games."""
 
 import operator
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Forfeited:
 
 @dataclass(frozen=True)
 class MatchResult:
-    """Pairs of figures follow `agents`. The score and Elo are the first agent's."""
+    """Tuples are in the order of `agents`. The score and Elo are the first agent's."""
 
     agents: tuple[str, str]
     seed: int
@@ -51,7 +51,7 @@ class MatchInterrupted(KeyboardInterrupt):
 
 class Tally:
     """The finished games. The sequential test takes whole pairs in order, so that neither the
-    threads nor the lengths of games sway it."""
+    number of threads nor the lengths of games bias it."""
 
     def __init__(self, sprt: Sprt | None) -> None:
         self._finished: dict[int, GameResult] = {}
@@ -59,7 +59,7 @@ class Tally:
         self._tested = Pairs()
 
     def add(self, game: GameResult) -> bool:
-        """Whether more games are wanted."""
+        """Count a game, and return whether more are needed."""
         self._finished[game.number] = game
         while self._sprt is not None:
             next_game = round(2 * sum(self._tested))

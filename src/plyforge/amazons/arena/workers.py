@@ -1,4 +1,4 @@
-"""A match's agents, and the tables at which copies of them play."""
+"""A match's two agents, and the workers that play copies of them."""
 
 import contextlib
 import copy
@@ -25,7 +25,7 @@ class Pairing(NamedTuple):
 
     @property
     def cores(self) -> int:
-        """That one game keeps busy."""
+        """How many cores one game keeps busy."""
         built_in = (
             agent for agent in self.agents if isinstance(agent, BuiltInAgent | ExternalAgent)
         )
@@ -34,7 +34,7 @@ class Pairing(NamedTuple):
 
 @contextlib.contextmanager
 def open_pairing(a: AgentLike, b: AgentLike, start: Position) -> Iterator[Pairing]:
-    """What is made here is closed afterwards."""
+    """Build both agents, and close those built here on exit."""
     with contextlib.ExitStack() as stack:
 
         def made(given: AgentLike) -> Agent:
@@ -64,7 +64,7 @@ class MatchWorker(Worker[GameJob, GameResult]):
         try:
             return self._referee.play(job, tick)
         except BaseException:
-            self.close()  # a program may have been started since the table was closed
+            self.close()  # a program may have been started since the last close
             raise
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Sets of squares as 128-bit integers, since an ending is cut up and flooded far more than played.
+"""Sets of squares as 128-bit integers, since the solver flood-fills far more than it moves.
 
 In Python they are plain ints. For kernels this module adds the type, with `&`, `|`, `^`, `~`, the
 shifts and a truth value. Each rank ends in a bit that is never set, so nothing wraps round.
@@ -18,7 +18,7 @@ from plyforge.core.intrinsics import accessors
 from plyforge.core.jit import inline
 
 Bitboard = int
-Board = tuple[Bitboard, Bitboard, Bitboard]  # the empty squares, the mover's amazons, the other's
+Board = tuple[Bitboard, Bitboard, Bitboard]  # empty squares, the mover's amazons, the opponent's
 
 RANK = LARGEST_SIZE + 1
 A1 = RANK + 1  # leaves room for a step off the board
@@ -136,7 +136,7 @@ def flood(start: Bitboard, within: Bitboard) -> Bitboard:
 
 @inline
 def first_region(board: Board) -> Board:
-    """The part of a board that holds its lowest amazon. Amazons move, so they are no walls."""
+    """The part of a board that holds its lowest amazon. Amazons move, so they are not walls."""
     empty, mine, theirs = board
     region = flood(single(lowest(mine | theirs)), empty | mine | theirs)
     return empty & region, mine & region, theirs & region

@@ -1,7 +1,7 @@
-"""What can be said of a margin without playing the contest out.
+"""Static bounds on a margin, found without searching the contested regions.
 
-A side's safe moves are those in the squares that the opponent cannot reach, made so that it never
-can: an amazon that touches the opponent, or the opponent's squares, shoots back as it leaves. The
+A side's safe moves fill the squares that the opponent cannot reach, and keep the opponent out: a
+blocker, an amazon next to the opponent's amazons or squares, shoots back as it leaves. The
 opponent then has no more moves than its own squares hold, whatever the order of play.
 """
 
@@ -25,7 +25,7 @@ from plyforge.core.jit import inline, routine
 
 @routine
 def safe_part(board: Board) -> tuple[Board, int]:
-    """The mover's safe squares, amazons and doors, and how many squares the opponent can reach."""
+    """The mover's safe squares, amazons and blockers, and the size of the opponent's reach."""
     empty, mine, theirs = board
     exposed = flood(theirs, empty)
     safe = flood(mine, empty & ~exposed)

@@ -1,7 +1,7 @@
 """How many moves one side can make on its own: branch and bound, room by room.
 
 Every move fills one square, so a room holds as many moves as it has empty squares unless it is
-defective. Here a board's third set holds the doors: amazons that must shoot back when they leave.
+defective. Here a board's third set holds the blockers, which must shoot back when they leave.
 """
 
 import numpy as np
@@ -42,7 +42,7 @@ from plyforge.core.rng import scramble
 
 
 def _cost(block: int) -> int:
-    """What it costs to fill the middle of a 3x3 block: tips go first, and bridges last."""
+    """What it costs to fill the middle of a 3x3 block: dead ends go first, cut points last."""
     ring = [block >> place & 1 for place in (1, 2, 5, 8, 7, 6, 3, 0, 1)]
     # Yokoi's connectivity number: how many groups the neighbours would fall into.
     groups = sum(not ring[edge] and (ring[edge + 1] or ring[edge + 2]) for edge in (0, 2, 4, 6))
@@ -96,7 +96,7 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
             node_limit = control.nodes + effort
         must_stop = control.nodes >= node_limit or is_out_of_budget(control)
         pending, alpha = load_board(frame.pending, 0), max(frame.alpha, frame.low)
-        if pending[0] and frame.sum_high > alpha:  # the move may yet be the best: on with its rooms
+        if pending[0] and frame.sum_high > alpha:  # the move may still be best: count its next room
             room = first_region(pending)
             store_board(frame.pending, 0, without(pending, room))
             size = popcount(room[0])
@@ -105,7 +105,7 @@ def fill(space: Workspace, board: Board, effort: int, stack_top: int) -> tuple[i
             low, high, best, work = probe(space, FILLING, room)
             high = min(high, size)
             frame.sum_high -= size
-            may_try = work < effort or not at_top  # a room that was given up needs more
+            may_try = work < effort or not at_top  # retry a room only with more effort
             if max(low, alpha - frame.sum_high) < high and may_try and not must_stop:
                 depth += 1
                 parent, frame = frame, space.frames[unsigned(depth)]

@@ -1,4 +1,4 @@
-"""A frame's moves. Each is one integer: a rating, above seven bits for each of its squares."""
+"""Move generation. A move is one integer: a rating above three squares of seven bits each."""
 
 from plyforge.amazons.endgame.bitboards import (
     SQUARES,
@@ -14,7 +14,7 @@ from plyforge.amazons.moves import Move
 from plyforge.core.arrays import Struct, signed, unsigned
 from plyforge.core.jit import inline, routine
 
-RATING = 1 << 21  # one point of it
+RATING = 1 << 21  # one point of a move's rating
 TOP_RATING = 1023
 NO_MOVE = 0
 

@@ -1,4 +1,4 @@
-"""From yes-or-no searches to margins and best moves, within a budget."""
+"""Margins and best moves from repeated win-or-loss searches, within a budget."""
 
 import contextlib
 import time
@@ -22,7 +22,7 @@ from plyforge.amazons.endgame.search import (
 from plyforge.amazons.endgame.workspace import clear, new_workspace
 
 # Nodes for one attempt to fill a room.
-_MIN_EFFORT = 100  # enough to get to the end of any
+_MIN_EFFORT = 100  # enough to fill any room once
 _DEFAULT_EFFORT = 200
 _MAX_EFFORT = 50_000  # an attempt cannot be paused
 _WIDTH = BITS // 8
@@ -45,7 +45,7 @@ def _regions(board: Board) -> Iterator[Board]:
 
 
 class Prover:
-    """Answers questions about boards. All draw on one budget, and add to one table."""
+    """Proves facts about boards. Its methods share one budget and one transposition table."""
 
     def __init__(self) -> None:
         self._space = new_workspace()
@@ -61,7 +61,7 @@ class Prover:
 
     @property
     def nodes(self) -> int:
-        """How many have been spent since the table was cleared."""
+        """Nodes searched since the table was cleared."""
         return int(self._control["nodes"])
 
     @property
@@ -76,7 +76,7 @@ class Prover:
 
     @contextlib.contextmanager
     def sub_budget(self, nodes: int) -> Iterator[None]:
-        """Give a block some of the budget, and leave it quietly if that is not enough."""
+        """Limit a block to `nodes` of the budget. If they run out, the block ends silently."""
         held_back = max(self.nodes_left - nodes, 0)
         self._control["limit"] -= held_back
         try:
@@ -92,7 +92,7 @@ class Prover:
         return int(self._root["low"]) + spare, int(self._root["high"]) + spare
 
     def open_regions(self, board: Board) -> list[Board]:
-        """Those not known to be worth a whole number of moves, smallest first."""
+        """The regions not known to be worth a whole number of moves, smallest first."""
         self._run(BOUND, board)
         empty, mine, theirs = (
             int.from_bytes(self._board[start : start + _WIDTH], "little")
@@ -101,7 +101,7 @@ class Prover:
         return sorted(_regions((empty, mine, theirs)), key=lambda region: region[0].bit_count())
 
     def fill_rooms(self, board: Board) -> None:
-        """Try the rooms afresh, harder each time, until all are proven or half the budget is gone.
+        """Retry the rooms with growing effort, until all are proven or half the budget is gone.
 
         An early mistake can doom a long search, so several short ones do better.
         """
@@ -117,7 +117,7 @@ class Prover:
             control["effort"] = _DEFAULT_EFFORT
 
     def solve_regions(self, board: Board) -> None:
-        """Solve each region alone, for either side to start. That bounds their sum closely."""
+        """Solve each region alone, for either side to start. That bounds their sum tightly."""
         regions = self.open_regions(board)
         for region in regions if len(regions) > 1 else ():
             self._require_nodes()
@@ -141,7 +141,7 @@ class Prover:
         return low
 
     def suggestions(self, board: Board) -> list[int]:
-        """The moves behind the lower bound, as far as the table still holds them."""
+        """The moves that give the lower bound, as far as the table still holds them."""
         listed = self._space.moves[: self._run(SUGGEST, board)].tolist()
         return [move for move in dict.fromkeys(listed) if move != NO_MOVE]
 
@@ -151,7 +151,7 @@ class Prover:
         return [move % RATING for move in sorted(rated, reverse=True)]
 
     def ranked(self, board: Board, margin: int) -> Iterator[tuple[int, int]]:
-        """The moves with their margins, best first, given the board's own."""
+        """The moves with their margins, best first, given the board's margin."""
         given = set()
         for move in self.suggestions(board):
             if self._keeps(after(board, move), margin, search=False):

@@ -1,4 +1,4 @@
-"""Who wins a board plus some spare moves: a depth-first search, cut short by the bounds."""
+"""A depth-first proof search: who wins a board, given some spare moves elsewhere."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,13 +31,13 @@ BOUND, SUGGEST, LIST, CHECK, SEARCH, RESUME = range(6)  # the jobs
 LOST, WON, UNKNOWN, PAUSED = range(4)  # the verdicts
 _NEW, _HASH_AND_KILLER, _RATED, _PASSED = range(4)  # a frame's stages
 
-_PAUSE_NODES = 50_000  # so that Python gets to see a Ctrl-C
+_PAUSE_NODES = 50_000  # so that Python can handle a Ctrl-C
 _RATINGS_PER_NODE = 8
 
 
 @inline
 def _ordering_score(board: Board) -> int:
-    """How well the side that has just moved stands: who gets to each square first, and at all."""
+    """The lead of the side that has just moved, in squares reached first and reached at all."""
     empty, mine, theirs = board
     my_reach, their_reach, lead = mine, theirs, 0
     while mine | theirs:
@@ -60,7 +60,7 @@ def _rate_moves(space: Workspace, frame: Struct) -> None:
 
 @routine
 def _check_bounds(space: Workspace, frame: Struct) -> int:
-    """Settle a new frame from its bounds, if they allow."""
+    """A new frame's verdict from its bounds alone: WON, LOST or UNKNOWN."""
     control, board = space.control[0], load_board(frame.board, 0)
     frame.entered = control.nodes
     control.nodes += 1
@@ -76,7 +76,7 @@ def _check_bounds(space: Workspace, frame: Struct) -> int:
 
 @inline
 def _choose_move(space: Workspace, frame: Struct) -> bool:
-    """Pick the next move to try, if any is left: the hints, the rest, and last a spare move."""
+    """Pick the next move, if any: the hash move and the killer, the rest, then a spare move."""
     if frame.stage == _NEW:
         board = load_board(frame.board, 0)
         list_moves(space, frame, board[0], board[1], no_squares())
@@ -101,12 +101,12 @@ def _choose_move(space: Workspace, frame: Struct) -> bool:
 
 @inline
 def _search(space: Workspace) -> int:
-    """Go on from the frame at `own.depth`, which is open."""
+    """Continue from the frame at `control.depth`, whose verdict is unknown."""
     control = space.control[0]
     pause, verdict = control.nodes + _PAUSE_NODES, UNKNOWN
     while True:
         frame = space.frames[unsigned(control.depth)]
-        if verdict != LOST:  # that of the move last tried, for the opponent
+        if verdict != LOST:  # the opponent's verdict after the move last tried
             if is_out_of_budget(control):
                 return UNKNOWN
             if control.nodes >= pause:
@@ -144,8 +144,8 @@ def run(
 ) -> int:
     """Do a job on the first frame's board. One entry point compiles faster than several.
 
-    SURVEY bounds it. SUGGEST leaves three likely moves at the start of `moves`, and LIST all of
-    them, rated; both return how many. GLANCE gives the bounds' verdict, and SEARCH the full one.
+    BOUND bounds it. SUGGEST leaves three likely moves at the start of `moves`, and LIST all of
+    them, rated; both return how many. CHECK gives the bounds' verdict, and SEARCH the full one.
     """
     space, frame = Workspace(control, frames, moves, table), frames[0]
     control[0].next_clock_check = 0

@@ -19,7 +19,7 @@ from plyforge.core.checks import whole_number
 
 _LINE_MOVES = 8
 _LINE_NODES = 500
-# The least budget, which is enough to fill the rooms of an ending once.
+# The minimum budget, which is enough to fill the rooms of an ending once.
 _MIN_NODES = 400
 _MIN_SECONDS = 0.0001
 
@@ -41,14 +41,14 @@ class EndgameSolver:
         self._prover = Prover()
 
     def warm_up(self) -> None:
-        """Compile or load the kernel and map the table, so that no deadline pays for either."""
+        """Compile or load the kernel and page the table in, before any time limit starts."""
         self.solve(Position.start(4), nodes=1)
         self.winner(Position(4, ["a1"], []), nodes=1)
         self._prover.touch_memory()
         self.clear()
 
     def clear(self) -> None:
-        """Forget everything. Results under a node budget then repeat."""
+        """Clear the transposition table, so that results under a node budget repeat."""
         self._prover.clear()
 
     def solve(
@@ -121,7 +121,7 @@ class EndgameSolver:
         return self._prover.margin(board)
 
     def _line(self, board: Board, move: int, margin: int) -> tuple[Move, ...]:
-        """A move that keeps `margin`, and as many best moves after it as come cheaply."""
+        """A move that keeps `margin`, and the best moves after it that a small budget finds."""
         line = [move]
         with self._prover.sub_budget(_LINE_NODES):
             while len(line) < _LINE_MOVES:
@@ -134,7 +134,7 @@ class EndgameSolver:
         return tuple(map(decoded, line))
 
     def _unproven(self, board: Board) -> Ending | None:
-        """A filling will do unless blockers leave something to fight for."""
+        """The best filling found, unless play around the blockers could change the winner."""
         prover = self._prover
         if _shared_squares(board):
             return None
@@ -172,5 +172,5 @@ def _shared_squares(board: Board) -> int:
 
 
 def _max_shared(nodes: int) -> int:
-    """With more, endings of real games are seldom proven within this many nodes."""
+    """With more shared squares, endings of real games are seldom proven within this many nodes."""
     return 2 * nodes.bit_length()

@@ -1,4 +1,4 @@
-"""The memory that the two searches work in: their stacks, their budget and their table."""
+"""The stacks, budget and transposition table of the proof search and the filling search."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ _PROOF_FRAMES = 208  # a move for each square, and a spare move after each
 _FRAMES = _PROOF_FRAMES + 104
 FIRST_FILLING_FRAME = _PROOF_FRAMES
 _TABLE_SIZE = 1 << 17
-_CLOCK_NODES = 16  # between looks at the clock
+_CLOCK_NODES = 16  # between checks of the clock
 
 # One level of a search's stack, in place of recursion, which Numba cannot cache.
 _FRAME = np.dtype(
@@ -38,10 +38,10 @@ _FRAME = np.dtype(
         ("end", np.int64),
         ("move", np.int64),  # the one being tried
         ("best", np.int64),
-        ("entered", np.int64),  # the count of nodes at that time
-        ("spare", np.int64),  # contest: the mover's moves elsewhere, less the opponent's
-        ("stage", np.int64),  # contest
-        ("killer", np.int64),  # contest: the move that last won at this level
+        ("entered", np.int64),  # the node count when the frame was entered
+        ("spare", np.int64),  # proof: the mover's moves elsewhere, less the opponent's
+        ("stage", np.int64),  # proof
+        ("killer", np.int64),  # proof: the move that last won at this level
         ("alpha", np.int64),  # filling: a result of no more than this is of no interest
         ("ceiling", np.int64),  # filling: the most that any move tried so far may lead to
         ("pending", np.uint64, (6,)),  # filling: the rooms left by `move` and not yet counted
@@ -51,11 +51,11 @@ _FRAME = np.dtype(
     align=True,
 )
 
-# An entry holds its whole board, so no clash of hashes can spoil a proof.
+# An entry holds its whole board, so a hash collision cannot corrupt a proof.
 _ENTRY = np.dtype(
     [
         ("board", np.uint64, (6,)),
-        ("tag", np.int32),  # the epoch plus the kind
+        ("tag", np.int32),  # the generation plus the kind
         ("move", np.int32),  # achieves `low`
         ("work", np.int32),  # nodes
         ("low", np.int8),
@@ -69,12 +69,12 @@ _CONTROL = np.dtype(
         ("nodes", np.int64),  # spent since the table was cleared
         ("limit", np.int64),
         ("deadline", np.float64),
-        ("next_clock_check", np.int64),  # at the clock
+        ("next_clock_check", np.int64),
         ("generation", np.int64),
         ("effort", np.int64),  # nodes for one attempt to fill a room
         ("unsettled", np.int64),  # set when such an attempt ends with no proof
-        ("filling_move", np.int64),  # the first of the last filling
-        ("depth", np.int64),  # where the contest's search has got to
+        ("filling_move", np.int64),  # the first move of the last filling
+        ("depth", np.int64),  # of the proof search's current frame
         ("costs", np.int64, (BITS,)),  # [square]: scratch
     ],
     align=True,
@@ -90,13 +90,13 @@ class Workspace(NamedTuple):
 
 def new_workspace() -> Workspace:
     control = zeros(1, _CONTROL)
-    control["generation"] = 2  # so that no blank entry counts
+    control["generation"] = 2  # so that a zeroed entry never matches
     moves = np.zeros(_FRAMES * AMAZONS * MAX_REACH**2, np.int32)
     return Workspace(control, zeros(_FRAMES, _FRAME), moves, zeros(_TABLE_SIZE, _ENTRY))
 
 
 def clear(space: Workspace) -> None:
-    """Empty the table, without touching it, and drop whatever else steers a search."""
+    """Empty the table by starting a new generation, and reset the nodes and killer moves."""
     space.control["generation"] += 2
     space.control["nodes"] = space.frames["killer"] = 0
 
@@ -112,7 +112,7 @@ def is_out_of_budget(control: Struct) -> bool:
 
 @routine
 def _slot(table: Structs, tag: int, board: Board) -> tuple[int, bool]:
-    """Where a board's entry is, or else which of its two places holds less work."""
+    """A board's slot, or else the one to replace: that of its two with less work in it."""
     key = np.uint64(tag & 1)
     for squares in board:
         key = scramble(key + np.uint64(low_word(squares) + 0x2545F491 * low_word(squares >> 64)))
@@ -132,7 +132,7 @@ def _slot(table: Structs, tag: int, board: Board) -> tuple[int, bool]:
 
 @routine
 def probe(space: Workspace, kind: int, board: Board) -> tuple[int, int, int, int]:
-    """What is known of a board: two bounds, a move for the lower, and the most work spent on it."""
+    """A board's two bounds, the move that gives the lower, and the most nodes spent on it."""
     slot, found = _slot(space.table, space.control[0].generation + kind, board)
     if not found:
         return (0 if kind == FILLING else -INFINITE), INFINITE, 0, 0

@@ -2,25 +2,19 @@
 
 import functools
 import json
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from plyforge.amazons.evaluation.features import FEATURES
 from plyforge.amazons.evaluation.scoring import (
-    BATCH,
     MAX_UNITS,
     PHASES,
     TERMS,
     UNIT_BLOCK,
     Weights,
-    describe_all,
 )
-from plyforge.amazons.position import Position
-from plyforge.core.arrays import F32
 from plyforge.core.errors import ModelError, quote
-from plyforge.core.memory import zeros
 from plyforge.core.modelfile import BUNDLED, Contents, parsing, read_file
 
 KIND = "evaluator"
@@ -63,7 +57,7 @@ def stored_evaluator(path: Path, contents: Contents) -> Weights:
         ):
             raise ValueError("its layers do not fit together")
         if not is_bounded(weights):
-            raise ValueError("some weights are huge, or no numbers")
+            raise ValueError("some weights are too large or not finite")
         return weights
 
 
@@ -81,12 +75,3 @@ def load_evaluator(model: str) -> Weights:
 @functools.cache
 def _bundled(name: str) -> Weights:
     return load_evaluator(str(BUNDLED / f"amazons-{name}.safetensors"))
-
-
-def describe_positions(weights: Weights, positions: Sequence[Position]) -> tuple[F32, F32]:
-    """Each position's features and terms, and its value for the side to move."""
-    states = np.concatenate([position.to_state() for position in positions])
-    inputs = np.zeros((len(states), INPUTS), np.float32)
-    values = np.zeros(len(states), np.float32)
-    describe_all(weights, zeros(1, BATCH), states, inputs, values)
-    return inputs, values

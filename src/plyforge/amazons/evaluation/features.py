@@ -1,4 +1,4 @@
-"""What the evaluation knows of a position: counts of squares, from queen and king distances.
+"""A position's features: counts of squares, from queen and king distances.
 
 Side 0 is the one to move. A side owns the squares that it reaches in fewer moves than the other,
 and holds those where it leads by two or more. The ideas are Lieberum's (2005).
@@ -73,7 +73,7 @@ _load, _store, floats = VectorType(types.float32, LANES).operations()
 
 
 def batch_fields() -> list[tuple[str, type, tuple[int, ...]]]:
-    """The fields that a batch's record needs here."""
+    """The fields that the `BATCH` dtype needs here."""
     return [("planes", np.uint16, (_PLANES, *PLANE)), ("features", np.float32, (FEATURES, LANES))]
 
 
@@ -89,7 +89,7 @@ def put(rows: F32, index: int, values: Vector) -> None:
 
 @routine
 def fill_lanes(batch: Struct, state: Struct, mover: int) -> None:
-    """Put one position in every lane, to be judged with `mover` to move."""
+    """Put one position in every lane, to be evaluated with `mover` to move."""
     planes = batch.planes
     for rank in range(state.size):
         set_row(planes, EMPTY, rank, every_lane(state.empty[rank]))
@@ -126,8 +126,8 @@ def find_features(batch: Struct, size: int) -> None:
     for amazon in range(2 * AMAZONS):
         queen_step(planes, _AMAZON + amazon, _SEES + amazon, size)
         king_step(planes, _AMAZON + amazon, _TOUCHES + amazon, size)
-    _race_by_queens(planes, features, size)
-    _race_by_kings(planes, features, size)
+    _queen_distances(planes, features, size)
+    _king_distances(planes, features, size)
     contested = overlap(planes, _QUEEN + _REACHED, _QUEEN + _REACHED + 1, size)
     live = every_lane(0) - contested
     for side in range(2):
@@ -151,27 +151,27 @@ def find_features(batch: Struct, size: int) -> None:
 
 
 @inline
-def _race_by_queens(planes: U16, features: F32, size: int) -> None:
-    _start_race(planes, _QUEEN, _SEES, size)
+def _queen_distances(planes: U16, features: F32, size: int) -> None:
+    _start_flood(planes, _QUEEN, _SEES, size)
     level, growing = 0, True
     while growing or level < 3:
         if level < 3:
-            _note_level(planes, features, _QUEEN, QUEEN_WITHIN_1, level, size)
+            _count_level(planes, features, _QUEEN, QUEEN_WITHIN_1, level, size)
         for side in range(2):
             queen_step(planes, _QUEEN + _REACHED + side, _NEXT + side, size)
-        growing = _advance_race(planes, _QUEEN, size)
+        growing = _advance_flood(planes, _QUEEN, size)
         level += 1
 
 
 @inline
-def _race_by_kings(planes: U16, features: F32, size: int) -> None:
-    _start_race(planes, _KING, _TOUCHES, size)
+def _king_distances(planes: U16, features: F32, size: int) -> None:
+    _start_flood(planes, _KING, _TOUCHES, size)
     for level in range(_KING_STEPS - 1):
         if level < 3:
-            _note_level(planes, features, _KING, KING_WITHIN_1, level, size)
+            _count_level(planes, features, _KING, KING_WITHIN_1, level, size)
         for side in range(2):
             king_step(planes, _KING + _REACHED + side, _NEXT + side, size)
-        _advance_race(planes, _KING, size)
+        _advance_flood(planes, _KING, size)
     for rank in range(size):
         near = row(planes, _KING + _REACHED, rank) | row(planes, _KING + _REACHED + 1, rank)
         for plane in range(_OWNED, _HELD + 2):
@@ -180,28 +180,28 @@ def _race_by_kings(planes: U16, features: F32, size: int) -> None:
 
 
 @inline
-def _start_race(planes: U16, race: int, first_steps: int, size: int) -> None:
+def _start_flood(planes: U16, flood: int, first_steps: int, size: int) -> None:
     for rank in range(size):
         mine = theirs = every_lane(0)
         for slot in range(AMAZONS):
             mine |= row(planes, first_steps + slot, rank)
             theirs |= row(planes, first_steps + AMAZONS + slot, rank)
         for side, own, other in ((0, mine, theirs), (1, theirs, mine)):
-            set_row(planes, race + _REACHED + side, rank, own)
-            set_row(planes, race + _OWNED + side, rank, without(own, other))
-            set_row(planes, race + _HELD + side, rank, every_lane(0))
+            set_row(planes, flood + _REACHED + side, rank, own)
+            set_row(planes, flood + _OWNED + side, rank, without(own, other))
+            set_row(planes, flood + _HELD + side, rank, every_lane(0))
 
 
 @inline
-def _advance_race(planes: U16, race: int, size: int) -> bool:
+def _advance_flood(planes: U16, flood: int, size: int) -> bool:
     """Add the squares of the `_NEXT` planes, and say whether any was new."""
     new = every_lane(0)
     for rank in range(size):
-        mine, theirs = row(planes, race + _REACHED, rank), row(planes, race + _REACHED + 1, rank)
+        mine, theirs = row(planes, flood + _REACHED, rank), row(planes, flood + _REACHED + 1, rank)
         my_next, their_next = mine | row(planes, _NEXT, rank), theirs | row(planes, _NEXT + 1, rank)
         new |= (mine ^ my_next) | (theirs ^ their_next)
-        _claim(planes, race, rank, mine, my_next, their_next)
-        _claim(planes, race + 1, rank, theirs, their_next, my_next)
+        _claim(planes, flood, rank, mine, my_next, their_next)
+        _claim(planes, flood + 1, rank, theirs, their_next, my_next)
     return bool(any_bit(new))
 
 
@@ -213,17 +213,17 @@ def _claim(planes: U16, own: int, rank: int, before: Vector, now: Vector, other:
 
 
 @inline
-def _note_level(planes: U16, features: F32, race: int, first: int, level: int, size: int) -> None:
+def _count_level(planes: U16, features: F32, flood: int, first: int, level: int, size: int) -> None:
     for side in range(2):
         feature = side * SIDE_FEATURES + first + level
-        put(features, feature + _WITHIN, area(planes, race + _REACHED + side, size))
+        put(features, feature + _WITHIN, area(planes, flood + _REACHED + side, size))
         if level < 2:
-            put(features, feature + _OWNED_AT, area(planes, race + _OWNED + side, size))
+            put(features, feature + _OWNED_AT, area(planes, flood + _OWNED + side, size))
 
 
 @inline
 def _describe_amazons(planes: U16, features: F32, side: int, size: int) -> None:
-    """An amazon's three counts travel through a sorting network packed in one word."""
+    """Each amazon's three counts are packed in one word, and sorted by a sorting network."""
     a = b = c = d = enclosed = every_lane(0)
     for amazon in range(side * AMAZONS, (side + 1) * AMAZONS):
         mobility = overlap(planes, _SEES + amazon, _QUEEN + _REACHED + 1 - side, size)

@@ -36,8 +36,8 @@ from plyforge.amazons.evaluation.features import (
 )
 from plyforge.amazons.evaluation.floods import LANES
 from plyforge.amazons.mechanics import AMAZONS
-from plyforge.core.arrays import F32, Struct, Structs
-from plyforge.core.jit import inline, kernel, routine
+from plyforge.core.arrays import F32, Struct
+from plyforge.core.jit import inline, routine
 from plyforge.core.vectors import Vector, larger, smaller, square_root
 
 PHASES = (0.0, 4.0, 12.0, 28.0, 52.0, 92.0)  # contested squares
@@ -138,7 +138,7 @@ def _find_terms(features: F32, terms: F32) -> None:
 
 @inline
 def _layer(weights: F32, inputs: F32, outputs: F32, first_output: int) -> None:
-    """Rectified sums, four at a time so that no addition waits for the one before."""
+    """A dense layer with ReLU, four units at a time to hide the latency of the additions."""
     for unit in range(0, len(weights), UNIT_BLOCK):
         a = b = c = d = floats(0)
         wa, wb, wc, wd = weights[unit], weights[unit + 1], weights[unit + 2], weights[unit + 3]
@@ -169,11 +169,3 @@ def describe(weights: Weights, batch: Struct, state: Struct, inputs: F32) -> flo
     for term in range(TERM_COUNT):
         inputs[FEATURES + term] = batch.terms[term, 0]
     return float(batch.values[0])
-
-
-@kernel
-def describe_all(
-    weights: Weights, batches: Structs, states: Structs, inputs: F32, values: F32
-) -> None:
-    for number in range(len(states)):
-        values[number] = describe(weights, batches[0], states[number], inputs[number])

@@ -1,6 +1,6 @@
 """The records of the Chinese Computer Games Championship, as its entrants' programs write them.
 
-A head, `#[AM][first team][second team][result][time and place][event];`, then numbered lines of
+A header, `#[AM][first team][second team][result][time and place][event];`, then numbered lines of
 two moves, such as `1 d1d7(g7) g10g8(i6)`.
 """
 
@@ -58,7 +58,7 @@ def _split(text: str) -> Iterator[tuple[list[str], MoveList]]:
                 fields, end = [*fields, found[1].strip()][:_FIELDS], found.end()
             line = line[end:] if opens_with_move(line[end:]) else ""  # or else it is a note
         line = plain_line(line)
-        if game and len(game.moves) > 1 and follows_game(game, line):  # its head is lost
+        if game and len(game.moves) > 1 and follows_game(game, line):  # its header is missing
             yield fields, game
             fields, game = [], None
         if has_moves(line) or (game and continues_game(game, line)):

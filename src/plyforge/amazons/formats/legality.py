@@ -1,4 +1,4 @@
-"""What the readers of records share: playing the moves, and numbering what goes wrong."""
+"""Shared by the readers: play a game's moves, and report a bad game by its number."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -24,8 +24,8 @@ class BadMove(InputError):
 def played_from(
     starts: Sequence[Position], moves: Sequence[Written], read: Callable[[Position, Written], Move]
 ) -> Position:
-    """Where the moves lead from the first start that makes them legal. If none does, the fault is
-    that of the start from which they get furthest."""
+    """Where the moves lead from the first start that makes them legal. If none does, raise the
+    error of the start from which they get furthest."""
     errors = []
     for position in starts:
         try:

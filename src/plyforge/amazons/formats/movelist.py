@@ -1,4 +1,4 @@
-"""Plain lists of moves, in any notation. A FEN, a result or a move numbered 1 parts two games."""
+"""Plain lists of moves, in any notation. A FEN, a result or a move 1 separates two games."""
 
 import re
 import unicodedata
@@ -69,7 +69,7 @@ class MoveList:
         return record_with_result(final, self.result, black_began)
 
     def games(self, starts: tuple[Position, ...]) -> Iterator["MoveList"]:
-        """With no FEN and no numbers to part them, several games may have run together."""
+        """With no FEN and no numbers to separate them, several games may have run together."""
         if self.fen or self.number:
             yield self
             return
@@ -108,7 +108,7 @@ def opens_with_move(line: str) -> bool:
 
 
 def continues_game(game: MoveList, line: str) -> bool:
-    """Once the moves have begun, a line with a number or a square is theirs, however spoilt."""
+    """Once the moves have begun, a line with a number or a square is moves, even if malformed."""
     rest, result = split_result(line)
     if not game.moves:
         return bool(result) and not rest
@@ -143,7 +143,7 @@ def list_games(text: str, starts: tuple[Position, ...]) -> Iterator[Record | Pro
 
 
 def list_text(record: Record) -> str:
-    """The start's FEN, then the moves. Names have no place here."""
+    """The start's FEN, then the moves. This format cannot hold the players' names."""
     lines = [record.start.fen, *numbered_lines([*map(str, record.moves)], ".")]
     return "\n".join([*lines, *result_lines(record), "", ""])
 

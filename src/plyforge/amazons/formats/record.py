@@ -1,6 +1,6 @@
 """A game as a file holds it."""
 
-import functools
+import itertools
 from dataclasses import dataclass
 
 from plyforge.amazons.moves import Move, Side
@@ -26,6 +26,10 @@ class Record:
     source: str = ""
 
     @property
+    def positions(self) -> tuple[Position, ...]:
+        """The start, and the position after each move."""
+        return tuple(itertools.accumulate(self.moves, Position.play, initial=self.start))
+
+    @property
     def final(self) -> Position:
-        """The position after the last move."""
-        return functools.reduce(Position.play, self.moves, self.start)
+        return self.positions[-1]

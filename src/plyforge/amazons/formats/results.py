@@ -21,7 +21,7 @@ def split_result(line: str) -> tuple[str, list[str]]:
 
 
 def record_with_result(final: Position, result: list[str], black_began: bool) -> Record:
-    """The game that ends so. If `black_began`, the result's colours are the reverse of ours."""
+    """A game with its result. If `black_began`, the result's colours are the reverse of ours."""
     winners, reason = set(), ""
     for part in result:
         if part in _SCORES:
@@ -37,7 +37,7 @@ def record_with_result(final: Position, result: list[str], black_began: bool) ->
 
 
 def result_lines(record: Record) -> list[str]:
-    """None where the moves show the result."""
+    """Empty if the moves already show the result."""
     winner, final = record.winner, record.final
     if winner is None or winner is final.winner:
         return []

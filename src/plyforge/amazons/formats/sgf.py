@@ -58,7 +58,7 @@ def sgf_games(data: bytes) -> Iterator[Record | Problem]:
 
 
 def is_little_golem(nodes: list[Node]) -> bool:
-    """Its moves have digits. Of a game with none, only the lack of SGF's own head tells."""
+    """Its moves contain digits. A game with no moves is told by its lack of SGF's header."""
     for node in nodes:
         for letter in _movers(node):
             if not _resigns(text := text_of(node, letter)):
@@ -90,7 +90,7 @@ def sgf_text(record: Record) -> str:
 
 
 def little_golem_text(record: Record) -> str:
-    """One line. The site's own has no result, so one is added only where the moves do not say."""
+    """One line. The site's own has no result, so one is added only if the moves do not show it."""
     if record.start not in (Position.start(), CROSS):
         raise InputError(
             "Little Golem's games start from the standard or the cross start on 10x10."
@@ -118,14 +118,14 @@ def _game_info(record: Record, letters: Mapping[Side, str]) -> dict[str, str]:
 def _record(nodes: list[Node]) -> Record:
     root, golem = nodes[0], is_little_golem(nodes)
     if text_of(root, "GM") not in ("", _AMAZONS):
-        raise InputError(f"its GM is {quote(text_of(root, 'GM'))}, and that of Amazons is 18.")
+        raise InputError(f"its GM is {quote(text_of(root, 'GM'))}, but Amazons is GM[18].")
     letters = _GOLEM_LETTERS if golem else _LETTERS
     sides = {letter: side for side, letter in letters.items()}
     first_move = next((at for at, node in enumerate(nodes) if _movers(node)), len(nodes))
     turns: list[tuple[Side, str]] = []
     for at, node in enumerate(nodes):
         if (at > first_move or golem) and node.keys() & _SET_UP:
-            raise InputError(f"it changes the board by hand after move {len(turns)}.")
+            raise InputError(f"it has setup properties after move {len(turns)}.")
         if any(len(node[letter]) > 1 for letter in _movers(node)):
             raise BadMove(len(turns) + 1, "one side has several values here. Put ; before a move.")
         turns += [(sides[letter], text_of(node, letter)) for letter in _movers(node)]

@@ -15,7 +15,7 @@ Node = dict[str, list[bytes]]
 _LARGEST_GAME = 1 << 20
 _DEEPEST_NESTING = 1000
 _GAME_START = re.compile(rb"\(\s*+;")
-# No variation starts so, and within a comment the bracket would be escaped.
+# A variation never starts like this, and within a comment the bracket would be escaped.
 _SURE_START = re.compile(
     rb'(?im)(?:\(\s*+;\s*+(?:FF|GM|CA|SZ|AP)|^[ \t"]*+\(\s*+;\s*+(?:EV|PB|PW|DT|GN|PC|RE|RU|SO|ST))'
     rb"\s*+\[[^][\\]*+\]"
@@ -34,7 +34,7 @@ def main_lines(data: bytes) -> Iterator[list[Node] | InputError]:
 
 
 def _games(data: bytes) -> Iterator[list[Node] | InputError]:
-    if re.search(rb"[;\]]\s*+[a-z]++\s*+\[", data):  # SGF would skip the small letters
+    if re.search(rb"[;\]]\s*+[a-z]++\s*+\[", data):  # SGF would skip lower-case letters
         data = _LOWER_CASE_NAME.sub(lambda found: found[0].upper() if found[1] else found[0], data)
     end = 0
     while True:
@@ -69,6 +69,6 @@ def text_of(node: Node, name: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """A property's value, in which nothing can pass for the start of a game."""
+    """A property's value, escaped so that no part of it looks like the start of a game."""
     value: str = sgf_grammar.escape_text(printable(text).encode()).decode()
     return re.sub(r"(\(\s*+);", r"\1\\;", value)

@@ -1,4 +1,4 @@
-"""Growing the tree. All of a node's children are evaluated together, and stored best first."""
+"""Expansion. All of a node's children are evaluated together, and stored best first."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from plyforge.core.jit import inline, routine
 _MAX_CHOICES = AMAZONS * MAX_REACH + LANES
 MAX_NEW_NODES = AMAZONS + (AMAZONS + 1) * MAX_REACH  # in one simulation
 
-# What one thread works with.
+# One search thread's own state.
 THREAD_DATA = np.dtype(
     [
         ("batch", BATCH),
@@ -78,7 +78,7 @@ def expand_landing(weights: Weights, nodes: Structs, node: Struct, thread: Struc
 
 @routine
 def value_arrows(weights: Weights, thread: Struct, landing: int) -> int:
-    """Fill the worker's `squares` and `values`, and return how many arrows there are."""
+    """Fill the thread's `squares` and `values`, and return how many arrows there are."""
     state, batch = thread.state, thread.batch
     total = reach(state.empty, landing, thread.squares)
     for start in range(0, total, LANES):
@@ -124,7 +124,7 @@ def _take_nodes(thread: Struct, count: int) -> int:
 
 @inline
 def _link(node: Struct, first: int, count: int) -> None:
-    """Two threads may expand a node at once. Their children are alike, so either's will do."""
+    """Two threads may expand a node at once. They build equal children, so either set will do."""
     if node.first == 0:
         node.count = count
         publish()

@@ -25,7 +25,7 @@ def _value_moves(
     weights: Weights, states: Structs, threads: Structs, moves: U8, values: F32
 ) -> int:
     thread, count = threads[0], 0
-    state, landings = thread.state, thread.slots  # which only a position's expansion needs
+    state, landings = thread.state, thread.slots  # `slots` is free as scratch here
     copy_state(states[0], state)
     for slot in range(AMAZONS):
         origin = state.amazons[state.turn, slot]

@@ -2,7 +2,7 @@
 
 A simulation ends at a new landing, whose best arrow's static value is backed up. Selection blends
 the mean of those values with their minimax (Lanctot et al., 2014), and proven wins and losses
-climb the tree (Winands et al., 2008). Threads share the tree and take no locks.
+are backed up as in MCTS-Solver (Winands et al., 2008). Threads share the tree without locks.
 """
 
 import math
@@ -34,12 +34,14 @@ class SearchParams(NamedTuple):
     prior_decay: float = 0.33  # the nth child's prior is 1 / (1 + prior_decay * n)
     amazon_exploration: float = 3.4  # times `c_puct`, in the choice of an amazon
     arrow_exploration: float = 0.25
-    fpu_reduction: float = 0.014  # what an untried child is expected to lose against its parent
-    fpu_static_gap: float = 0.41  # and how much of its static distance from the best child
+    fpu_reduction: float = (
+        0.014  # first-play urgency: an untried child is this far below its parent
+    )
+    fpu_static_gap: float = 0.41  # and this share of its static gap to the best child
     minimax_weight: float = 0.2
 
     def priors(self) -> F32:
-        """[the parent's level, the child's rank], with the exploration constant multiplied in."""
+        """[the parent's level, the child's place], with the exploration constant multiplied in."""
         levels = self.c_puct * np.array([self.amazon_exploration, 1, self.arrow_exploration])
         return np.array(levels[:, None] / (1 + self.prior_decay * np.arange(MAX_REACH)), np.float32)
 
@@ -60,14 +62,14 @@ def new_tree(nodes: Structs, weights: Weights, params: SearchParams) -> Tree:
 def search(
     tree: Tree, states: Structs, threads: Structs, evaluations: int, deadline: float
 ) -> bool:
-    """Grow the tree of `states[0]`, using `workers[0]`."""
+    """Grow the tree of `states[0]`, using `threads[0]`."""
     return grow(tree, states[0], threads[0], evaluations, deadline)
 
 
 @routine
 def grow(tree: Tree, state: Struct, thread: Struct, evaluations: int, deadline: float) -> bool:
-    """Simulate until the worker has made so many evaluations, or the time is up, or the root is
-    proven, or the tree is full; but at least once. Says whether the tree is full."""
+    """Simulate until the thread has made `evaluations`, or the time is up, or the root is
+    proven, or the tree is full; but at least once. Returns whether the tree is full."""
     root, simulations = tree.nodes[ROOT], 0
     while True:
         if thread.block_end - thread.free < MAX_NEW_NODES:
@@ -95,7 +97,7 @@ def _simulate(tree: Tree, thread: Struct) -> None:
         path[unsigned(depth)] = index
         if reached_leaf:
             break
-        node.visits += 1  # on the way down, which turns other threads aside
+        node.visits += 1  # on the way down, to steer other threads elsewhere
         if node.first == 0:
             if level == LANDING:
                 expand_landing(tree.weights, nodes, node, thread)
@@ -150,7 +152,7 @@ def _value(params: SearchParams, node: Struct) -> float:
 
 @inline
 def _back_up(nodes: Structs, node: Struct, level: int, value: float) -> None:
-    # Before the arrow, a static value only serves to order the choices, and is no sample.
+    # Before the arrow, a static value only serves to order the choices, and is not a sample.
     sign, samples = (-1, node.visits) if level == POSITION else (1, node.visits - 1)
     node.mean += (value - node.mean) / samples
     best, proof, opened = np.float32(-1), LOST, node.opened  # read once, as other threads raise it

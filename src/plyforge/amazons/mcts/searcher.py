@@ -1,4 +1,4 @@
-"""A tree that lives from move to move: its reuse, its threads, its clock and its memory."""
+"""Runs the search from move to move: tree reuse, threads, and limits on time and memory."""
 
 import functools
 import time
@@ -19,7 +19,7 @@ from plyforge.core.threads import CHUNK_SECONDS, run_together
 
 NO_LIMIT = 2**62
 
-_COPIED_PER_SECOND = 2e6  # of the clock; this holds copying to a few percent of it
+_COPIED_PER_SECOND = 2e6  # of the move's time; keeps copying to a few percent of it
 _MAX_COPIED = 1 << 20
 _MAX_VISITS = 1 << 29  # leaves room in 32 bits to fill the largest tree once more
 _TIME_TO_PRUNE = 0.02  # seconds; with less than this left, a full tree ends the search
@@ -41,7 +41,7 @@ class Searcher:
         self._spare = zeros(capacity, NODE)  # where the part that is kept is copied to
         self._threads = [zeros(1, THREAD_DATA) for _ in range(threads)]
         self._position: Position | None = None
-        self._state = np.empty(0, STATE)  # its slots are those that the tree's choices name
+        self._state = np.empty(0, STATE)  # in the slot order that the tree's nodes use
 
     def clear(self) -> None:
         self._position = None
@@ -97,7 +97,7 @@ class Searcher:
         return any(run_together(jobs, cancel=lambda: tree.counters.put(STOP, 1)))
 
     def _move_root(self, position: Position, deadline: float) -> None:
-        """Keep what the tree knows, if it holds this position."""
+        """Reuse the subtree of this position, if the tree has one."""
         state, root = position.to_state(), -1
         if (moves := self._moves_to(position)) is not None:
             amazons, turn, choices = self._state["amazons"][0].tolist(), self._state["turn"][0], []
@@ -119,7 +119,7 @@ class Searcher:
         return position.moves[played:] if position.moves[:played] == known.moves else None
 
     def _keep(self, root: int, seconds: float) -> None:
-        """Start again with the best known part of a node's subtree; with none, if `root` is -1."""
+        """Keep only the most visited part of a node's subtree, or nothing if `root` is -1."""
         affordable = max(min(seconds * _COPIED_PER_SECOND, _MAX_COPIED), BLOCK)
         capacity = min(len(self._spare) // 2, int(affordable))
         self._tree.counters[USED] = used = keep_subtree(

@@ -1,7 +1,7 @@
 """The search tree: a flat array of nodes, with one level for each part of a move.
 
 A position's children are its amazons, theirs are landings, and theirs are arrows, which are
-positions again. A node's figures are for the side that chose it, so their sign changes only
+positions again. A node's values are for the side that chose it, so their sign changes only
 between a position and its amazons.
 """
 
@@ -60,9 +60,9 @@ def follow(nodes: Structs, choices: I64) -> int:
 
 @kernel
 def keep_subtree(source: Structs, root: int, target: Structs, capacity: int) -> int:
-    """Copy the most visited part of a subtree into `capacity` nodes, and return how many it took.
+    """Copy the most visited part of a subtree into `capacity` nodes, and return how many.
 
-    A node that loses its children keeps its figures, and grows them again on its next visit.
+    A node that loses its children keeps its statistics, and is expanded again on its next visit.
     """
     if root < 0:
         start_node(target[ROOT], 0, 0.0)
@@ -87,7 +87,7 @@ def _copy_visited(
             level_end, depth = used, depth + 1
         node = target[unsigned(scan)]
         first, count = signed(node.first), signed(node.count)
-        # An amazon cannot grow its landings again on its own.
+        # Only a position's expansion adds landings, so an amazon must keep its own.
         if first and (node.visits >= min_visits or depth % 3 == AMAZON):
             if used + count > capacity:
                 return -1

@@ -1,1 +1,1 @@
-"""The line protocols of competitions, from the engine's side and from the referee's."""
+"""The line protocols of competitions, for an engine and for a referee."""

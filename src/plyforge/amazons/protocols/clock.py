@@ -1,4 +1,4 @@
-"""An agent that plays under a referee's clock."""
+"""Time management for an agent under a referee's clock."""
 
 import random
 import time
@@ -19,7 +19,7 @@ _MIN_SHARES = 4
 
 def share_of_game(seconds_left: float, position: Position) -> float:
     """A side has at most half as many moves left as there are empty squares, and the game is
-    decided in the first half of them. So a move's time falls in step with the empty squares."""
+    decided in the first half of them. So a move's time is in proportion to the empty squares."""
     most_moves = len(position.empty) / 2
     return (seconds_left - most_moves * _MOVE_OVERHEAD) / max(most_moves / 2, _MIN_SHARES)
 

@@ -1,4 +1,4 @@
-"""Other programs as agents: the referee's side of each protocol."""
+"""Other programs as agents: the referee's end of each protocol."""
 
 import abc
 import contextlib
@@ -30,7 +30,7 @@ def external_agent(spec: str, size: int) -> "ExternalAgent":
 
 
 class ExternalAgent(abc.ABC):
-    """No process outlives its game. Any breakdown raises a `Forfeit`."""
+    """No process outlives its game. Any failure raises a `Forfeit`."""
 
     def __init__(self, program: Program) -> None:
         self.program, self.threads = program, program.threads
@@ -39,7 +39,7 @@ class ExternalAgent(abc.ABC):
 
     @abc.abstractmethod
     def takes_openings(self) -> bool:
-        """Whether the program can be told moves of its own side that it did not choose."""
+        """Whether the program can be given moves for its own side that it did not choose."""
 
     @abc.abstractmethod
     def _ask(self, position: Position) -> Move:
@@ -85,7 +85,7 @@ class ExternalAgent(abc.ABC):
     def _check_can_join(self, position: Position) -> None:
         if len(position.moves) > 1 and not self.takes_openings():
             raise InputError(
-                f"{self.program.command[0]} cannot be told moves of its own side, so it can only "
+                f"{self.program.command[0]} cannot be given moves for its own side, so it can only "
                 "play a game from its first move."
             )
 
@@ -94,7 +94,7 @@ class ExternalAgent(abc.ABC):
 
 
 class _Behaviour(NamedTuple):
-    """How a bot behaves. The defaults suit one that gave no answer when it was tried out."""
+    """How a bot behaves. The defaults are for one that failed its trial turn."""
 
     form: str
     exits: bool = False  # after each answer
@@ -137,7 +137,7 @@ class BotzoneAgent(ExternalAgent):
         return self._deadline(2 * self.program.time + self.program.startup)
 
     def _start(self, position: Position, form: str, closing: bool) -> Process:
-        """A bot that exits may read to the end of its input, so it gets one, and its data."""
+        """A bot that exits may read to the end of its input, so close that, and send its data."""
         process = self._launch()
         saved = {"data": "", "globaldata": "", **self._saved} if closing else {}
         process.send(botzone.write_history(position.moves, form, saved))
@@ -154,7 +154,7 @@ class BotzoneAgent(ExternalAgent):
         except InputError as error:
             raise Forfeit(str(error)) from None
         if move is None:
-            raise Forfeit("It answered that it has no move, and it has one.")
+            raise Forfeit("It answered that it has no move, but it has one.")
         output = [line]
         with contextlib.suppress(Forfeit):  # the answer stands, whatever follows it
             while (line := process.receive(deadline)).strip() != botzone.KEEP_RUNNING:
@@ -189,7 +189,7 @@ class SauAgent(ExternalAgent):
         return False
 
     def start_game(self, seed: int) -> None:
-        """Its name shows that it is ready, so that starting up is off the clock."""
+        """Wait until it gives its name, so that starting up does not count against its time."""
         process, deadline = self._launch(), self._deadline(self.program.startup)
         process.send(["name?"])
         while sau.split_command(process.receive(deadline))[0] != "name":

@@ -23,7 +23,7 @@ _CLOSING_SECONDS = 0.2
 
 
 class Forfeit(AgentError):
-    """A program lost its game by breaking down. The message says how."""
+    """A program lost its game by failing. The message says how."""
 
 
 class Process:
@@ -37,7 +37,7 @@ class Process:
                 "Start from a folder that every node has."
             )
         try:
-            # In a group of its own it hears no Ctrl-C, and can be ended with all that it started.
+            # In its own process group it gets no Ctrl-C, and can be killed with its children.
             self._child = subprocess.Popen(
                 command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
             )
@@ -86,7 +86,7 @@ class Process:
     def end(self) -> None:
         """Kill the program and its descendants. Any thread may call this, and more than once."""
         with self._ending:
-            # Only this method reaps it, so until then its number cannot pass to another process.
+            # Only this method reaps it, so until then its pid cannot be reused.
             if self._child.returncode is not None:
                 return
             family: list[psutil.Process] = []

@@ -60,7 +60,7 @@ def _allowance(duration: str) -> float:
 
 
 def _command(text: str) -> tuple[str, ...]:
-    """A program's path, spaces and all, or else words as a shell would part them."""
+    """A program's path, spaces and all, or else words as a shell would split them."""
     words = [text]
     for _ in range(2):  # the whole command may itself be in quotes
         if len(words) == 1 and not os.path.exists(os.path.expanduser(words[0])):
@@ -72,7 +72,7 @@ def _command(text: str) -> tuple[str, ...]:
         return os.path.abspath(path), *arguments
     if os.path.isfile(name):
         raise InputError(
-            f"{name} is not executable. Make it so, or put its interpreter first, as in "
+            f"{name} is not executable. Run chmod +x on it, or put its interpreter first, as in "
             "cmd=python bot.py."
         )
     raise InputError(
@@ -85,4 +85,6 @@ def _words(text: str) -> list[str]:
     try:
         return shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
     except ValueError:
-        raise InputError(f"There is no program {quote(text, 200)}, or a quote is open.") from None
+        raise InputError(
+            f"There is no program {quote(text, 200)}, or a quote is unclosed."
+        ) from None

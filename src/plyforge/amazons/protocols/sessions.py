@@ -1,4 +1,4 @@
-"""The engine's side of each protocol: a line comes in, and lines go out.
+"""The engine's end of each protocol: a line comes in, and lines go out.
 
 A bad line raises an `InputError` and changes nothing, so the session can go on.
 """
@@ -71,7 +71,7 @@ def _can_begin(turn: botzone.Turn) -> bool:
 def _after(position: Position | None, turns: Sequence[botzone.Turn]) -> Position:
     for turn in turns:
         if turn is None and position is not None:
-            raise InputError("Six times -1 can only be the first request of a game.")
+            raise InputError("-1 -1 -1 -1 -1 -1 can only be the first request of a game.")
         position = position or Position.start(botzone.SIZE)
         try:
             position = position if turn is None else position.play(turn)

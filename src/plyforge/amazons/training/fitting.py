@@ -14,7 +14,7 @@ _WARM_UP_STEPS = 200
 
 
 def with_units(classic: Weights, units: tuple[int, int], rng: np.random.Generator) -> Weights:
-    """Add a random network that has no say yet."""
+    """Add a random network with zero output weights, which leaves the values unchanged."""
     first, second = units
     parts = (
         rng.normal(0, 0.02, (first, FEATURES)),
@@ -52,8 +52,8 @@ _BLENDS = np.column_stack(
 
 
 class Fitter:
-    """Steps are taken as if the features were whitened. They are so alike, being nested counts of
-    the same squares, that plain steps would take many times as long."""
+    """Steps are taken as if the features were whitened. They are nested counts of the same
+    squares, so strongly correlated that plain Adam would take many times as long."""
 
     def __init__(self, weights: Weights) -> None:
         self.weights, self.steps = weights, 0

@@ -43,7 +43,7 @@ class SelfPlay(Worker[tuple[int, int], tuple[F32, F32]]):
         self._threads = zeros(1, THREAD_DATA)
 
     def play(self, job: tuple[int, int], tick: Tick) -> tuple[F32, F32]:
-        """One game's positions, as inputs, and what each turned out to be worth to its mover."""
+        """One game's positions, as inputs, and each one's value target for its mover."""
         buffers = _Buffers(
             np.zeros((_LONGEST_GAME, INPUTS), np.float32),
             np.zeros(_LONGEST_GAME, np.float32),

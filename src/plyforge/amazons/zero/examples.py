@@ -1,4 +1,4 @@
-"""Training examples: compact while they wait, and arrays under any symmetry when they are used."""
+"""Training examples: stored compactly, and unpacked into arrays under any symmetry."""
 
 import functools
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ EXAMPLE = np.dtype(
 
 @dataclass(frozen=True)
 class Examples:
-    """Positions and their targets, from the mover's side. A cell is `size * rank + file`."""
+    """Positions and their targets, both for the side to move. A cell is `size * rank + file`."""
 
     planes: F32  # [example, plane, rank, file]
     moves: I64  # [example, move, part]: the cells of the amazon, the landing and the arrow

@@ -47,7 +47,7 @@ def packed_weights(tensors: Mapping[str, Any], blocks: int, channels: int) -> F3
 
 
 class CompiledNetwork:
-    """One thread's way to run packed weights."""
+    """Runs packed weights. Each thread needs its own, as it holds scratch memory."""
 
     def __init__(self, weights: F32, size: int, blocks: int, channels: int) -> None:
         # Two boards of features with a border of zeros, and room for the value's layers.

@@ -129,7 +129,7 @@ def _check_loss(loss: float) -> None:
 
 @contextlib.contextmanager
 def configured_torch(threads: int, seed: int) -> Iterator[None]:
-    """Set PyTorch's threads and seed, and give the caller's back afterwards."""
+    """Set PyTorch's threads and seed, and restore the caller's on exit."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:

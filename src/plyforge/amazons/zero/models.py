@@ -70,7 +70,7 @@ class ZeroModel(Picklable):
             )
 
     def own_trunk(self, name: object, network: Any) -> Any:
-        """The user's module, if the model needs one. The file itself never picks code to run."""
+        """The user's module, if the model needs one. A name in the file is never imported."""
         if self.module and network is None:
             raise ModelError(
                 f"{name} was trained on the module {quote(self.module)}, and holds only its "
@@ -96,7 +96,7 @@ def stored_model(path: Path, contents: Contents) -> ZeroModel:
         size, shape = board_size(metadata["size"]), json.loads(metadata["network"])
         tensors = {name: tensor.copy() for name, tensor in contents.tensors.items()}
         if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
-            raise ValueError("some weights are no numbers")
+            raise ValueError("some weights are not finite")
         if "module" in shape:
             return ZeroModel(size, tensors, module=str(shape["module"]))
         blocks, channels = (OPTIONS[key].check(key, shape[key]) for key in ("blocks", "channels"))

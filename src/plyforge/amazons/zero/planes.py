@@ -1,4 +1,4 @@
-"""What the network sees: a position as planes of numbers, all from the mover's side."""
+"""What the network sees: a position as planes of numbers, from the mover's point of view."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ GAIN = 26  # 2 planes: how many squares an amazon there would see that its side 
 VIEW = 28  # how many squares it would see in all
 LIBERTIES = 29  # empty neighbours
 CONTESTED = 30  # within reach of both sides
-PHASE = 31  # the share of the board that is
+PHASE = 31  # the share of the board that is contested
 PLANES = 32
 
 FAR = 255  # the distance to a square that is out of reach
@@ -157,7 +157,7 @@ def _trace_attacks(state: Struct, maps: Struct) -> None:
 
 @inline
 def _sum_views(state: Struct, maps: Struct) -> None:
-    """Total the worth of what a queen sees from each square, by running sums along the lines."""
+    """Count what a queen sees from each square, by running sums along the lines."""
     for square in range(_GRID):
         maps.ray[square] = maps.sight[square] = 0
     for index in range(maps.count):
@@ -214,7 +214,7 @@ def _encode_empty(state: Struct, maps: Struct, square: int, planes: F32) -> None
 
 @routine
 def encode_planes(state: Struct, maps: Struct, planes: F32) -> None:
-    """Fill `planes` [cell, plane] for a position that was just surveyed. Arrows are all zeros."""
+    """Fill `planes` [cell, plane] after `map_territory`. An arrow's cell is all zeros."""
     for side in range(2):
         _find_distances(state, side, state.size, maps.queen, maps.queue)
     _find_reachers(state, maps)

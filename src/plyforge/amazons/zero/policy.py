@@ -45,7 +45,7 @@ def flight_logit(
 
 @inline
 def vacated_logit(rows: F32, amazon: int, target: int) -> float:
-    """What an arrow's logit owes to the cell that the amazon left."""
+    """The term of an arrow's logit that depends on the cell that the amazon left."""
     logit = 0.0
     for index in range(ARROW.width):
         logit += rows[amazon, VACATED_QUERY + index] * rows[target, ARROW.key + index]

@@ -1,4 +1,4 @@
-"""Who picks the moves in a batch of games: a network's search, or another agent."""
+"""Ranking the moves in a batch of games, by a network's search or by another agent."""
 
 import math
 from typing import Protocol
@@ -17,7 +17,7 @@ from plyforge.core.arrays import U64, Structs
 
 class Ranker(Protocol):
     def __call__(self, states: Structs, keys: U64) -> Structs:
-        """Each position's best moves, as `RANKED` [position, move]. Its key is all its luck."""
+        """Each position's best moves, as `RANKED` [position, move]. `keys` are RNG seeds."""
 
 
 def search_ranker(evaluate: Inference, tree_batch: TreeBatch, params: SearchParams) -> Ranker:

@@ -1,4 +1,4 @@
-"""The replay window: the examples of the last few iterations."""
+"""The replay buffer: the examples of the last few iterations."""
 
 import dataclasses
 import zlib
@@ -87,7 +87,7 @@ def read_examples(run: PathLike, *, count: int | None = None, symmetry: int = 0)
         raise ModelError(f"{run} has no examples beside it: {path} is missing.")
     contents = read_file(path)
     if "examples" not in contents.tensors:
-        raise ModelError(f"{path} holds no examples. `plyforge train alphazero` leaves some.")
+        raise ModelError(f"{path} holds no examples. `plyforge train alphazero` saves them.")
     buffer = ReplayBuffer.stored(path, contents)
     kept = buffer.examples[0 if count is None else -whole_number("count", count, 1) :]
     needed = len(kept) * buffer.size**2 * 9 * PLANES

@@ -1,4 +1,4 @@
-"""What happens at the root, where whole moves compete: Dirichlet noise for PUCT, or Gumbel search.
+"""Selection among whole moves at the root: PUCT with Dirichlet noise, or Gumbel search.
 
 Gumbel search (Danihelka et al., 2022) draws a few moves without replacement, and shares the
 simulations among them by sequential halving.
@@ -31,7 +31,7 @@ ROOT_MOVE = np.dtype(
 
 
 class SearchParams(NamedTuple):
-    """How to search."""
+    """The budget and the kind of one search."""
 
     simulations: int  # the root's own evaluation is the first
     candidates: int  # moves that Gumbel search draws; 0 for PUCT
@@ -161,7 +161,7 @@ def log_weight(tree: Struct, move: Struct, node: Struct, params: SearchParams) -
         return -math.inf
     if not params.candidates:
         return math.log(node.visits)
-    # Drawn moves stand in for those that were not, by their chance to be drawn (Kool et al., 2019).
+    # Importance weight: divide by the move's probability of being drawn (Kool et al., 2019).
     drawn = -math.expm1(-math.exp(move.logit - tree.cutoff)) if params.noisy else 1.0
     logit: float = _PRIOR_POWER * move.logit + _VALUE_SCALE * _mean_utility(node)
     return logit - math.log(drawn + _SMALLEST_PRIOR)

@@ -1,4 +1,4 @@
-"""Many searches in step, so that each batch for the network takes a leaf from every tree."""
+"""Many searches in lockstep, so that each batch for the network takes a leaf from every tree."""
 
 import math
 import time
@@ -31,7 +31,7 @@ from plyforge.core.arrays import F32, U64, Struct, Structs
 from plyforge.core.jit import inline, kernel
 from plyforge.core.notices import notify
 
-# One of a search's best moves. Its values are means, from the mover's side.
+# One of a search's best moves. Its values are means, from the mover's point of view.
 RANKED = np.dtype(
     [
         ("move", np.uint8, (3,)),
@@ -66,7 +66,7 @@ class _Trees(NamedTuple):
 
 
 class TreeBatch:
-    """Room for some trees, which one thread searches."""
+    """The memory for a batch of trees, which one thread searches."""
 
     def __init__(self, size: int, trees: int, simulations: int) -> None:
         reach, evaluations = 4 * (size - 1), trees * simulations
@@ -107,9 +107,7 @@ class TreeBatch:
                 break
         self.evaluations += used
         if arrays.trees["non_finite"].any():
-            notify(
-                "The network's outputs are not all numbers, so its moves are little but guesses."
-            )
+            notify("Some of the network's outputs are not finite, so its moves are unreliable.")
         ranked = np.zeros((len(states), min(count, arrays.moves.shape[1])), RANKED)
         _rank(arrays, params, ranked)
         return ranked
@@ -209,7 +207,7 @@ def _rank(arrays: _Trees, params: SearchParams, ranked: Structs) -> None:
                 entry.move[0], entry.move[1] = nodes[landing.parent].square, landing.square
                 entry.move[2], entry.node = arrow.square, moves[place].node
                 entry.visits = arrow.visits
-                if root.visits == 1:  # no move was tried, so the network alone speaks
+                if root.visits == 1:  # no move was tried, so use the prior
                     entry.log_weight = moves[place].logit
                 else:
                     entry.log_weight = log_weight(tree, moves[place], arrow, params)

@@ -1,4 +1,4 @@
-"""Games played side by side, and the examples that they leave.
+"""Batches of games played in lockstep, and their training examples.
 
 A game ends once no square is within reach of both sides, since the rest is only counting.
 """
@@ -69,7 +69,7 @@ def search_policy(ranked: Structs, temperature: float = 1.0) -> F64:
 
 
 def _keys(seeds: Sequence[Sequence[int]], size: int) -> U64:
-    """[game, ply]: all of the games' luck. No game is long enough to use the last two."""
+    """[game, ply]: every RNG seed of the games. The last two are for the opening."""
     return np.array([np.random.SeedSequence(s).generate_state(size**2, np.uint64) for s in seeds])
 
 
@@ -81,7 +81,7 @@ def _play(
     openings: I64,
     sampled_plies: int,
 ) -> _Games:
-    """`sides` is the one that the first mover has in each game."""
+    """`sides` is the side that the first ranker plays in each game."""
     count = len(keys)
     states = Position.start(size).to_state().repeat(count)
     _play_at_random(states, keys[:, -2:-1].copy(), openings, np.zeros(MAX_REACH, np.uint8))
@@ -108,7 +108,7 @@ def _play(
 
 
 def _final_margins(states: Structs, size: int) -> I64:
-    """The solver's, which sees what cannot be filled; failing that, a count of the squares."""
+    """The solver's margins, which allow for defective rooms, or else counts of squares."""
     margins: I64 = owners_of(states, size)[0].sum(axis=1)
     endgame = EndgameSolver()
     for game, state in enumerate(states):

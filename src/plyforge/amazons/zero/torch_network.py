@@ -63,7 +63,7 @@ class Network(nn.Module):
         self.value = nn.Linear(VALUE_UNITS, 2)
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The policy's rows, the values (as an `Inference` gives them), and each cell's owner."""
+        """The policy's rows, the values (as in `Inference`), and each cell's owner."""
         if not isinstance(self.trunk, ResidualTrunk):
             planes = planes.contiguous()  # ours come with the channels last, which breaks `view`
         features = self.trunk(planes).permute(0, 2, 3, 1).flatten(1, 2)
@@ -124,7 +124,7 @@ def move_log_priors(rows: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
 
 def _flight_logits(columns: Tensor, part: Part, query: Tensor, start: Tensor) -> Tensor:
     directions, distances = _geometry(round(columns.shape[2] ** 0.5), columns.device)
-    own = columns[:, part.directions : part.key + part.width]  # one slice is quicker to go back by
+    own = columns[:, part.directions : part.key + part.width]  # one slice: a faster backward pass
     by_direction, slope, keys = torch.split(own, [len(STEPS), 1, part.width], dim=1)
     return by_direction.gather(1, directions[start]) + slope * distances[start] + query @ keys
 
@@ -142,7 +142,7 @@ def _geometry(size: int, device: torch.device) -> tuple[Tensor, Tensor]:
 
 def _channels_of(trunk: nn.Module, size: int) -> int:
     if not isinstance(trunk, nn.Module):
-        raise InputError(f"{quote(trunk)} is no network: give an instance of torch.nn.Module.")
+        raise InputError(f"{quote(trunk)} is not a network: give an instance of torch.nn.Module.")
     contract = (
         f"A network must turn planes [batch, {PLANES}, {size}, {size}] into features "
         f"[batch, channels, {size}, {size}], but {type(trunk).__name__}"
@@ -167,7 +167,7 @@ def choose_device(name: str) -> torch.device:
         raise InputError(f"{quote(name)} is not a device. Give auto, cpu, cuda or mps.") from None
     try:
         torch.zeros(1, device=device).cpu()
-    except Exception as error:  # each backend has its own way to say so
+    except Exception as error:  # each backend raises its own kind of error
         raise ResourceError(
             f"PyTorch {torch.__version__} finds no device {device} here. Use --device cpu."
         ) from error

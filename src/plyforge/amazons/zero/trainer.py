@@ -1,4 +1,4 @@
-"""AlphaZero's loop: self-play, training, and an arena that decides which network goes on."""
+"""AlphaZero's loop: self-play, training, and an arena that decides which network to keep."""
 
 import copy
 import dataclasses
@@ -21,8 +21,8 @@ from plyforge.amazons.zero.search import evaluation_bytes, search_params
 from plyforge.amazons.zero.torch_network import ResidualTrunk, to_arrays
 from plyforge.amazons.zero.workers import (
     AgentPlayer,
-    MatchWorker,
     NetworkPlayer,
+    PairsWorker,
     Player,
     SelfPlayWorker,
     split_batches,
@@ -51,7 +51,7 @@ _SELF_PLAY, _TRAINING, _ARENA, _RATING = range(4)  # each has random streams of 
 
 @dataclasses.dataclass
 class _Cursor:
-    """How far the present iteration has got."""
+    """Progress within the current iteration."""
 
     games: int = 0
     steps: int = 0
@@ -112,7 +112,7 @@ class AlphaZeroTrainer:
             self._check_learner()  # a checkpoint may follow
 
     def _iterate(self, run: Run) -> Iterator[None]:
-        """Go on from `self.cursor`. The run counts an iteration's games once it has ended."""
+        """Continue from `self.cursor`. The run counts an iteration's games once it has ended."""
         began = run.seconds
         self.bootstrapping &= run.fraction < self.settings.bootstrap_share
         self.buffer.drop_before(self.iteration - self.settings.window + 1)
@@ -163,7 +163,7 @@ class AlphaZeroTrainer:
         self._check_learner()
 
     def _check_learner(self) -> None:
-        """A step checks the weights that it starts from, which leaves those of the last."""
+        """A step checks only the weights that it starts from, so check those of the last step."""
         if self._unchecked:
             self.learner.check(self.buffer.batch(4, np.random.default_rng(0)))
             self._unchecked = False
@@ -192,7 +192,7 @@ class AlphaZeroTrainer:
         self, players: Sequence[Player], games: int, purpose: int, tick: Tick
     ) -> Generator[None, None, Pairs]:
         seeds = [[self.seed, purpose, self.iteration, pair] for pair in range(games // 2)]
-        task, results = partial(MatchWorker, self.size, self._trees, players), []
+        task, results = partial(PairsWorker, self.size, self._trees, players), []
         for _, played in self.pool.map(
             task, split_batches(seeds, self._trees // 2, self._workers), tick
         ):
@@ -217,7 +217,7 @@ class AlphaZeroTrainer:
     def take_metrics(self) -> Mapping[str, float | None]:
         means = {name: float(f"{fmean(values):.4g}") for name, values in self._figures.items()}
         self._figures.clear()
-        # Moves come in bursts between the trainings, so only the whole run's speed means much.
+        # Moves come in bursts between training phases, so report the whole run's speed.
         totals = {"iteration": self.iteration, "evaluations": self._evaluations}
         totals |= {"bootstrap": 1} if self.bootstrapping else {}
         return {"moves_per_second": round(self._speed), **totals, **means}

@@ -1,6 +1,6 @@
 """A search tree with a level for each part of a move, and PUCT (Silver et al., 2018) to walk it.
 
-A node is a choice of one square, and its sums are from the side of whoever made that choice. So
+A node is a choice of one square, and its sums are for the side that made that choice. So
 they change sign only between an arrow and the amazon that answers it.
 """
 
@@ -50,17 +50,17 @@ NODE = np.dtype(
 TREE = np.dtype(
     [
         ("root", STATE),
-        ("state", STATE),  # where the walk has got to
+        ("state", STATE),  # at the current node of the descent
         ("maps", MAPS),
         ("stream", np.uint64, (1,)),
         ("nodes", np.int32),  # in use
         ("leaf", np.int32),  # waiting for the network, or -1
         ("moves", np.int32),  # whole moves from the root
-        ("non_finite", np.int32),  # outputs of the network that were no numbers
-        # Sequential halving: the moves still in the race, and the simulations left in this round.
+        ("non_finite", np.int32),  # outputs of the network that were not finite
+        # Sequential halving: the moves still considered, and the simulations left in this round.
         ("considered", np.int32),
         ("round_left", np.int32),
-        ("cutoff", np.float64),  # the highest key that missed the race
+        ("cutoff", np.float64),  # the highest key among the moves not drawn
     ],
     align=True,
 )
@@ -106,7 +106,7 @@ def expand(tree: Struct, nodes: Structs, index: int, outputs: F32) -> None:
 
 @inline
 def _softmax(tree: Struct, nodes: Structs, first: int) -> None:
-    """Turn the newest nodes' logits into priors, which are even if the logits make no sense."""
+    """Turn the newest nodes' logits into priors, which are uniform if a logit is not finite."""
     highest, total = -math.inf, 0.0
     for index in range(first, tree.nodes):
         highest = max(highest, nodes[index].prior)
@@ -170,7 +170,7 @@ def descend(tree: Struct, nodes: Structs, index: int, outputs: F32) -> int:
 @routine
 def back_up(nodes: Structs, index: int, result: float, margin: float, size: int) -> None:
     """Add a position's value, for the side to move there, to the path that led to it."""
-    # A margin keeps play sharp when the result is in little doubt, and is the finer signal.
+    # The margin still tells moves apart when the result is nearly certain.
     utility = (1 - _MARGIN_SHARE) * result + _MARGIN_SHARE * math.tanh((margin - 0.5) / size)
     while index >= 0:
         node = nodes[index]

@@ -1,4 +1,4 @@
-"""Self-play and contests as jobs for a pool. A job is a cohort: the seeds of games in step."""
+"""Self-play and matches as jobs for a pool. A job is a batch: the seeds of games in lockstep."""
 
 import copy
 import math
@@ -91,8 +91,8 @@ class SelfPlayWorker(_BatchWorker[Structs]):
         return self_play(self._rankers[0], self._size, batch, self._sampled_plies)
 
 
-class MatchWorker(_BatchWorker[Pairs]):
-    """It plays a pair of games for each seed, and scores them for the first contestant."""
+class PairsWorker(_BatchWorker[Pairs]):
+    """It plays a pair of games for each seed, and scores them for the first player."""
 
     def _play(self, batch: Batch) -> Pairs:
         first, second = self._rankers
@@ -100,7 +100,7 @@ class MatchWorker(_BatchWorker[Pairs]):
 
 
 def split_batches(seeds: Batch, largest: int, workers: int) -> list[Batch]:
-    """Cohorts of one size, as many for each worker."""
+    """Batches of equal size, the same number for each worker."""
     rounds = math.ceil(len(seeds) / (largest * workers))
     size = math.ceil(len(seeds) / (rounds * workers)) if seeds else 1
     return [seeds[start : start + size] for start in range(0, len(seeds), size)]

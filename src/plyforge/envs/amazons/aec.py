@@ -19,7 +19,7 @@ _SIDES = {agent: side for side, agent in _AGENTS.items()}
 
 
 class AmazonsEnv(AECEnv[str, Observation, Any]):
-    """An agent acts three times in a row: it names an amazon, its landing, and its arrow's.
+    """An agent acts three times in a row: it names an amazon, its landing and its arrow.
 
     `player_0` is White. The winner gets 1 and the loser -1. A square outside the mask loses.
     """
@@ -57,7 +57,7 @@ class AmazonsEnv(AECEnv[str, Observation, Any]):
         return self.action_spaces[_checked(agent)]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Set up the start, or `options["position"]`. The game has no chance for `seed` to fix."""
+        """Set up the start, or `options["position"]`. `seed` is unused: nothing is random."""
         start = self._start(checked_options(options).get("position"))
         self._turn, self._winner = Turn(start), None
         self.agents = list(self.possible_agents)

@@ -28,7 +28,7 @@ class AmazonsAgent:
             if square not in turn.choices():
                 raise AgentError(
                     f"The policy chose {square} as the {part} in {position.fen}, which is "
-                    'illegal. Choose among the ones of observation["action_mask"].'
+                    'illegal. Choose an action where observation["action_mask"] is 1.'
                 )
             turn = turn.after(square)
         return turn.position.moves[-1]

@@ -16,7 +16,7 @@ from plyforge.amazons.formats.record import RESIGNATION, Record
 from plyforge.amazons.formats.sgf import write_sgf
 from plyforge.amazons.protocols.external import ExternalAgent
 from plyforge.cli.output import messages, result_only, say, say_drawing, say_json, shell_word, tell
-from plyforge.cli.play.amazons.orders import obey, say_last_move
+from plyforge.cli.play.amazons.commands import run_command, say_last_move
 from plyforge.cli.play.amazons.screen import outcome, picture
 from plyforge.cli.play.amazons.session import Session
 from plyforge.core.checks import choose_seed, one_of
@@ -48,15 +48,15 @@ def play_amazons(
         try:
             if isinstance(player, ExternalAgent):
                 player.check_start(position.origin)
-            keep = _keeper(session, agent, save, force)
+            save_game = _saver(session, agent, save, force)
             session.start_agent()
-            with _never_lost(session, agent, save):
-                _interact(session, keep)
+            with _showing_moves_on_error(session, agent, save):
+                _interact(session, save_game)
         finally:
             call(player, "close")
     _report(session, save, as_json)
     if session.winner is None:
-        tell(_how_to_go_on(session, agent, save))
+        tell(_resume_command(session, agent, save))
 
 
 def _sides(position: Position, side: str | None, watch: bool) -> frozenset[Side]:
@@ -66,8 +66,8 @@ def _sides(position: Position, side: str | None, watch: bool) -> frozenset[Side]
     return frozenset(each for each in Side if not watch and chosen in (each, "both"))
 
 
-def _keeper(session: Session, agent: str, save: Path | None, force: bool) -> Callable[[], None]:
-    """Check where the game is to be saved, and return what saves it."""
+def _saver(session: Session, agent: str, save: Path | None, force: bool) -> Callable[[], None]:
+    """Check where the game is to be saved, and return a function that saves it."""
     if save is None:
         if force:
             raise InputError("--force goes with --save.")
@@ -78,44 +78,44 @@ def _keeper(session: Session, agent: str, save: Path | None, force: bool) -> Cal
     prepare_output(save)
     white, black = ("human" if side in session.yours else agent for side in Side)
 
-    def keep() -> None:
+    def save_game() -> None:
         position, reason = session.position, RESIGNATION if session.resigned else ""
         record = Record(position.origin, position.moves, white, black, session.winner, reason)
         write_sgf([record], save, force=True)
 
-    return keep
+    return save_game
 
 
 @contextlib.contextmanager
-def _never_lost(session: Session, agent: str, save: Path | None) -> Iterator[None]:
-    """After Ctrl-C or an error, give the moves themselves: the file may lack the last one."""
+def _showing_moves_on_error(session: Session, agent: str, save: Path | None) -> Iterator[None]:
+    """After Ctrl-C or an error, print the moves themselves: the file may lack the last one."""
     began = session.position
     try:
         yield
     except BaseException:
         if session.position != began:
-            tell("\n" + _how_to_go_on(session, agent, save, from_file=False))
+            tell("\n" + _resume_command(session, agent, save, from_file=False))
         raise
 
 
-def _interact(session: Session, keep: Callable[[], None]) -> None:
+def _interact(session: Session, save_game: Callable[[], None]) -> None:
     ask = _prompter()
     if session.yours and not session.has_stopped:
         you = " and ".join(side.title() for side in Side if side in session.yours)
         say(f"You play {you}. Type a move as amazon-landing/arrow, or type help.")
     while not session.has_stopped:
         if session.is_agents_turn:
-            _let_agent_play(session, keep)
+            _let_agent_play(session, save_game)
         else:
             say_drawing(picture(session))
-            _take_orders(session, ask)
-            keep()
-    keep()
+            _read_commands(session, ask)
+            save_game()
+    save_game()
     if session.winner is not None:
         call(session.agent, "end_game", session.position, session.winner)
 
 
-def _let_agent_play(session: Session, keep: Callable[[], None]) -> None:
+def _let_agent_play(session: Session, save_game: Callable[[], None]) -> None:
     with Live(console=messages, auto_refresh=False, transient=True) as live:
         while session.is_agents_turn:
             if messages.is_interactive:
@@ -123,12 +123,12 @@ def _let_agent_play(session: Session, keep: Callable[[], None]) -> None:
                 live.update(Text("\n").join([picture(session), thinking]), refresh=True)
                 time.sleep(0 if session.yours else _WATCHED_SECONDS)
             session.let_agent_move()
-            keep()
+            save_game()
             say_last_move(session)
 
 
 def _prompter() -> Callable[[str], str]:
-    """Returns what shows a prompt and reads a line. The end of input reads as quit."""
+    """A function that shows a prompt and reads a line. End of input reads as quit."""
     echoes = sys.stdin.isatty()
     lines = read_lines(cast(io.BufferedReader, sys.stdin.buffer), "standard input")
 
@@ -142,12 +142,12 @@ def _prompter() -> Callable[[str], str]:
     return ask
 
 
-def _take_orders(session: Session, ask: Callable[[str], str]) -> None:
+def _read_commands(session: Session, ask: Callable[[str], str]) -> None:
     """Read lines until one changes what is to be drawn."""
     while True:
         line = ask(f"{session.position.turn.title()}> ")
         try:
-            if line and obey(session, line):
+            if line and run_command(session, line):
                 return
         except PlyforgeError as error:
             say(str(error))
@@ -166,7 +166,7 @@ def _report(session: Session, save: Path | None, as_json: bool) -> None:
         say(f"Saved {save}")
 
 
-def _how_to_go_on(session: Session, agent: str, save: Path | None, from_file: bool = True) -> str:
+def _resume_command(session: Session, agent: str, save: Path | None, from_file: bool = True) -> str:
     origin, moves = session.position.origin, session.position.moves
     words: list[object] = ["plyforge", "play", "amazons"]
     if save is not None and from_file:

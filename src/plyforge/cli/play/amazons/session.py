@@ -1,9 +1,8 @@
 """A game's state: who plays which side, its moves, and how it ended."""
 
-import itertools
 from dataclasses import dataclass
 
-from plyforge.amazons import Agent, Move, Position, Side
+from plyforge.amazons import Agent, Move, Position, Record, Side
 from plyforge.amazons.answers import chosen_move
 from plyforge.amazons.players import BuiltInAgent
 from plyforge.core.errors import InputError
@@ -47,8 +46,7 @@ class Session:
 
     def undo(self) -> None:
         """Go back to your previous turn."""
-        origin, moves = self.position.origin, self.position.moves
-        *earlier, _ = itertools.accumulate(moves, Position.play, initial=origin)
+        earlier = Record(self.position.origin, self.position.moves).positions[:-1]
         turns = [position for position in earlier if position.turn in self.yours]
         if not turns:
             raise InputError("Nothing to undo.")

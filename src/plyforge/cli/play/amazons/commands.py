@@ -24,7 +24,7 @@ _SHORT = {"h": "hint", "u": "undo", "t": "territory", "q": "quit", "exit": "quit
 _PART_OF_A_MOVE = re.compile(r"([a-z]\d+)[\s,-]*([a-z]\d+)?[\s,/-]*")
 
 
-def obey(session: Session, line: str) -> bool:
+def run_command(session: Session, line: str) -> bool:
     """Carry out a line, and say whether the board needs drawing again."""
     word, *rest = line.split(maxsplit=1)
     match [_SHORT.get(word.lower(), word.lower()), *rest]:
