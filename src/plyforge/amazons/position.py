@@ -47,9 +47,7 @@ class Position:
         whites, blacks, shot = (sorted(map(Square.parse, part)) for part in (white, black, arrows))
         for name, amazons in (("White", whites), ("Black", blacks)):
             if len(amazons) > AMAZONS:
-                raise InputError(
-                    f"{name} has {len(amazons)} amazons, but may have at most {AMAZONS}."
-                )
+                raise InputError(f"{name} has {len(amazons)} amazons. The limit is {AMAZONS}.")
         seen: set[Square] = set()
         for square in (*whites, *blacks, *shot):
             if not _on_board(square, size):
@@ -121,13 +119,13 @@ class Position:
         amazon = Square.parse(amazon)
         if amazon not in self.white + self.black:
             raise InputError(f"There is no amazon on {amazon}.")
-        return list(self.queen_moves(amazon, amazon))
+        return list(self.queen_moves(amazon))
 
     def arrow_targets(self, amazon: Square | str, landing: Square | str) -> list[Square]:
         """Where it could then shoot."""
         amazon, landing = Square.parse(amazon), Square.parse(landing)
         if landing not in self.landings(amazon):
-            reason = self._why_unreachable("the amazon", amazon, landing, amazon)
+            reason = self._path_error("the amazon", amazon, landing, amazon)
             raise InputError(f"{amazon}-{landing} is illegal: {reason}.")
         return list(self.queen_moves(landing, amazon))
 
@@ -135,13 +133,13 @@ class Position:
         return [
             Move(amazon, landing, arrow)
             for amazon in self.amazons(self.turn)
-            for landing in self.queen_moves(amazon, amazon)
+            for landing in self.queen_moves(amazon)
             for arrow in self.queen_moves(landing, amazon)
         ]
 
     @property
     def is_over(self) -> bool:
-        return not any(any(self.queen_moves(amazon, amazon)) for amazon in self.amazons(self.turn))
+        return not any(any(self.queen_moves(amazon)) for amazon in self.amazons(self.turn))
 
     @property
     def winner(self) -> Side | None:
@@ -150,7 +148,7 @@ class Position:
     def play(self, move: Move | str) -> "Position":
         """The position after a move. An illegal one raises an `InputError` that says why."""
         amazon, landing, arrow = parsed = Move.parse(move)
-        if reason := self._why_illegal(parsed):
+        if reason := self._move_error(parsed):
             raise InputError(f"{quote(str(move).strip())} is illegal: {reason}.")
         moved = sorted(landing if own == amazon else own for own in self.amazons(self.turn))
         after = object.__new__(Position)
@@ -173,7 +171,7 @@ class Position:
         )
         return Position(self.size, white, black, arrows, self.turn)
 
-    def queen_moves(self, start: Square, vacated: Square) -> Iterator[Square]:
+    def queen_moves(self, start: Square, vacated: Square | None = None) -> Iterator[Square]:
         """The squares one queen's move from `start`, with `vacated` counted as empty."""
         for ray in _rays(self.size, start):
             for square in ray:
@@ -181,7 +179,7 @@ class Position:
                     break
                 yield square
 
-    def _why_illegal(self, move: Move) -> str | None:
+    def _move_error(self, move: Move) -> str | None:
         amazon, landing, arrow = move
         if outside := [square for square in move if not _on_board(square, self.size)]:
             return f"{outside[0]} is off the {self.size}x{self.size} board"
@@ -189,13 +187,11 @@ class Position:
             return f"{amazon} is not your amazon, as {self.turn.title()} is to move"
         if amazon not in self.amazons(self.turn):
             return f"there is no amazon on {amazon}"
-        return self._why_unreachable(
-            "the amazon", amazon, landing, amazon
-        ) or self._why_unreachable("the arrow", landing, arrow, amazon)
+        return self._path_error("the amazon", amazon, landing, amazon) or self._path_error(
+            "the arrow", landing, arrow, amazon
+        )
 
-    def _why_unreachable(
-        self, piece: str, start: Square, end: Square, vacated: Square
-    ) -> str | None:
+    def _path_error(self, piece: str, start: Square, end: Square, vacated: Square) -> str | None:
         if start == end:
             return f"{piece} must leave {start}"
         for ray in _rays(self.size, start):

@@ -76,12 +76,7 @@ def territory(position: Position | str) -> Territory:
     """Map out a position, or a FEN. Whose turn it is makes no difference."""
     position = Position.parse(position)
     amazons, king_steps = _sorted(position.white + position.black), _king_steps(position.empty)
-    queen = {
-        side: _distances(
-            position.amazons(side), lambda square: position.queen_moves(square, square)
-        )
-        for side in Side
-    }
+    queen = {side: _distances(position.amazons(side), position.queen_moves) for side in Side}
     owners, ties, unreachable = {}, [], []
     for square in sorted(position.empty):
         arrivals = {side: queen[side][square] for side in Side if square in queen[side]}

@@ -155,7 +155,7 @@ def test_the_word_start_takes_the_protocols_size(cli):
         ("protocol=sau,cmd=./nowhere", "no program './nowhere'"),
         ("protocol=sau,cmd=plain", "not executable"),
         ("protocol=sau,cmd=script", "Cannot run"),
-        ("protocol=sau,cmd='open", "quote is unclosed"),
+        ("protocol=sau,cmd='open", "quote is open"),
         ("protocol=uci,cmd=script", "not a protocol"),
         ("protocol=sau,cmd=script,form=json", "for Botzone"),
         ("protocol=sau,cmd=script,time=soon", "not a duration"),

@@ -194,7 +194,7 @@ def test_a_users_module_trains_resumes_and_plays(monkeypatch):
     [
         ({"network": torch.nn.Flatten()}, r"gave \[2, 512\]"),
         ({"network": torch.nn.Conv2d(3, 3, 1)}, "failed with RuntimeError"),
-        ({"network": len}, "no network"),
+        ({"network": len}, "not a network"),
         ({"network": "nothing"}, "package.module:object"),
         ({"channels": 20}, "multiple of 16"),
         ({"device": "abacus"}, "not a device"),

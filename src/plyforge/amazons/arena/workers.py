@@ -26,10 +26,8 @@ class Pairing(NamedTuple):
     @property
     def cores(self) -> int:
         """How many cores one game keeps busy."""
-        built_in = (
-            agent for agent in self.agents if isinstance(agent, BuiltInAgent | ExternalAgent)
-        )
-        return max((getattr(agent, "threads", 1) for agent in built_in), default=1)
+        known = [each for each in self.agents if isinstance(each, BuiltInAgent | ExternalAgent)]
+        return max((getattr(agent, "threads", 1) for agent in known), default=1)
 
 
 @contextlib.contextmanager
@@ -53,10 +51,9 @@ class MatchWorker(Worker[GameJob, GameResult]):
     def __init__(self, pairing: Pairing, adjudicate: bool, runs_inline: bool) -> None:
         self.runs_inline = runs_inline
         first, second = pairing.agents if self.runs_inline else map(copy.copy, pairing.agents)
-        self._referee = Referee(
-            (first, second), pairing.names, EndgameSolver() if adjudicate else None
-        )
-        for compiled in (first, second, self._referee.adjudicator):
+        solver = EndgameSolver() if adjudicate else None
+        self._referee = Referee((first, second), pairing.names, solver)
+        for compiled in (first, second, solver):
             if isinstance(compiled, BuiltInAgent | EndgameSolver):
                 compiled.warm_up()
 

@@ -52,9 +52,8 @@ def _rate_moves(space: Workspace, frame: Struct) -> None:
     board = load_board(frame.board, 0)
     for index in range(frame.next, frame.end):
         move = signed(space.moves[unsigned(index)])
-        space.moves[unsigned(index)] += (
-            TOP_RATING // 2 + _ordering_score(played(board, move))
-        ) * RATING
+        rating = TOP_RATING // 2 + _ordering_score(played(board, move))
+        space.moves[unsigned(index)] += rating * RATING
     space.control[0].nodes += (frame.end - frame.next) // _RATINGS_PER_NODE
 
 

@@ -63,7 +63,7 @@ def expand_position(weights: Weights, nodes: Structs, node: Struct, thread: Stru
     for slot in range(AMAZONS):
         low, high = starts[slot], starts[slot + 1]
         if high > low:
-            amazon = nodes[first + _sorted_place(thread.best, slot)]
+            amazon = nodes[first + _place(thread.best, slot)]
             start_node(amazon, slot, thread.best[slot])
             _add_children(nodes, amazon, thread, thread.squares[low:high], thread.values[low:high])
     _link(node, first, mobile)
@@ -101,14 +101,12 @@ def _score(weights: Weights, thread: Struct, start: int) -> None:
 def _add_children(nodes: Structs, node: Struct, thread: Struct, squares: U8, values: F32) -> None:
     first = _take_nodes(thread, len(squares))
     for choice in range(len(squares)):
-        start_node(
-            nodes[unsigned(first + _sorted_place(values, choice))], squares[choice], values[choice]
-        )
+        start_node(nodes[unsigned(first + _place(values, choice))], squares[choice], values[choice])
     _link(node, first, len(squares))
 
 
 @inline
-def _sorted_place(values: F32, choice: int) -> int:
+def _place(values: F32, choice: int) -> int:
     """A value's place in descending order. Counting has no branches, and so beats a sort."""
     own, place = values[choice], 0
     for other in range(len(values)):

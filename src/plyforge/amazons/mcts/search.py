@@ -34,9 +34,7 @@ class SearchParams(NamedTuple):
     prior_decay: float = 0.33  # the nth child's prior is 1 / (1 + prior_decay * n)
     amazon_exploration: float = 3.4  # times `c_puct`, in the choice of an amazon
     arrow_exploration: float = 0.25
-    fpu_reduction: float = (
-        0.014  # first-play urgency: an untried child is this far below its parent
-    )
+    fpu_reduction: float = 0.014  # first-play urgency: an untried child's loss against its parent
     fpu_static_gap: float = 0.41  # and this share of its static gap to the best child
     minimax_weight: float = 0.2
 

@@ -93,7 +93,9 @@ class Searcher:
             pause = min(deadline, time.perf_counter() + CHUNK_SECONDS)
             return search(tree, self._state, threads[0], share, pause)
         tree.counters[STOP] = 0
-        jobs = [functools.partial(search, tree, self._state, t, share, deadline) for t in threads]
+        jobs = [
+            functools.partial(search, tree, self._state, each, share, deadline) for each in threads
+        ]
         return any(run_together(jobs, cancel=lambda: tree.counters.put(STOP, 1)))
 
     def _move_root(self, position: Position, deadline: float) -> None:
@@ -121,10 +123,8 @@ class Searcher:
     def _keep(self, root: int, seconds: float) -> None:
         """Keep only the most visited part of a node's subtree, or nothing if `root` is -1."""
         affordable = max(min(seconds * _COPIED_PER_SECOND, _MAX_COPIED), BLOCK)
-        capacity = min(len(self._spare) // 2, int(affordable))
-        self._tree.counters[USED] = used = keep_subtree(
-            self._tree.nodes, root, self._spare, capacity
-        )
+        limit = min(len(self._spare) // 2, int(affordable))
+        self._tree.counters[USED] = used = keep_subtree(self._tree.nodes, root, self._spare, limit)
         visits = self._spare["visits"][:used]
         while visits[ROOT] > _MAX_VISITS:
             visits -= visits // 2

@@ -59,8 +59,8 @@ def follow(nodes: Structs, choices: I64) -> int:
 
 
 @kernel
-def keep_subtree(source: Structs, root: int, target: Structs, capacity: int) -> int:
-    """Copy the most visited part of a subtree into `capacity` nodes, and return how many.
+def keep_subtree(source: Structs, root: int, target: Structs, limit: int) -> int:
+    """Copy the most visited part of a subtree into `limit` nodes, and return how many.
 
     A node that loses its children keeps its statistics, and is expanded again on its next visit.
     """
@@ -68,17 +68,15 @@ def keep_subtree(source: Structs, root: int, target: Structs, capacity: int) -> 
         start_node(target[ROOT], 0, 0.0)
         return 1
     # A visit adds some tens of nodes, nearly all of them under nodes with few visits.
-    min_visits, used = 2 + 64 * signed(source[root].visits) // capacity, -1
+    min_visits, used = 2 + 64 * signed(source[root].visits) // limit, -1
     while used < 0:
-        used = _copy_visited(source, root, target, capacity, min_visits)
+        used = _copy_visited(source, root, target, limit, min_visits)
         min_visits *= 2
     return used
 
 
 @routine
-def _copy_visited(
-    source: Structs, root: int, target: Structs, capacity: int, min_visits: int
-) -> int:
+def _copy_visited(source: Structs, root: int, target: Structs, limit: int, min_visits: int) -> int:
     """Cheney's algorithm (1970): the copy is its own queue. -1 if it does not fit."""
     target[ROOT] = source[root]
     used, scan, level_end, depth = 1, 0, 1, 0
@@ -89,7 +87,7 @@ def _copy_visited(
         first, count = signed(node.first), signed(node.count)
         # Only a position's expansion adds landings, so an amazon must keep its own.
         if first and (node.visits >= min_visits or depth % 3 == AMAZON):
-            if used + count > capacity:
+            if used + count > limit:
                 return -1
             for child in range(count):
                 target[unsigned(used + child)] = source[unsigned(first + child)]

@@ -85,6 +85,4 @@ def _words(text: str) -> list[str]:
     try:
         return shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
     except ValueError:
-        raise InputError(
-            f"There is no program {quote(text, 200)}, or a quote is unclosed."
-        ) from None
+        raise InputError(f"There is no program {quote(text, 200)}, or a quote is open.") from None

@@ -90,8 +90,6 @@ class Fitter:
 
 def _whitening(sample: F32) -> F32:
     moments = sample.T.astype(float) @ sample / len(sample)
-    eigenvalues, eigenvectors = np.linalg.eigh(moments)
-    whitening: F32 = ((eigenvectors / np.sqrt(eigenvalues + 0.1)) @ eigenvectors.T).astype(
-        np.float32
-    )
+    variances, axes = np.linalg.eigh(moments)
+    whitening: F32 = ((axes / np.sqrt(variances + 0.1)) @ axes.T).astype(np.float32)
     return whitening

@@ -24,7 +24,7 @@ _LAMBDA = 0.7
 _MAX_OPENING_MOVES = 6  # random ones
 _EPSILON = 0.04  # the share of later moves that are random, since a search meets such moves too
 _DECIDED = 0.97  # past this value, or once nothing is contested, moves get a small search
-_DECIDED_DIVISOR = 8
+_SPEED_UP = 8
 
 
 class _Buffers(NamedTuple):
@@ -76,9 +76,8 @@ def _play(
         start_node(nodes[ROOT], 0, 0.0)
         tree.counters[USED] = 1
         thread.free = thread.block_end = thread.evaluations = 0
-        grow(
-            tree, state, thread, evaluations // _DECIDED_DIVISOR if decided else evaluations, np.inf
-        )
+        budget = evaluations // _SPEED_UP if decided else evaluations
+        grow(tree, state, thread, budget, np.inf)
         find_best_moves(nodes, ROOT, buffers.best)
         amazon, landing, arrow = buffers.best[0]
         buffers.targets[moves] = nodes[arrow].mean

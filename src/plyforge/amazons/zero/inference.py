@@ -89,10 +89,8 @@ def _layer(
             read = at + WIDTH
             for line in range(span):
                 shift = line * pitch - corner
-                from_a, from_b = (
-                    (sources[tile] + shift) * width,
-                    (sources[tile + 1] + shift) * width,
-                )
+                from_a = (sources[tile] + shift) * width
+                from_b = (sources[tile + 1] + shift) * width
                 from_c = (sources[tile + 2] + shift) * width
                 from_d = (sources[tile + 3] + shift) * width
                 from_e = (sources[tile + 4] + shift) * width
@@ -137,13 +135,8 @@ def _forward(
     blocks: int,
     channels: int,
 ) -> None:
-    cells, bordered, stream, inner, units = (
-        places[0],
-        places[1],
-        features[0],
-        features[1],
-        features[2],
-    )
+    cells, bordered = places[0], places[1]
+    stream, inner, units = features[0], features[1], features[2]
     main, branch = (stream, bordered, channels), (inner, bordered, channels)
     for position in range(len(planes)):
         count = _list_open_squares(planes[position], cells, bordered, size)

@@ -13,6 +13,7 @@ from plyforge.amazons.zero.planes import QUEEN_FIRST, planes_of
 from plyforge.amazons.zero.root import SearchParams
 from plyforge.amazons.zero.search import RANKED, Inference, TreeBatch
 from plyforge.core.arrays import U64, Structs
+from plyforge.core.hooks import call
 
 
 class Ranker(Protocol):
@@ -34,7 +35,7 @@ def agent_ranker(agent: BuiltInAgent, count: int) -> Ranker:
         # An agent gives no margin, so the lead in territory stands in for one.
         leads = planes_of(states, int(states["size"][0]))[..., QUEEN_FIRST].sum(axis=1) + 0.5
         for entries, state, key, lead in zip(ranked, states, keys, leads, strict=True):
-            getattr(agent, "start_game", int)(int(key) >> 32)
+            call(agent, "start_game", int(key) >> 32)
             advice = agent.analyse(Position.from_state(state), count=count)
             for place, entry in enumerate(advice.moves):
                 squares = [square_code(square) for square in entry.move]

@@ -107,7 +107,7 @@ class TreeBatch:
                 break
         self.evaluations += used
         if arrays.trees["non_finite"].any():
-            notify("Some of the network's outputs are not finite, so its moves are unreliable.")
+            notify("The network's outputs are not finite, so its moves are unreliable.")
         ranked = np.zeros((len(states), min(count, arrays.moves.shape[1])), RANKED)
         _rank(arrays, params, ranked)
         return ranked

@@ -46,9 +46,8 @@ def self_play(
     """
     keys = _keys(seeds, size)
     openings = (keys[:, -1] % np.uint64(_LONGEST_OPENING + 1)).astype(np.int64)
-    games = _play(
-        (ranker, ranker), np.zeros(len(keys), np.int64), size, keys, openings, sampled_plies
-    )
+    sides = np.zeros(len(keys), np.int64)
+    games = _play((ranker, ranker), sides, size, keys, openings, sampled_plies)
     return _examples(games, size)
 
 
@@ -100,9 +99,8 @@ def _play(
         chosen: Any = 0
         if ply < sampled_plies:
             draws = (keys[live, ply] % np.uint64(1 << 20)) / (1 << 20)
-            chosen = (search_policy(ranked[live, ply]).cumsum(axis=1) > draws[:, None]).argmax(
-                axis=1
-            )
+            cumulative = search_policy(ranked[live, ply]).cumsum(axis=1)
+            chosen = (cumulative > draws[:, None]).argmax(axis=1)
         _play_moves(states, live, ranked["move"][live, ply, chosen])
     return _Games(history, ranked, lengths, _final_margins(states, size))
 

@@ -86,10 +86,9 @@ class Network(nn.Module):
         batch = {k: torch.from_numpy(array).to(self.device) for k, array in vars(examples).items()}
         rows, values, owners = self(batch["planes"])
         mask = batch["planes"][:, OPEN].flatten(1)
+        log_priors = move_log_priors(rows, batch).sum(dim=2)
         parts = {
-            "policy": -(batch["policy"] * move_log_priors(rows, batch).sum(dim=2))
-            .sum(dim=1)
-            .mean(),
+            "policy": -(batch["policy"] * log_priors).sum(dim=1).mean(),
             "win": functional.binary_cross_entropy_with_logits(values[:, 0], batch["win"]),
             "margin": functional.smooth_l1_loss(
                 values[:, 1] / self.size, batch["margin"] / self.size, beta=0.25

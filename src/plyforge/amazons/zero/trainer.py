@@ -25,7 +25,7 @@ from plyforge.amazons.zero.workers import (
     PairsWorker,
     Player,
     SelfPlayWorker,
-    split_batches,
+    batches,
 )
 from plyforge.core.checks import whole_number
 from plyforge.core.elo import Pairs
@@ -94,7 +94,7 @@ class AlphaZeroTrainer:
         task = partial(_warmed_up, self.size, player, list(self._agents.values()))
         self.pool.prepare(task)
         buffer = ReplayBuffer(self.size)
-        for _, played in self.pool.map(task, split_batches([[0], [1]], 2, 1)):
+        for _, played in self.pool.map(task, batches([[0], [1]], 2, 1)):
             buffer.add(played.result)
         self.learner.average.losses(buffer.batch(2, np.random.default_rng(0)))
 
@@ -136,9 +136,7 @@ class AlphaZeroTrainer:
         sampled_plies = self.size if self.bootstrapping or self.settings.search == "puct" else 0
         seeds = [[self.seed, _SELF_PLAY, run.games + n] for n in range(self.cursor.games, games)]
         task = partial(SelfPlayWorker, self.size, self._trees, player, sampled_plies)
-        for batch, played in self.pool.map(
-            task, split_batches(seeds, self._trees, workers), run.tick
-        ):
+        for batch, played in self.pool.map(task, batches(seeds, self._trees, workers), run.tick):
             played.result["iteration"] = self.iteration
             self.buffer.add(played.result)
             self.cursor.games += len(batch)
@@ -151,10 +149,8 @@ class AlphaZeroTrainer:
         # The average spans about an iteration, and less while the run is young.
         averaging = 1 / max(min(steps, 3 + 0.3 * steps * self.iteration), 1)
         while self.cursor.steps < steps:
-            random = np.random.default_rng(
-                [self.seed, _TRAINING, self.iteration, self.cursor.steps]
-            )
-            losses = self.learner.step(self.buffer.batch(_BATCH, random), rate, averaging)
+            rng = np.random.default_rng([self.seed, _TRAINING, self.iteration, self.cursor.steps])
+            losses = self.learner.step(self.buffer.batch(_BATCH, rng), rate, averaging)
             for name, loss in losses.items():
                 self._figures[name].append(loss)
             self.cursor.steps += 1
@@ -193,9 +189,7 @@ class AlphaZeroTrainer:
     ) -> Generator[None, None, Pairs]:
         seeds = [[self.seed, purpose, self.iteration, pair] for pair in range(games // 2)]
         task, results = partial(PairsWorker, self.size, self._trees, players), []
-        for _, played in self.pool.map(
-            task, split_batches(seeds, self._trees // 2, self._workers), tick
-        ):
+        for _, played in self.pool.map(task, batches(seeds, self._trees // 2, self._workers), tick):
             results.append(played.result)
             self._evaluations += played.evaluations
             yield

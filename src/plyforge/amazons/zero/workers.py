@@ -99,7 +99,7 @@ class PairsWorker(_BatchWorker[Pairs]):
         return play_pairs(first, second, self._size, batch)
 
 
-def split_batches(seeds: Batch, largest: int, workers: int) -> list[Batch]:
+def batches(seeds: Batch, largest: int, workers: int) -> list[Batch]:
     """Batches of equal size, the same number for each worker."""
     rounds = math.ceil(len(seeds) / (largest * workers))
     size = math.ceil(len(seeds) / (rounds * workers)) if seeds else 1
