@@ -1,4 +1,4 @@
-"""`train alphazero`: its options, and the coach on the shared run loop."""
+"""`train alphazero`: its options, and its trainer on the shared run loop."""
 
 import functools
 from typing import Any, cast
