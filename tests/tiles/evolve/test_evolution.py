@@ -259,6 +259,15 @@ def test_the_commands(cli, champions, monkeypatch):
     assert (refusal.status, "mutation-rate" in refusal.err) == (2, True)
 
 
+def test_after_ctrl_c_the_command_to_go_on_names_the_users_fitness(cli, monkeypatch):
+    monkeypatch.delitem(sys.modules, "stops", raising=False)
+    Path("stops.py").write_text(
+        "import signal\ndef now(outcome):\n    signal.raise_signal(signal.SIGINT)\n    return 0\n"
+    )
+    stopped = cli("train", "ga", 2048, "--size", "2x2", "--fitness", "stops:now", "--out", "m")
+    assert "plyforge train ga 2048 --out m --resume --fitness stops:now" in stopped.err
+
+
 def test_the_pictures(cli, champions, model):
     assert cli("plot", *champions.values(), "--out", "curves.svg").status == 0
     words = ("Generation", "best", "mean", "champion", "Diversity")

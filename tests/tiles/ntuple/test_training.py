@@ -227,3 +227,9 @@ def test_threads_that_save_up_their_updates_learn_as_much_per_game():
         for threads in (1, 2)
     )
     assert together.mean_score == pytest.approx(alone.mean_score, rel=0.2)
+
+
+def test_the_first_command_resumes_its_own_run():
+    train(preset="small", table_size="1MiB")
+    assert train(preset="small", table_size="1MiB", resume=True).games == 400
+    assert load_model(OUT).metadata["command"].endswith("; then --resume --games 200")

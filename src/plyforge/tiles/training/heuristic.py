@@ -75,7 +75,7 @@ def train_heuristic(
     )
     game = run_game(game, run)
     settings = runs.settle(run, OPTIONS, given, game_flags(game))
-    with open_pool(threads, ray, most=_POPULATION * settings.trials) as pool:
+    with open_pool(threads, ray, max_workers=_POPULATION * settings.trials) as pool:
         trainer = _Trainer(game, settings, pool)
         if resume:
             trainer.restore(run)
