@@ -17,6 +17,10 @@ def text_of(name):
     return (ROOT / name).read_text("utf-8")
 
 
+def section(page, heading):
+    return text_of(page).split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
 def contents(package):
     """Its modules and folders, as the map in architecture.md writes them."""
     entries = (PACKAGE / package).glob("[a-z]*")
@@ -37,17 +41,23 @@ def commands(group, *path):
 
 @pytest.mark.parametrize("package", ["", ".records", ".tiles", ".amazons", ".envs"])
 def test_every_public_name_is_documented(package):
-    documented = set(re.findall(r"`(\w+)", text_of("docs/api.md")))
+    documented = set(re.findall(r"`(\w+)", section("docs/api.md", f"`plyforge{package}`")))
     if package == ".envs":
         pytest.importorskip("gymnasium")
     assert set(importlib.import_module(f"plyforge{package}").__all__) <= documented
 
 
 def test_every_command_and_option_is_documented():
-    mentioned = set(re.findall(r"--[\w-]+", " ".join(map(text_of, PAGES))))
-    missing = []
+    """Among the common options, in its row, or on a page that the row links to or that runs it."""
+    table, missing = text_of("docs/commands.md"), []
+    common = section("docs/commands.md", "Common options")
     for name, command in commands(typer.main.get_command(app)):
-        assert re.search(rf"`{name}[ `]", text_of("docs/commands.md")), name
+        rows = " ".join(re.findall(rf"^\|[^|]*`{name}[ `].*", table, re.MULTILINE))
+        assert rows, f"{name} has no row"
+        linked = [f"docs/{page}" for page in re.findall(r"\]\(([\w-]+\.md)", rows)]
+        running = [page for page in PAGES if f"plyforge {name}" in text_of(page)]
+        texts = [common, rows, *map(text_of, linked + running)]
+        mentioned = set(re.findall(r"--[\w-]+", " ".join(texts)))
         for option in command.params:
             flags = {*option.opts, *option.secondary_opts}
             if option.param_type_name == "option" and not flags & mentioned:
@@ -69,8 +79,7 @@ def test_the_map_matches_the_tree():
             mapped |= {package + name for name in names}
         else:
             mapped.add(package := names[0])
-    assert mapped <= contents("") | contents("tiles/") | contents("amazons/") | contents("core/")
-    assert mapped >= contents("") | contents("tiles/") | contents("amazons/")
+    assert mapped == contents("") | contents("tiles/") | contents("amazons/") | contents("core/")
 
 
 def test_the_source_files_that_pages_name_exist():

@@ -152,7 +152,7 @@ def test_the_winner_keeps_its_margin_to_the_end(endgame, opponent):
 
 
 def test_a_small_budget_never_gives_a_wrong_proof(endgame):
-    proven = []
+    proven, winners = [], []
     for seed in range(60):
         position = contest(seed, most_empties=12)
         endgame.clear()
@@ -162,6 +162,8 @@ def test_a_small_budget_never_gives_a_wrong_proof(endgame):
         proven.append(bool(hasty and hasty.proven))
         assert not proven[-1] or hasty.margin == margin
         assert winner is None or (winner is position.turn) == (margin > 0)
+        winners.append(winner)
+    assert any(winners)
     assert any(proven)
     assert not all(proven)
 

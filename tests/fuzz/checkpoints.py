@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from promises.recipes import MODEL, RECIPES, STATE, resume
 
+from plyforge import InputError
 from plyforge.core.modelfile import Contents, read_file, save_file
 
 _RUNS = {
@@ -35,7 +36,7 @@ def examples():
 def resume_damaged(data):
     name, *lines = data.decode("latin-1").split("\n")
     if name not in _RUNS:
-        return
+        raise InputError("No kept run has that name.")
     model, state = (Contents(dict(part.metadata), dict(part.tensors)) for part in _RUNS[name])
     for key, value in (line.partition("=")[::2] for line in lines):
         if key in state.tensors:

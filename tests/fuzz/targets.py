@@ -1,4 +1,4 @@
-"""Each target takes any bytes. It may raise a `PlyforgeError`, and nothing else."""
+"""Each target takes any bytes. It returns if they were read whole, or raises a `PlyforgeError`."""
 
 import contextlib
 import dataclasses
@@ -14,6 +14,7 @@ import zstandard
 from plyforge import InputError, PlyforgeError, amazons, records, tiles
 from plyforge.amazons.evaluation import evaluator
 from plyforge.amazons.formats import collection
+from plyforge.amazons.formats.legality import CROSS
 from plyforge.amazons.protocols import botzone
 from plyforge.amazons.protocols.clock import ClockedAgent
 from plyforge.amazons.protocols.program import Program
@@ -72,6 +73,12 @@ def must_be_accepted():
         raise AssertionError(f"What we wrote was refused: {error}") from error
 
 
+def refuse_unless(read_whole):
+    """For a parser that skips or reports what it cannot read, and does not raise."""
+    if not read_whole:
+        raise InputError("Some of the input was not read.")
+
+
 @target(
     "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1,024",
     "Title\r\n2;4\r\n;1.024,0\r\n",
@@ -88,13 +95,15 @@ def positions(data):
 @target("b 0 1 2 0 0 1", "A 1,0,0,0,0,0")
 def queries(data):
     query = parse_query(decoded(data), 1, tiles.Game("2584", "2x3"))
-    assert query is None or query.rows is None or len(query.rows) == 2
+    refuse_unless(query and query.rows)
+    assert [*map(len, query.rows)] == [3, 3]
 
 
 @target('name="a b" seed=1 init')
 def course_arguments(data):
     pairs = parse_pairs("--play", decoded(data), ("name", "seed", "init"))
     assert all(value or key == "init" for key, value in pairs.items())
+    refuse_unless(pairs)
 
 
 @target(struct.pack("<BIBIHHHQ16fHQ2fH", 0, 1, 4, 5, 1, 0, 4, 16, *range(16), 4, 2, 0, 0, 0))
@@ -118,7 +127,7 @@ def options(data):
     game = tiles.Game("2584", text if name == "size" else None, text if name == "spawn" else None)
     patterns = parse_patterns(text if name == "patterns" else "01", game)
     with must_be_accepted():
-        assert tiles.Game("2584", game.size, format_spawn(game)).size == game.size
+        assert tiles.Game("2584", game.size, format_spawn(game)) == game
         assert parse_patterns(format_patterns(patterns), game) == patterns
     if name in ("time", "bytes"):
         assert 0 <= (parse_duration if name == "time" else parse_bytes)(text) < math.inf
@@ -149,9 +158,9 @@ def _described(name):
 def model_metadata(data):
     """A kept model's name, then the metadata to give its tensors. Safetensors checks the rest."""
     name, *lines = decoded(data).split("\n")
-    if model := _MODELS.get(name):
-        metadata = dict(line.partition("=")[::2] for line in lines)
-        assert _LOADERS[model.metadata["kind"]](Path(name), Contents(metadata, model.tensors))
+    refuse_unless(model := _MODELS.get(name))
+    metadata = dict(line.partition("=")[::2] for line in lines)
+    assert _LOADERS[model.metadata["kind"]](Path(name), Contents(metadata, model.tensors))
 
 
 @target(*checkpoints.examples())
@@ -173,7 +182,9 @@ def compressed_weights(data):
 def metrics_log(data):
     with tempfile.TemporaryDirectory() as folder:
         (log := Path(folder, "run.metrics.jsonl")).write_bytes(data)
-        assert all(row.keys() >= {"seconds", "games", "moves"} for row in read_metrics(log))
+        rows = read_metrics(log)
+    assert all(row.keys() >= {"seconds", "games", "moves"} for row in rows)
+    refuse_unless(rows)
 
 
 def _tile_games(data):
@@ -188,6 +199,7 @@ def _tile_games(data):
         assert [(g.spawns, g.moves, g.times) for g in again] == [
             (g.spawns, g.moves, g.times) for g in games
         ]
+    refuse_unless(0 < len(games) == len(entries))
 
 
 @target(binary([ACTIONS, ACTIONS[:3]]))
@@ -214,23 +226,30 @@ def moves(data):
         assert amazons.Move.parse(str(move)) == move
 
 
+def _cannot_hold(start):
+    if start == amazons.Position.start():
+        return set()
+    return {"championship"} if start == CROSS else {"championship", "little-golem"}
+
+
 def _amazons_games(data):
     entries = list(records.read(data, "amazons"))
     assert [entry.game for entry in entries if isinstance(entry, records.Problem)] == [
         number for number, entry in enumerate(entries, 1) if isinstance(entry, records.Problem)
     ]
-    for game in (entry for entry in entries if isinstance(entry, amazons.Record)):
-        for format in collection.WRITERS:
-            with contextlib.suppress(InputError):  # not every format holds every start
+    games = [entry for entry in entries if isinstance(entry, amazons.Record)]
+    for game in games:
+        for format in sorted(collection.WRITERS.keys() - _cannot_hold(game.start)):
+            with must_be_accepted():
                 written = records.to_bytes([game], format)
-                assert printable(written.decode()) == written.decode()
-                with must_be_accepted():
-                    (again,) = records.read(written)
-                assert again.moves == game.moves
-                assert again.start == game.start or not game.moves
-                assert again.winner == game.winner
-                if format == collection.SGF:
-                    assert dataclasses.astuple(again)[4:6] == dataclasses.astuple(game)[4:6]
+                (again,) = records.read(written)
+            assert printable(written.decode()) == written.decode()
+            assert again.moves == game.moves
+            assert again.start == game.start or not game.moves
+            assert again.winner == game.winner
+            if format == collection.SGF:
+                assert dataclasses.astuple(again)[4:6] == dataclasses.astuple(game)[4:6]
+    refuse_unless(0 < len(games) == len(entries))
 
 
 @target(SGF * 2, GOLEM * 2, "(;SZ[4]AB[ad]AW[da]AA[aa:bb]PL[W];W[dadbda])")
@@ -260,17 +279,22 @@ class _FirstMove:
 
 
 def _converse(kind, data):
-    """A session must refuse a bad line and go on. The first must be good, as in the examples."""
-    session = kind(ClockedAgent(_FirstMove(), None, None, seed=0))
-    for number, line in enumerate(decoded(data).splitlines()[:20]):
-        with contextlib.suppress(InputError) if number else contextlib.nullcontext():
-            assert all("\n" not in answer for answer in session.respond(line) or ())
+    """A session must refuse a bad line and go on."""
+    session, answers, refused = kind(ClockedAgent(_FirstMove(), None, None, seed=0)), [], False
+    for line in decoded(data).splitlines()[:20]:
+        try:
+            answers += session.respond(line) or ()
+        except InputError:
+            refused = True
+    assert all("\n" not in answer for answer in answers)
+    refuse_unless(answers and not refused)
 
 
 _FIELDS = '{"x0":0,"y0":2,"x1":1,"y1":2,"x2":2,"y2":2}'
+_NEXT = '{"x0":7,"y0":2,"x1":6,"y1":2,"x2":7,"y2":2}'
 
 
-@target("1\n-1 -1 -1 -1 -1 -1\n0 5 1 5 2 5", f'{{"requests":[{_FIELDS}],"responses":[]}}\n{{}}')
+@target("1\n-1 -1 -1 -1 -1 -1\n0 5 1 5 2 5", f'{{"requests":[{_FIELDS}],"responses":[]}}\n{_NEXT}')
 def botzone_referee(data):
     _converse(BotzoneSession, data)
 

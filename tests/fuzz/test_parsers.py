@@ -1,4 +1,3 @@
-import itertools
 import json
 import math
 import re
@@ -32,17 +31,25 @@ def mutated(draw, seeds):
 @pytest.mark.parametrize("name", TARGETS)
 def test_a_parser_reads_its_examples(name):
     function, seeds = TARGETS[name]
+    assert seeds
     for seed in seeds:
         function(seed)
 
 
-@pytest.mark.parametrize("name", TARGETS)
-def test_deep_nesting_is_refused_wherever_json_may_start(name):
+def deeply_nested(seeds):
+    """Each example, nested from the first bracket of each of its lines."""
+    for seed in seeds:
+        for found in re.finditer(rb"(?m)^[^\[{\n]*(?=[\[{])", seed):
+            head, tail = seed[: found.end()], seed[found.end() :]
+            yield head + b"[" * 20_000 + tail
+            yield head + b'{"a":' * 10_000 + tail
+
+
+@pytest.mark.parametrize("name", [name for name in TARGETS if any(deeply_nested(TARGETS[name][1]))])
+def test_deep_nesting_crashes_no_parser(name):
     """Small mutations never get this deep."""
-    for seed in TARGETS[name][1]:
-        for found in itertools.islice(re.finditer(rb"[\[{]", seed), 3):
-            survives(name, seed[: found.start()] + b"[" * 20_000)
-            survives(name, seed[: found.start()] + b'{"a":' * 10_000 + seed[found.start() :])
+    for data in deeply_nested(TARGETS[name][1]):
+        survives(name, data)
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -64,7 +71,7 @@ def test_a_neat_run_refuses_a_counter_that_fell_behind(counter):
     (example,) = (each for each in checkpoints.examples() if each.startswith(b"neat\n"))
     state = json.loads(example.partition(b"\nneat=")[2])
     state["counters"][counter] = 1
-    with pytest.raises(ModelError, match="twice"):
+    with pytest.raises(ModelError, match="would reuse the key"):
         checkpoints.resume_damaged(b"neat\nneat=" + json.dumps(state).encode())
 
 

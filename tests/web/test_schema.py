@@ -1,6 +1,7 @@
 """No input gives a 500, and every answer is as /openapi.json says."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -42,4 +43,5 @@ def test_the_description_and_the_page_are_served(client, url, path):
 
 def test_every_route_is_documented():
     page = (Path(__file__).parents[2] / "docs/web.md").read_text("utf-8")
-    assert [path for path in described["paths"] if path.removeprefix("/api/v1") not in page] == []
+    documented = set(re.findall(r"`(/[^`?]*)", page))
+    assert {path.removeprefix("/api/v1") for path in described["paths"]} - documented == set()

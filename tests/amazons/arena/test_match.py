@@ -114,6 +114,7 @@ def test_sprt_stops_at_the_same_pair_on_any_threads():
 def test_adjudication_names_the_winner_with_best_play():
     result = amazons.match("random", "random", 6, size=5, adjudicate=True, seed=1, save="games.sgf")
     assert result.adjudicated == Path("games.sgf").read_text().count("+Adjudicated]") == 6
+    assert len(result.records) == 6
     for record in result.records:
         ending = solve(record.final)
         assert ending.proven

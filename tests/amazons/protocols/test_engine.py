@@ -43,7 +43,7 @@ def test_whole_games_through_pipes(protocol, form):
     program = f"exec:protocol={protocol},cmd={command},time=30s" + (form and f",form={form}")
     result = amazons.match(program, "random", 2, seed=1)
     assert result.forfeited == ()
-    assert all(record.final.is_over for record in result.records)
+    assert [record.final.is_over for record in result.records] == [True, True]
 
 
 def test_botzone_takes_a_history_and_skips_bad_lines(cli):

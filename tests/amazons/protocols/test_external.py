@@ -54,7 +54,7 @@ def test_each_kind_of_program_plays_whole_games(kind, opening):
     result = amazons.match("random", bot(kind), 2, seed=1)
     assert result.forfeited == ()
     assert result.opening == opening
-    assert all(record.final.is_over for record in result.records)
+    assert [record.final.is_over for record in result.records] == [True, True]
     assert not psutil.Process().children()
 
 

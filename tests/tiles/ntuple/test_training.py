@@ -198,10 +198,13 @@ def test_resuming_keeps_the_board_and_odds_that_are_not_given(cli):
 
 def test_a_second_run_cannot_write_to_the_same_file():
     def start_another(_):
-        with pytest.raises(InputError, match="Another run"):
+        with pytest.raises(InputError, match="Another run") as refusal:
             train()
+        refusals.append(refusal)
 
+    refusals = []
     assert train(progress=start_another).games == 200
+    assert refusals
 
 
 def test_a_forced_run_that_fails_leaves_the_old_log():

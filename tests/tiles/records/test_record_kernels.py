@@ -87,6 +87,8 @@ def test_learning(cli):
 
 def test_luck(model):
     (game,), network = recorded("2048", games=1)[1], tiles.load_model(model)
-    for move in records.review(game, network).moves[::-7]:
+    moves = records.review(game, network).moves
+    assert len(moves) == len(game.moves)
+    for move in moves[::-7]:
         after = move.position.slide(move.played)[0]
         assert move.luck == pytest.approx(twin.luck(network.value, after, game.boards[move.number]))

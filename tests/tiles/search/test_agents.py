@@ -203,7 +203,9 @@ def test_evil_that_picks_only_the_cell_keeps_the_odds():
 
 
 def test_explained_terms_add_up_to_the_value_one_slide_deep():
-    for entry in advise(BOARD, "expectimax:depth=1", explain=True).moves:
+    entries = advise(BOARD, "expectimax:depth=1", explain=True).moves
+    assert len(entries) == 2
+    for entry in entries:
         assert entry.reward + sum(entry.terms.values()) == pytest.approx(entry.value, rel=1e-5)
 
 
@@ -222,6 +224,8 @@ def test_chances_match_the_exact_ones():
                 )
         return total / len(after.empty_cells())
 
-    for entry in advise(board, "greedy", reach=16, games=20_000, seed=1).moves:
+    entries = advise(board, "greedy", reach=16, games=20_000, seed=1).moves
+    assert len(entries) == 3
+    for entry in entries:
         assert entry.chance == pytest.approx(chance(entry.after), abs=0.012)
         assert entry.chance_ci95[0] < entry.chance < entry.chance_ci95[1]
