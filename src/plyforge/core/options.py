@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from plyforge.core.checks import one_of, real_number, whole_number
+from plyforge.core.checks import real_number, whole_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.flags import as_flags, flag_name
 
@@ -61,7 +61,12 @@ def real(low: float, high: float) -> Check:
 
 
 def choice(*choices: str) -> Check:
-    return lambda name, value: one_of(f"choice for {name}", value, choices)
+    def check(name: str, value: Any) -> str:
+        if str(value).lower() not in choices:
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not {quote(value)}.")
+        return str(value).lower()
+
+    return check
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import numpy as np
 
 from plyforge.core.arrays import F64, I64
 from plyforge.core.textio import printable
+from plyforge.settings.evolution import MOVES
 from plyforge.tiles.evolve.circuits import BIAS, Topology
-from plyforge.tiles.evolve.inputs import MOVES, inputs_of
+from plyforge.tiles.evolve.inputs import inputs_of
 from plyforge.tiles.evolve.network import EvolvedNetwork
 from plyforge.tiles.rules import Move
 

@@ -34,4 +34,5 @@ def horizon(settings: Settings) -> int:
 
 def learning_rates(settings: Settings) -> F64:
     """Alpha in each thousandth of the budget."""
-    return settings.alpha * np.array([SCHEDULES[settings.schedule](n / 1000) for n in range(1000)])
+    schedule = SCHEDULES[settings.schedule]
+    return np.array([settings.alpha * schedule(n / 1000) for n in range(1000)])
