@@ -1,9 +1,11 @@
+import contextlib
 import gc
 import io
 import json
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -61,6 +63,31 @@ def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "small.safetensors"
     tiles.train_td("2048", out=path, games=1500, patterns="5x4patt", method="tc", seed=1, threads=1)
     return path
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """Runs a server of its own on a thread, and gives its address."""
+    from plyforge.web.guard import Hosts
+    from plyforge.web.listening import listen, url_of
+    from plyforge.web.server import create_server, warm_up
+
+    warm_up()
+
+    @contextlib.contextmanager
+    def serve(runs, port=0, hosts=Hosts()):  # noqa: B008 (it is frozen)
+        server = create_server(runs, hosts)
+        with listen("127.0.0.1", port) as listener:
+            thread = threading.Thread(target=server.run, args=[[listener]])
+            url = url_of(listener)
+            thread.start()
+            try:
+                yield url
+            finally:
+                server.should_exit = True
+                thread.join()
+
+    return serve
 
 
 @pytest.fixture

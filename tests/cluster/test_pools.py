@@ -110,7 +110,7 @@ def test_a_run_without_its_cluster_leaves_no_file():
     for train in (tiles.train_ga, tiles.train_heuristic):
         with pytest.raises(InputError, match="not a Ray address"):
             train("2048", ray="")
-    assert not list(Path("runs").iterdir())
+    assert not list(Path().glob("runs/*"))
 
 
 def test_without_ray_the_install_command_is_named(monkeypatch):

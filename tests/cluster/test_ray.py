@@ -100,14 +100,14 @@ def test_a_model_is_stored_once_and_can_be_shared_in_place(pool, model, monkeypa
         results[1].scores.tolist() == tiles.evaluate("2048", agents[1], 4, seed=1).scores.tolist()
     )
     tables = [len(part) for part in stored if len(part) > 100_000]
-    assert tables == [network._weights.nbytes]
+    assert tables == [network.weights.nbytes]
 
     refs = serialization.TaskStore().put(network)
     (in_store,) = ray.get(list(refs.buffers))
     for neighbours, shared in ((1, False), (10**9, True)):
-        weights = serialization.get_task(refs, neighbours)._weights
+        weights = serialization.get_task(refs, neighbours).weights
         assert (np.shares_memory(weights, in_store), weights.flags.writeable) == (shared, True)
-        np.testing.assert_array_equal(weights, network._weights)
+        np.testing.assert_array_equal(weights, network.weights)
 
 
 def test_a_killed_worker_loses_no_game_and_repeats_none(pool, caplog):

@@ -28,7 +28,12 @@ PARSERS = (
         "tiles.rules",
         "tiles.ntuple.patterns",
     ),
-    *("tiles.evolve.network", "tiles.search.heuristic", "amazons.zero.models"),
+    *(
+        "tiles.evolve.network",
+        "tiles.heuristic.model",
+        "tiles.ntuple.network",
+        "amazons.zero.models",
+    ),
     *("tiles.ntuple.sparse", "core.runs", "tiles.evolve.neat"),
 )
 

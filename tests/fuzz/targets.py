@@ -25,15 +25,13 @@ from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.textio import decoded, printable
 from plyforge.core.units import parse_bytes, parse_duration
 from plyforge.tiles.course.players import parse_pairs
-from plyforge.tiles.evolve import network as evolved
 from plyforge.tiles.formats.coursework import refuse_course_weights
 from plyforge.tiles.formats.queries import parse_query
 from plyforge.tiles.formats.tdl import read_tables, write_tables
-from plyforge.tiles.ntuple import files as ntuple
+from plyforge.tiles.models import KINDS, model_class
 from plyforge.tiles.ntuple import sparse
 from plyforge.tiles.ntuple.patterns import format_patterns, parse_patterns
 from plyforge.tiles.rules import format_spawn
-from plyforge.tiles.search import heuristic
 
 from fuzz import checkpoints
 from reference.records import binary
@@ -136,9 +134,7 @@ def options(data):
 
 
 _LOADERS = {
-    ntuple.KIND: ntuple.stored_network,
-    heuristic.KIND: heuristic.stored_heuristic,
-    evolved.KIND: evolved.stored_evolved,
+    **{kind: model_class(kind).read for kind in KINDS},
     evaluator.KIND: evaluator.stored_evaluator,
     zero.KIND: zero.stored_model,
 }

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import shutil
 from pathlib import Path
 
@@ -12,9 +11,10 @@ from promises.readings import metadata_of, reading
 from promises.recipes import LOG, MODEL, RECIPES, STATE, resume
 from safetensors.numpy import load_file, save_file
 
-import plyforge
 from plyforge import ModelError, amazons, read_metrics, tiles
+from plyforge.amazons.agents.names import AGENT_BY_KIND
 from plyforge.amazons.formats.collection import WRITERS
+from plyforge.tiles.models import KINDS
 from plyforge.tiles.records.files import FORMATS
 
 KEPT = keeping.kept()
@@ -116,9 +116,7 @@ def test_every_version_kind_trainer_and_format_has_a_fixture():
     models = [metadata_of(f / MODEL) for f in KEPT if (f / MODEL).exists()]
     versions = {int(model["format_version"]) for model in models}
     assert versions == {*range(1, max(versions) + 1)}
-    sources = "".join(p.read_text("utf-8") for p in Path(plyforge.__file__).parent.rglob("*.py"))
-    kinds = {*re.findall(r'^KIND = "(.*)"', sources, re.MULTILINE)}
-    assert kinds == {model["kind"] for model in models}, advice
+    assert {*KINDS, *AGENT_BY_KIND} == {model["kind"] for model in models}, advice
     public = (*tiles.__all__, *amazons.__all__)
     trainers = {name.removeprefix("train_") for name in public if name.startswith("train_")}
     assert trainers == {RECIPES[KEPT[folder]["recipe"]].trainer for folder in RUNS}, advice

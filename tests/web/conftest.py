@@ -1,14 +1,9 @@
-import contextlib
 import shutil
-import threading
 
 import httpx
 import pytest
 
 from plyforge.core.modelfile import BUNDLED
-from plyforge.web.guard import Hosts
-from plyforge.web.listening import listen, url_of
-from plyforge.web.server import create_server, warm_up
 
 
 @pytest.fixture(scope="session")
@@ -21,27 +16,6 @@ def runs(tmp_path_factory, model):
     for copy in (folder / "judge.safetensors", folder.parent / "outside.safetensors"):
         shutil.copy(BUNDLED / "amazons-learned.safetensors", copy)
     return folder
-
-
-@pytest.fixture(scope="session")
-def serving():
-    """Runs a server of its own on a thread, and gives its address."""
-    warm_up()
-
-    @contextlib.contextmanager
-    def serve(runs, port=0, hosts=Hosts()):  # noqa: B008 (it is frozen)
-        server = create_server(runs, hosts)
-        with listen("127.0.0.1", port) as listener:
-            thread = threading.Thread(target=server.run, args=[[listener]])
-            url = url_of(listener)
-            thread.start()
-            try:
-                yield url
-            finally:
-                server.should_exit = True
-                thread.join()
-
-    return serve
 
 
 @pytest.fixture(scope="session")

@@ -9,26 +9,9 @@ from typing import Annotated, Any
 import typer
 
 import plyforge
-from plyforge.cli.games import AMAZONS
 from plyforge.cli.options import Json
 
-_STRUCTURED = (
-    "format_version",
-    "run",
-    "trained",
-    "weights",
-    "settings",
-    "stages",
-    "rules",
-    "depth",
-    "ranks",
-    "hash_bits",
-    "bias",
-    "network",
-    "iteration",
-    "design",
-    "champion",
-)
+_COUNTS = ("format_version", "iteration")
 
 
 def info(
@@ -46,28 +29,34 @@ def info(
 
 
 def _model(path: Path) -> dict[str, Any]:
-    stored = _checked_metadata(path)
-    first = {key: stored[key] for key in ("kind", "game", "size", "spawn") if key in stored}
-    facts: dict[str, Any] = first | dict(sorted(stored.items()))
-    for key in facts.keys() & _STRUCTURED:
-        with contextlib.suppress(ValueError, RecursionError):
-            facts[key] = json.loads(facts[key])
-    return {**facts, "bytes": path.stat().st_size}
+    from plyforge.core.modelfile import parts_folder
+
+    described = _description(path)
+    first = {key: described[key] for key in ("kind", "game", "size", "spawn") if key in described}
+    facts: dict[str, Any] = first | dict(sorted(described.items()))
+    for key, value in facts.items():
+        if isinstance(value, str) and (key in _COUNTS or value.startswith("{")):
+            with contextlib.suppress(ValueError, RecursionError):
+                facts[key] = json.loads(value)
+    files = [path, *parts_folder(path).glob("*")]
+    return {**facts, "bytes": sum(file.stat().st_size for file in files)}
 
 
-def _checked_metadata(path: Path) -> Mapping[str, str]:
+def _description(path: Path) -> Mapping[str, Any]:
     """Load the model as its agent would, so that a damaged one is reported."""
+    from plyforge.amazons.agents.names import make_agent, model_info
     from plyforge.core.modelfile import map_bytes, read_file
     from plyforge.tiles import load_model
     from plyforge.tiles.formats.tdl import is_tdl
 
     stored = {} if is_tdl(map_bytes(path)) else read_file(path).metadata
-    if stored.get("game") != AMAZONS:
-        return load_model(path).metadata
-    from plyforge.amazons.agents.names import make_agent, required_size
-
-    if "module" not in stored.get("network", ""):  # only its owner has that code
-        make_agent(path, required_size(path) or 10, threads=1)
+    if (amazons := model_info(path, stored)) is None:
+        model = load_model(path)
+        for part in model.contents().parts.values():
+            list(part.values())  # reading a part checks it
+        return model.describe()
+    if not amazons.needs_code:
+        make_agent(path, amazons.size or 10, threads=1)
     return stored
 
 

@@ -91,6 +91,17 @@ def fetch_add(_typing: Any, array: Any, offset: Any, amount: Any) -> Any:
 
 
 @intrinsic
+def is_set(_typing: Any, flag: Any) -> Any:
+    """Whether `flag[0]`, which another thread may set, is not 0. A loop reads it each time."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = checked_address(context, builder, flag, args[0], _I64(0), 8)
+        return builder.icmp_unsigned("!=", builder.load_atomic(address, "monotonic", 8), _I64(0))
+
+    return types.boolean(flag), generate
+
+
+@intrinsic
 def publish(_typing: Any) -> Any:
     """Let no other thread see a later store before it can see the earlier ones."""
 

@@ -1,22 +1,31 @@
 """How Plyforge compiles: three decorators, and a cache that notices edits to callees.
 
 Compiled code allocates nothing and counts no references, so callers pass in every array.
+A named tuple's methods can be helpers. A kernel that calls them is compiled once for each class
+that it is given, so such a call costs nothing at run time.
 """
 
 import functools
 import hashlib
+import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags, compile_extra
 from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    Signature,
+    infer_getattr,
+    infer_global,
+)
 from numba.extending import lower_builtin
 
 from plyforge.core.notices import notify
@@ -28,6 +37,7 @@ OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from plyforge\.([\w.]+) import", re.MULTILINE)
 _ELSEWHERE = "Set NUMBA_CACHE_DIR to a folder of yours, or this happens at every start."
+_HELPERS: dict[Callable[..., Any], type] = {}  # each one's typing template
 
 
 def kernel(function: Function) -> Function:
@@ -68,9 +78,14 @@ def _helper(function: Function, forceinline: bool) -> Function:
 
     class Typing(AbstractTemplate):
         key = function
+        this = None  # Numba sets it for a method
 
         def generic(self, args: Any, keywords: Any) -> Any:
-            return compiled(tuple(map(types.unliteral, args))).signature
+            plain = tuple(map(types.unliteral, args))
+            if self.this is None:
+                return compiled(plain).signature
+            result = compiled((self.this, *plain)).signature.return_type
+            return Signature(result, plain, self.this)
 
     @lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -79,7 +94,27 @@ def _helper(function: Function, forceinline: bool) -> Function:
         return context.call_internal(builder, result.fndesc, signature, args)
 
     infer_global(function, types.Function(Typing))
+    _HELPERS[function] = Typing
     return function
+
+
+@infer_getattr
+class _Methods(AttributeTemplate):
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, this: Any, name: str) -> Any:
+        method = getattr(this.instance_class, name, None)
+        return types.BoundFunction(_HELPERS[method], this) if method in _HELPERS else None
+
+
+def _method_sources(argument_types: Any) -> Iterator[Path]:
+    """The files that define the methods of a kernel's arguments, nested ones included."""
+    for each in argument_types:
+        if isinstance(each, types.BaseNamedTuple):
+            for _, method in inspect.getmembers(each.instance_class, inspect.isfunction):
+                if method in _HELPERS:
+                    yield Path(method.__code__.co_filename)
+            yield from _method_sources(each.types)
 
 
 class _HelperLibrary(JITCodeLibrary):
@@ -123,23 +158,30 @@ class _NoCache(NullCache):
 
 
 class _KernelCache(FunctionCache):
-    """Numba's cache, which on its own watches only the kernel's file and ignores bounds checks."""
+    """Numba's cache, which on its own watches only the kernel's file and ignores bounds checks.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = source_digest(Path(function.__code__.co_filename))
+    Each signature has an index of its own, since its methods come from other files. An index
+    names no class, so it still opens after an upgrade has renamed one.
+    """
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        checked = bool(numba.config.BOUNDSCHECK)
-        return (*super()._index_key(sig, codegen), checked)
+        return codegen.magic_tuple()
+
+    def _open_index(self, sig: Any) -> None:
+        sources = {Path(self._py_func.__code__.co_filename), *_method_sources(sig)}
+        variant = hashlib.sha256(f"{tuple(sig)} {numba.config.BOUNDSCHECK}".encode()).hexdigest()
+        name, stamp = f"{self._impl.filename_base}-{variant[:16]}", map(source_digest, sources)
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, sorted(stamp))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        self._open_index(sig)
         compiled = super().load_overload(sig, target_context)
         if compiled is None:
             notify("Compiling for this CPU. It takes some seconds, and happens only once.")
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        self._open_index(sig)
         try:
             super().save_overload(sig, data)
         except OSError as error:  # a full disk is no reason to stop: the kernel is in memory

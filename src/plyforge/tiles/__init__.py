@@ -4,15 +4,17 @@ from plyforge.tiles.advice import Advice, MoveAdvice, advise
 from plyforge.tiles.agents.names import make_agent
 from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.board import Board
+from plyforge.tiles.bundled import champion
 from plyforge.tiles.evaluation import Evaluation, compare, evaluate
+from plyforge.tiles.evolve.drawing import draw_network
 from plyforge.tiles.evolve.fitness import Outcome
 from plyforge.tiles.evolve.network import EvolvedNetwork
-from plyforge.tiles.models import champion, draw_network, load_model, save_model
+from plyforge.tiles.heuristic.model import Heuristic
+from plyforge.tiles.models import load_model, save_model
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.protocols import Agent, Spawner
 from plyforge.tiles.records.record import Record
 from plyforge.tiles.rules import Game, Move, Rules
-from plyforge.tiles.search.heuristic import Heuristic
 from plyforge.tiles.search.solver import Solution, solve
 from plyforge.tiles.spawners import Evil, make_spawner
 from plyforge.tiles.training.compression import Compression, compress

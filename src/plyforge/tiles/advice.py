@@ -12,17 +12,16 @@ from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.statistics import Interval, rate_interval
 from plyforge.core.threads import thread_count
+from plyforge.tiles.agent import Analysis, BuiltInAgent, built_in
+from plyforge.tiles.agents.baselines import RandomAgent
 from plyforge.tiles.agents.names import AgentLike, make_agent
-from plyforge.tiles.agents.simple import Analysis, BuiltInAgent, RandomAgent
-from plyforge.tiles.batches import is_built_in, play_batch, prepare_agent
+from plyforge.tiles.batches import play_batch, prepare_agent
 from plyforge.tiles.board import Board, to_bytes
-from plyforge.tiles.models import default_heuristic, has_champion
+from plyforge.tiles.bundled import default_heuristic, has_champion
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.referee import chosen_move, start_game
 from plyforge.tiles.rules import Move
 from plyforge.tiles.scoreboard import BYTES_PER_GAME, new_scoreboard
-from plyforge.tiles.search.heuristic import Heuristic
-from plyforge.tiles.search.state import EXPECTIMAX
 from plyforge.tiles.spawners import RandomSpawner
 
 
@@ -84,7 +83,7 @@ def advise(
     for entry in advice.moves:
         move, after = entry.move, entry.after
         if explain:
-            entry = dataclasses.replace(entry, terms=_heuristic_of(player, board).terms(after))
+            entry = dataclasses.replace(entry, terms=_terms(player, after))
         if rank is not None:
             require_memory(BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
             scoreboard = new_scoreboard(games, seed, to_bytes(after), rank)
@@ -111,15 +110,15 @@ def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
     return Advice(tuple(entries), depth)
 
 
-def _heuristic_of(agent: Agent, board: Board) -> Heuristic:
-    model = getattr(agent, "_model", None)
-    return model if isinstance(model, Heuristic) else default_heuristic(board.game, EXPECTIMAX)
+def _terms(agent: Agent, after: Board) -> dict[str, float] | None:
+    model = agent.model if isinstance(agent, BuiltInAgent) else None
+    return (model and model.terms(after)) or default_heuristic(after.game).terms(after)
 
 
 def _analyse(agent: Agent, board: Board, legal: list[Move], threads: int) -> Analysis:
     depth = None
-    if isinstance(agent, BuiltInAgent) and is_built_in(agent):
-        answer, depth = agent._analyse(board, threads)
+    if ours := built_in(agent):
+        answer, depth = ours.analyse(board, threads)
     elif (answer := call(agent, "move_values", board)) is None:
         return Analysis({})
     try:

@@ -1,28 +1,47 @@
-"""Playing a scoreboard's games by the fastest means that the two players allow."""
+"""Playing a scoreboard's games on a pool: compiled if both players allow it, or by the referee."""
 
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import I64, U8
 from plyforge.core.memory import zeros
 from plyforge.core.pools.chunks import Chunks
 from plyforge.core.pools.pool import Pool, Task, Tick, Worker
 from plyforge.core.progress import Progress, ProgressCallback
-from plyforge.tiles.agents.simple import BuiltInAgent, Player
-from plyforge.tiles.mechanics import RANKS
-from plyforge.tiles.ntuple.lanes import new_lanes
+from plyforge.tiles.agent import built_in
+from plyforge.tiles.formats.actions import BATCH_ACTIONS, MOST_ACTIONS, Batch, Label, new_entries
+from plyforge.tiles.playing import Tape, play_games
 from plyforge.tiles.protocols import Agent, Spawner
 from plyforge.tiles.referee import play_refereed
 from plyforge.tiles.rules import Game
-from plyforge.tiles.scoreboard import CANCELLED, FINISHED, Scoreboard, new_scoreboard
-from plyforge.tiles.search.games import play_searches
-from plyforge.tiles.search.state import Side
-from plyforge.tiles.spawners import Evil, RandomSpawner
+from plyforge.tiles.scoreboard import FINISHED, Scoreboard
+from plyforge.tiles.spawners import built_in_spawner
 from plyforge.tiles.tables import mechanics
+
+
+class Played(NamedTuple):
+    scoreboard: Scoreboard
+    batches: list[Batch]  # the games' actions, if they were recorded
+    seconds: float
+
+
+# A job is an agent's place in the list, and the numbers of some of its games.
+BatchTask = Task[tuple[int, range], Played]
+
+
+def batch_task(
+    game: Game,
+    agents: Sequence[Agent],
+    spawner: Spawner,
+    like: Scoreboard,
+    label: Label | None = None,
+) -> BatchTask:
+    """Each agent is to play games with the seed, the start and the end that `like` has. With a
+    `label`, the games are recorded under its names."""
+    return functools.partial(_BatchWorker, game, agents, spawner, like.part(range(0)), label)
 
 
 def play_batch(
@@ -47,29 +66,6 @@ def play_batch(
     return seconds
 
 
-def playing(done: int, games: int, began: float) -> Progress:
-    return Progress("Playing", done / games, time.perf_counter() - began, {"games": done})
-
-
-class _Played(NamedTuple):
-    scores: I64
-    moves: I64
-    top_ranks: U8
-    seconds: float
-
-
-# A job is an agent's place in the list, and the numbers of some of its games.
-BatchTask = Task[tuple[int, range], _Played]
-
-
-def batch_task(
-    game: Game, agents: Sequence[Agent], spawner: Spawner, like: Scoreboard
-) -> BatchTask:
-    """Each agent is to play games with the seed, the start and the end that `like` has."""
-    blank = new_scoreboard(0, like.seed, like.start, like.stop_rank)
-    return functools.partial(_BatchWorker, game, agents, spawner, blank)
-
-
 def fill_scoreboards(
     scoreboards: Sequence[Scoreboard], pool: Pool, task: BatchTask, workers: int, tick: Tick
 ) -> None:
@@ -77,61 +73,81 @@ def fill_scoreboards(
     chunks = [Chunks(len(scoreboard.scores), workers) for scoreboard in scoreboards]
     jobs = ((place, games) for place, own in enumerate(chunks) for games in own)
     for (place, games), played in pool.map(task, jobs, tick, in_order=False):
-        scoreboard, rows = scoreboards[place], slice(games.start, games.stop)
-        scoreboard.scores[rows], scoreboard.moves[rows], scoreboard.top_ranks[rows], _ = played
-        scoreboard.counts[FINISHED] += len(games)
+        scoreboards[place].add(played.scoreboard)
         chunks[place].add_timing(len(games), played.seconds)
 
 
-class _BatchWorker(Worker[tuple[int, range], _Played]):
-    def __init__(
-        self, game: Game, agents: Sequence[Agent], spawner: Spawner, blank: Scoreboard
-    ) -> None:
-        self._game, self._agents, self._spawner = game, agents, spawner
-        self._blank = blank._replace(counts=zeros(3, np.int64))
-        self._players = [_player(game, agent, spawner, blank) for agent in agents]
-        self.runs_inline = not all(self._players)
-        if self._players[0]:
-            self._players[0](self._blank)  # compiles
+def play_in_order(games: range, pool: Pool, task: BatchTask, tick: Tick) -> Iterator[Played]:
+    """The games of a task's only agent. `seconds` is each job's share of the pool's time."""
+    workers = pool.prepare(task)
+    chunks = Chunks(len(games), workers)
+    jobs = ((0, games[chunk.start : chunk.stop]) for chunk in chunks)
+    for (_, numbers), played in pool.map(task, jobs, tick):
+        if not pool.runs_inline():  # or else a game at a time, so that an error loses none
+            chunks.add_timing(len(numbers), played.seconds)
+        yield played._replace(seconds=played.seconds / workers)
 
-    def play(self, job: tuple[int, range], tick: Tick) -> _Played:
-        (place, games), blank, began = job, self._blank, time.perf_counter()
-        blank.counts[:CANCELLED] = 0
-        own = new_scoreboard(len(games), blank.seed, blank.start, blank.stop_rank)
-        own = own._replace(first=games.start, counts=blank.counts)
-        if player := self._players[place]:
-            player(own)
-        else:
-            play_refereed(self._game, self._agents[place], self._spawner, own, tick)
-        return _Played(own.scores, own.moves, own.top_ranks, time.perf_counter() - began)
 
-    def close(self) -> None:
-        self._blank.counts[CANCELLED] = 1
+def playing(done: int, games: int, began: float) -> Progress:
+    return Progress("Playing", done / games, time.perf_counter() - began, {"games": done})
 
 
 def prepare_agent(agent: Agent, threads: int, progress: ProgressCallback) -> None:
-    if isinstance(agent, BuiltInAgent):
-        agent._prepare(threads, progress)
+    if ours := built_in(agent):
+        ours.prepare(threads, progress)
 
 
-def is_built_in(player: object) -> bool:
-    """False for a user's subclass too, which may have changed what the kernels would do."""
-    return type(player).__module__.startswith("plyforge.tiles.")
+class _BatchWorker(Worker[tuple[int, range], Played]):
+    def __init__(
+        self,
+        game: Game,
+        agents: Sequence[Agent],
+        spawner: Spawner,
+        like: Scoreboard,
+        label: Label | None,
+    ) -> None:
+        self._game, self._agents, self._spawner = game, agents, spawner
+        self._like, self._label, self._stop = like, label, zeros(1, np.int64)
+        # Only the part that is used takes memory.
+        self._actions = np.empty(BATCH_ACTIONS + MOST_ACTIONS if label else 0, np.int16)
+        placer = built_in_spawner(spawner)
+        self._spawn_policy = placer.compile(game, self._stop) if placer else None
+        self._compiled = [
+            ours.compile(game, like.start, self._stop) if placer and ours else None
+            for ours in map(built_in, agents)
+        ]
+        self.runs_inline = not all(self._compiled)
+        self._play_a_tape(0, like, lambda: None)  # compiles
+
+    def play(self, job: tuple[int, range], tick: Tick) -> Played:
+        (place, games), began = job, time.perf_counter()
+        scoreboard, batches = self._like.part(games), []
+        while (done := int(scoreboard.counts[FINISHED])) < len(games) and not self._stop[0]:
+            tape = self._play_a_tape(place, scoreboard, tick)
+            if self._label:
+                rows = slice(done, scoreboard.counts[FINISHED])
+                batches.append(_recorded(tape, scoreboard, rows, self._label))
+        return Played(scoreboard, batches, time.perf_counter() - began)
+
+    def close(self) -> None:
+        self._stop[0] = 1
+
+    def _play_a_tape(self, place: int, scoreboard: Scoreboard, tick: Tick) -> Tape:
+        times = np.zeros((len(scoreboard.scores) if self._label else 0, 2))
+        tape = Tape(self._actions, zeros(1, np.int64), times)
+        if (compiled := self._compiled[place]) and self._spawn_policy is not None:
+            players = compiled.policy, self._spawn_policy
+            episodes = compiled.episodes[:1] if self._label else compiled.episodes
+            play_games(mechanics(self._game), *players, scoreboard, episodes, tape, self._stop)
+        else:
+            play_refereed(self._game, self._agents[place], self._spawner, scoreboard, tape, tick)
+        return tape
 
 
-def _player(game: Game, agent: Agent, spawner: Spawner, scoreboard: Scoreboard) -> Player | None:
-    """One thread's compiled job, or None if the games need the referee."""
-    ours = is_built_in(agent) and is_built_in(spawner)
-    if not (ours and isinstance(agent, BuiltInAgent) and isinstance(spawner, RandomSpawner | Evil)):
-        return None
-    whole_games = scoreboard.stop_rank == RANKS and not scoreboard.start.any()
-    if whole_games and isinstance(spawner, RandomSpawner) and (player := agent._player(game)):
-        return player
-    slider = agent._side(game)
-    return slider and functools.partial(_play_sides, game, slider, spawner._side(game))
-
-
-def _play_sides(game: Game, slider: Side, spawner: Side, scoreboard: Scoreboard) -> None:
-    stop = scoreboard.counts[CANCELLED:]
-    slider, spawner = (s._replace(space=s.space._replace(stop=stop)) for s in (slider, spawner))
-    play_searches(mechanics(game), slider, spawner, scoreboard, new_lanes(1))
+def _recorded(tape: Tape, scoreboard: Scoreboard, rows: slice, label: Label) -> Batch:
+    lengths, times = 2 + 2 * scoreboard.moves[rows], 1000 * tape.times[rows]
+    ends, epoch = lengths.cumsum(), 1000 * (time.time() - time.perf_counter())
+    entries = new_entries((ends - lengths).tolist(), ends.tolist(), (epoch + times).tolist())
+    entries["milliseconds"], entries["legal"] = times[:, 1] - times[:, 0], lengths
+    entries["score"], entries["top_rank"] = scoreboard.scores[rows], scoreboard.top_ranks[rows]
+    return Batch(tape.actions[: tape.used[0]].copy(), entries, [label])

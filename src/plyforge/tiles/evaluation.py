@@ -1,7 +1,6 @@
 """Testing agents on fresh games, alone or side by side."""
 
 import dataclasses
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,16 +15,18 @@ from plyforge.core.memory import require_memory
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
+from plyforge.core.specs import shown_name
 from plyforge.core.statistics import Interval, mean_interval, rate_interval
 from plyforge.core.storage import prepare_output, refuse_to_overwrite
 from plyforge.core.textio import PathLike
-from plyforge.tiles.agents.names import AgentLike, agent_name, make_agent
-from plyforge.tiles.batches import play_batch, prepare_agent
+from plyforge.tiles.agent import BuiltInAgent
+from plyforge.tiles.agents.names import AgentLike, make_agent
+from plyforge.tiles.batches import batch_task, play_batch, prepare_agent
+from plyforge.tiles.formats.actions import Label
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.records.files import format_for
 from plyforge.tiles.records.record import require_recordable
-from plyforge.tiles.records.recorder import Recorder
 from plyforge.tiles.records.saving import save_games
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.scoreboard import (
@@ -78,7 +79,7 @@ def evaluate(
     With `ray`, a cluster's address or "local", each worker there plays with a copy of the agent.
     """
     test, path = _checked(game, games, until, seed), None if save is None else Path(save)
-    name, player = agent_name(agent), _make_player(test.game, agent, saving=path is not None)
+    name, player = shown_name(agent), _make_player(test.game, agent, saving=path is not None)
     spawner = make_spawner(test.game, against)
     if path is not None:
         format_for(path)
@@ -92,10 +93,8 @@ def evaluate(
         else:
             prepare_agent(player, pool.local_threads, progress)
             names = name, against if isinstance(against, str) else type(against).__name__
-            recorder = functools.partial(
-                Recorder, test.game, player, spawner, names, test.seed, 1, test.stop_rank
-            )
-            seconds = save_games(test.game, recorder, scoreboard, path, pool, progress)
+            task = batch_task(test.game, [player], spawner, scoreboard, Label(*names, names[1]))
+            seconds = save_games(test.game, task, scoreboard, path, pool, progress)
     return _summarise(test.game, name, scoreboard, seconds)
 
 
@@ -124,7 +123,7 @@ def compare(
             scoreboard = test.new_scoreboard()
             report = renamed(progress, f"Agent {number} of {len(agents)}")
             seconds = play_batch(test.game, players.pop(0), spawner, scoreboard, pool, report)
-            results.append(_summarise(test.game, agent_name(agent), scoreboard, seconds))
+            results.append(_summarise(test.game, shown_name(agent), scoreboard, seconds))
     gains = [result.scores - results[0].scores for result in results]
     return [
         dataclasses.replace(each, difference=float(own.mean()), difference_ci95=mean_interval(own))
@@ -151,7 +150,7 @@ def _checked(game: GameLike, games: int, until: int | None, seed: int | None) ->
 
 def _make_player(game: Game, agent: AgentLike, saving: bool) -> Agent:
     player = make_agent(game, agent)
-    if getattr(player, "_can_get_stuck", False):
+    if isinstance(player, BuiltInAgent) and player.can_get_stuck:
         unfinished = " `judge` will call such games unfinished." if saving else ""
         notify(f"An unmasked network's game ends if it keeps choosing illegal moves.{unfinished}")
     return player

@@ -64,6 +64,15 @@ def with_tile(board: U8, cell: int, rank: int, target: U8) -> None:
         store_words(target, 8 * pair, first, second)
 
 
+@inline
+def hash_board(board: U8) -> np.uint64:
+    key = load_word(board, 0) * np.uint64(0x9E3779B97F4A7C15)
+    key = ((key ^ (key >> np.uint64(29))) + load_word(board, 8)) * np.uint64(0xBF58476D1CE4E5B9)
+    rest = load_word(board, 16) + load_word(board, 24) * np.uint64(0xD6E8FEB86659FD93)
+    key = ((key ^ (key >> np.uint64(32))) + rest) * np.uint64(0x94D049BB133111EB)
+    return np.uint64(key ^ (key >> np.uint64(31)))
+
+
 # The general path.
 
 

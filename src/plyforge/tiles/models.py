@@ -1,150 +1,143 @@
-"""Opening and saving the models that play a tile game, the bundled ones included."""
+"""What every tile model answers for itself, and how one is opened and saved."""
 
-import functools
 import os
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, ClassVar, Self
 
 from plyforge.core.errors import InputError, ModelError, quote
-from plyforge.core.modelfile import BUNDLED, Contents, map_bytes, read_file, save_file
-from plyforge.core.plots import picture_path, save_picture
+from plyforge.core.modelfile import Contents, map_bytes, parsing, read_file, save_file
+from plyforge.core.pickling import Picklable
 from plyforge.core.runfiles import model_path
-from plyforge.core.specs import import_object, names_object
 from plyforge.core.storage import prepare_output, refuse_to_overwrite
 from plyforge.core.textio import PathLike
-from plyforge.tiles.evolve import network as evolved
-from plyforge.tiles.evolve.drawing import network_figure
-from plyforge.tiles.evolve.network import EvolvedNetwork
+from plyforge.tiles.agent import BuiltInAgent
+from plyforge.tiles.evaluator import LeafModel
 from plyforge.tiles.formats.coursework import refuse_course_weights
-from plyforge.tiles.formats.metadata import check_same_game
-from plyforge.tiles.formats.tdl import SUFFIX, is_tdl, read_tables
-from plyforge.tiles.ntuple import files
-from plyforge.tiles.ntuple.network import Network
-from plyforge.tiles.rules import BUILT_IN, Game, GameLike, as_game
-from plyforge.tiles.search import heuristic
-from plyforge.tiles.search.heuristic import Heuristic
-from plyforge.tiles.search.sides import CompiledFunction, LeafFunction, Model
-from plyforge.tiles.search.state import MINIMAX
+from plyforge.tiles.formats.metadata import describe_game, described_game
+from plyforge.tiles.formats.tdl import SUFFIX, is_tdl
+from plyforge.tiles.rules import Game
 
-StoredModel = Network | Heuristic | EvolvedNetwork
-ModelLike = StoredModel | LeafFunction | PathLike | None
+# Each stored `kind`, and its class. By name, since those classes build on this module.
+KINDS = {
+    "ntuple": "plyforge.tiles.ntuple.network:Network",
+    "heuristic": "plyforge.tiles.heuristic.model:Heuristic",
+    "evolved": "plyforge.tiles.evolve.network:EvolvedNetwork",
+}
+_READ_TDL = "plyforge.tiles.ntuple.network:Network.read_tdl"
 
 
-def load_model(path: PathLike) -> StoredModel:
+class NewerFormat(Exception):
+    """From `Model.decode`, with a key of the metadata and a value that this version lacks."""
+
+
+class Model(LeafModel, Picklable, ABC):
+    """Something learned, tuned or solved for one game, which can be stored and can play."""
+
+    kind: ClassVar[str]  # its key in KINDS
+    noun: ClassVar[str]  # for messages, with its article
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.name = f"The {self.noun.partition(' ')[2]}"  # once loaded, its file's
+        self.metadata: dict[str, str] = {}
+
+    @classmethod
+    @abstractmethod
+    def decode(cls, game: Game, contents: Contents) -> Self:
+        """The inverse of `encode`. ValueError or LookupError means that the file is damaged."""
+
+    @abstractmethod
+    def encode(self) -> Contents:
+        """What must be stored, beside the kind and the game."""
+
+    @abstractmethod
+    def agent(
+        self, game: Game, depth: int | None = None, time: float | None = None
+    ) -> BuiltInAgent:
+        """How it plays when it is given as an agent. It has a budget only if it `can_search`."""
+
+    @classmethod
+    def can_search(cls, metadata: Mapping[str, str]) -> bool:
+        """Whether a stored model has an evaluator, told without loading it."""
+        return cls.evaluator is not Model.evaluator
+
+    def describe(self) -> dict[str, Any]:
+        """What `plyforge info` shows."""
+        return dict(self.metadata)
+
+    def save_tdl(self, path: Path) -> None:
+        raise ModelError("Only an n-tuple network can be a .w file.", "Use .safetensors.")
+
+    @classmethod
+    def read(cls, path: Path, contents: Contents) -> Self:
+        try:
+            with parsing(path):
+                model = cls.decode(described_game(contents.metadata), contents)
+        except NewerFormat as error:
+            key, value = error.args
+            raise ModelError(f"{path} has the {key} {quote(value)}. Upgrade Plyforge.") from None
+        model.name, model.metadata = str(path), dict(contents.metadata)
+        return model
+
+    @classmethod
+    def of(cls, source: "Model | PathLike", advice: str) -> Self:
+        """A model or its path, for a job that only this kind can do."""
+        model = load_model(source) if isinstance(source, str | os.PathLike) else source
+        if not isinstance(model, cls):
+            raise ModelError(f"{getattr(model, 'name', quote(model))} is not {cls.noun}.", advice)
+        return model
+
+    def contents(self) -> Contents:
+        own = self.encode()
+        return replace(
+            own, metadata={"kind": self.kind, **describe_game(self.game), **own.metadata}
+        )
+
+    def copy_contents(self, step: str = "") -> Contents:
+        """With its training metadata and a further `step` in its command, but not resumable."""
+        contents = self.contents()
+        metadata = {**self.metadata, **contents.metadata}
+        metadata.pop("encoding", None)
+        if "run" in metadata:
+            metadata["trained"] = metadata.pop("run")
+        if step:
+            metadata["command"] = "; then ".join(filter(None, (metadata.get("command"), step)))
+        return replace(contents, metadata=metadata)
+
+
+def model_class(kind: str | None) -> type[Model] | None:
+    return pkgutil.resolve_name(KINDS[kind]) if kind in KINDS else None
+
+
+def load_model(path: PathLike) -> Model:
     """Open one of our models, or TDL2048+'s weights. The contents decide, not the name."""
     path = Path(path)
     data = map_bytes(path)
     if is_tdl(data):
-        return files.tdl_network(path, read_tables(path, data))
+        network: Model = pkgutil.resolve_name(_READ_TDL)(path, data)
+        return network
     refuse_course_weights(path, data)
     contents = read_file(path)
     kind = contents.metadata.get("kind")
-    if kind == files.KIND:
-        return files.stored_network(path, contents)
-    if kind == heuristic.KIND:
-        return heuristic.stored_heuristic(path, contents)
-    if kind == evolved.KIND:
-        return evolved.stored_evolved(path, contents)
-    raise ModelError(
-        f"{path} is of the kind {quote(kind)}, which cannot play a tile game. Give a model."
-    )
+    if (known := model_class(kind)) is None:
+        raise ModelError(f"{path} is of the kind {quote(kind)}, which cannot play a tile game.")
+    return known.read(path, contents)
 
 
-def save_model(model: StoredModel, path: PathLike, *, force: bool = False) -> None:
+def save_model(model: Model, path: PathLike, *, force: bool = False) -> None:
     """Write a model in our format, uncompressed; or for TDL2048+, if the name ends in .w."""
-    if not isinstance(model, StoredModel):
-        raise InputError(f"{quote(model)} is not a Network, a Heuristic or an EvolvedNetwork.")
-    if Path(path).suffix.lower() == SUFFIX:
-        if not isinstance(model, Network):
-            raise ModelError("Only an n-tuple network can be a .w file. Use .safetensors.")
-        refuse_to_overwrite(Path(path), force)
-        files.save_tdl(model, Path(path))
-        return
-    tensors = _contents(model).tensors
-    out = check_model_output(path, force)
-    prepare_output(out, sum(tensor.nbytes for tensor in tensors.values()))
-    save_file(out, Contents(saved_metadata(model), tensors))
-
-
-def check_model_output(path: PathLike, force: bool) -> Path:
-    out = model_path(path)
+    if not isinstance(model, Model):
+        raise InputError(f"{quote(model)} is not a model. load_model(path) gives one.")
+    is_for_tdl = Path(path).suffix.lower() == SUFFIX
+    out = Path(path) if is_for_tdl else model_path(path)
     refuse_to_overwrite(out, force)
-    return out
-
-
-def saved_metadata(model: StoredModel, step: str = "") -> dict[str, str]:
-    """A copy keeps the story of its model, but is no checkpoint: its run's files stay behind."""
-    metadata = {**model.metadata, **_contents(model).metadata}
-    metadata.pop("encoding", None)
-    if "run" in metadata:
-        metadata["trained"] = metadata.pop("run")
-    if step:
-        metadata["command"] = "; then ".join(filter(None, (metadata.get("command"), step)))
-    return metadata
-
-
-def _contents(model: StoredModel) -> Contents:
-    if isinstance(model, Network):
-        return files.network_contents(model)
-    if isinstance(model, EvolvedNetwork):
-        return evolved.evolved_contents(model._individual)
-    return heuristic.heuristic_contents(model)
-
-
-def draw_network(model: EvolvedNetwork | PathLike, out: PathLike) -> Path:
-    """Draw an evolved network in a .png, .svg or .pdf file."""
-    path = picture_path(out)
-    network = load_model(model) if isinstance(model, str | os.PathLike) else model
-    if not isinstance(network, EvolvedNetwork):
-        raise ModelError(f"{model} is no evolved network. `plyforge train ga` makes one.")
-    save_picture(network_figure(network), path)
-    return path
-
-
-def has_champion(game: Game) -> bool:
-    return game.size == "4x4" and game.rules == BUILT_IN.get(game.name)
-
-
-def champion(game: GameLike) -> Network:
-    """The bundled network for 2048 or 2584, on 4x4."""
-    game = as_game(game)
-    if not has_champion(game):
-        raise ModelError(
-            f"The bundled networks are for 2048 and 2584 on 4x4, not {game}. "
-            "Leave the model out to use the heuristic, or make one with `plyforge train td`."
-        )
-    network = _bundled(f"{game.name}-ntuple")
-    assert isinstance(network, Network)
-    return network
-
-
-def default_heuristic(game: Game, algorithm: int) -> Heuristic:
-    """The bundled weights, which serve any board. A user's own rules get those of 2048."""
-    name = game.name if game.name in BUILT_IN else "2048"
-    tuned = _bundled(f"{name}-{'minimax' if algorithm == MINIMAX else 'expectimax'}")
-    assert isinstance(tuned, Heuristic)
-    return tuned
-
-
-def search_model(game: Game, model: ModelLike, algorithm: int) -> Model:
-    """Whatever a search's `model` option names, checked against the game."""
-    if model is None or model == "heuristic":
-        return default_heuristic(game, algorithm)
-    if model == "best":
-        model = champion(game)
-    elif isinstance(model, str) and names_object(model) and not os.path.exists(model):
-        model = import_object(model)
-    if isinstance(model, str | os.PathLike):
-        model = load_model(model)
-    if isinstance(model, StoredModel):
-        check_same_game(model._name, model.game, game)
-        return model._leaf_function if isinstance(model, EvolvedNetwork) else model
-    if not callable(model):
-        raise InputError(f"{quote(model)} is no model: give a model, its path, or a function.")
-    return CompiledFunction(model, game)
-
-
-@functools.cache
-def _bundled(name: str) -> StoredModel:
-    model = load_model(BUNDLED / f"{name}.safetensors")
-    model._name = "The bundled model"
-    return model
+    if is_for_tdl:
+        model.save_tdl(out)
+    else:
+        contents = model.copy_contents()
+        prepare_output(out, sum(tensor.nbytes for tensor in contents.tensors.values()))
+        save_file(out, contents)

@@ -1,39 +1,60 @@
 """Games in plain Python, for agents and spawners that users wrote. Every answer is checked."""
 
+import time
 from collections.abc import Callable
 
 import numpy as np
 
 from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.hooks import call
+from plyforge.tiles.agent import BuiltInAgent
 from plyforge.tiles.board import Board, from_bytes
+from plyforge.tiles.formats.actions import CELL_BITS
 from plyforge.tiles.mechanics import open_stream
+from plyforge.tiles.playing import Tape
 from plyforge.tiles.protocols import Agent, Spawner
 from plyforge.tiles.rules import Game, Move
 from plyforge.tiles.scoreboard import FINISHED, Scoreboard
+from plyforge.tiles.spawners import RandomSpawner
 
 
 def play_refereed(
-    game: Game, agent: Agent, spawner: Spawner, scoreboard: Scoreboard, tick: Callable[[], None]
+    game: Game,
+    agent: Agent,
+    spawner: Spawner,
+    scoreboard: Scoreboard,
+    tape: Tape,
+    tick: Callable[[], None],
 ) -> None:
-    """Play a scoreboard's games in order, calling `tick` after each move."""
-    start = from_bytes(game, scoreboard.start)
-    seed, first, stop_rank = scoreboard.seed, scoreboard.first, scoreboard.stop_rank
-    for number in range(len(scoreboard.scores)):
-        board, score, moves = play_game(
-            start, agent, spawner, seed, first + number, stop_rank, lambda *_: tick()
-        )
+    """What `play_games` does for compiled players. It calls `tick` after each move."""
+    actions: list[int] = []
+
+    def note(move: Move | None, before: Board, after: Board) -> None:
+        if len(tape.actions):
+            cell = next(cell for cell in before.empty_cells() if after.ranks[cell])
+            actions.extend([move] if move else [])
+            actions.append(after.ranks[cell] << CELL_BITS | cell)
+        tick()
+
+    for number in range(scoreboard.counts[FINISHED], len(scoreboard.scores)):
+        began = time.perf_counter()
+        for player in (agent, spawner):
+            start_game(player, scoreboard.seed, scoreboard.first + number)
+        start = from_bytes(game, scoreboard.start)
+        board, score, moves = _play_game(start, agent, spawner, scoreboard.stop_rank, note)
         scoreboard.scores[number], scoreboard.moves[number] = score, moves
         scoreboard.top_ranks[number] = max(board.ranks)
         scoreboard.counts[FINISHED] += 1
+        if actions:
+            tape.times[number] = began, time.perf_counter()
+            tape.actions[: len(actions)], tape.used[0] = actions, len(actions)
+            return
 
 
-def play_game(
-    start: Board,
+def _play_game(
+    board: Board,
     agent: Agent,
     spawner: Spawner,
-    seed: int,
-    number: int,
     stop_rank: int,
     note: Callable[[Move | None, Board, Board], None],
 ) -> tuple[Board, int, int]:
@@ -41,10 +62,7 @@ def play_game(
 
     After each spawn, `note` gets the slide that led to it, and the boards before and after it.
     """
-    for player in (agent, spawner):
-        start_game(player, seed, number)
-    board = start
-    for _ in range(1 if any(start.ranks) else 2):
+    for _ in range(1 if any(board.ranks) else 2):
         before, board = board, placed(spawner, board)
         note(None, before, board)
     score = moves = 0
@@ -52,7 +70,7 @@ def play_game(
         (outcomes := board.afterstates())
         and max(board.ranks) < stop_rank
         and not call(agent, "has_won", board)
-        and not call(agent, "_is_stuck", board)
+        and not (isinstance(agent, BuiltInAgent) and agent.is_stuck(board))
     ):
         move = chosen_move(agent, board, list(outcomes))
         after, reward = outcomes[move]
@@ -67,7 +85,13 @@ def play_game(
 
 def start_game(player: object, seed: int, number: int) -> None:
     call(player, "start_game", derived_seed(seed, number))
-    call(player, "_follow", _stream_state(seed, number))  # as the compiled games draw their spawns
+    if isinstance(player, RandomSpawner):
+        player.set_stream(_stream_state(seed, number))  # as the compiled games draw their spawns
+
+
+def dealt(game: Game, spawner: Spawner) -> Board:
+    """A game's opening."""
+    return placed(spawner, placed(spawner, Board(game)))
 
 
 def derived_seed(seed: int, number: int) -> int:

@@ -55,7 +55,7 @@ class Rules:
     name: str
     faces: tuple[int, ...] = field(repr=False)
     goal: int = field(repr=False)
-    _merges: tuple[tuple[int, int, int], ...] = field(repr=False)  # front, back, result ranks
+    merges: tuple[tuple[int, int, int], ...] = field(repr=False)  # front, back, result ranks
 
     def __init__(
         self,
@@ -79,7 +79,7 @@ class Rules:
         )
         if any(made <= max(front, back) for front, back, made in merges):
             raise InputError("A merge must make a tile larger than both, or games might never end.")
-        vars(self).update(name=str(name), faces=tuple(map(int, faces)), goal=goal, _merges=merges)
+        vars(self).update(name=str(name), faces=tuple(map(int, faces)), goal=goal, merges=merges)
 
     def face(self, rank: int) -> int:
         """The value shown on a tile of this rank. Rank 0 is an empty cell."""
@@ -178,7 +178,7 @@ def format_spawn(game: Game) -> str:
 def highest_rank(game: Game) -> int:
     """A bound on the tiles that fit: each cell allows one rank more in 2048, and two in 2584."""
     rules = game.rules
-    per_cell = max((made - min(front, back) for front, back, made in rules._merges), default=0)
+    per_cell = max((made - min(front, back) for front, back, made in rules.merges), default=0)
     return min(rules.rank(game.spawn[-1][0]) + per_cell * (game.cells - 1), len(rules.faces))
 
 

@@ -5,19 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core.arrays import U8
+from plyforge.core.arrays import I64, U8
 from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.pickling import Picklable
 from plyforge.core.specs import import_object, names_object, spec_name, spec_options
+from plyforge.tiles.agent import is_ours
+from plyforge.tiles.agents.leaves import ModelLike, leaf_model
 from plyforge.tiles.board import Board, to_bytes
+from plyforge.tiles.bundled import has_champion
 from plyforge.tiles.mechanics import draw_bits, spawn_on_board
-from plyforge.tiles.models import ModelLike, has_champion, search_model
+from plyforge.tiles.policies import RandomSpawns, SpawnPolicy
 from plyforge.tiles.protocols import Spawner
 from plyforge.tiles.rules import Game, GameLike, as_game, require_same_board
-from plyforge.tiles.search.root import evil_spawn
-from plyforge.tiles.search.sides import baseline_side, evaluator_for, plain_search
-from plyforge.tiles.search.state import MINIMAX, RANDOM, Side, new_workspace
+from plyforge.tiles.search.adversary import Adversary, place_worst_tile
+from plyforge.tiles.search.workspace import new_workspace
 from plyforge.tiles.tables import general_mechanics, mechanics
 
 SpawnerLike = Spawner | str
@@ -32,9 +34,9 @@ class RandomSpawner:
         self._stream = np.random.default_rng().integers(2**64, size=1, dtype=np.uint64)
 
     def start_game(self, seed: int) -> None:
-        self._follow(seed % 2**64)
+        self.set_stream(seed % 2**64)
 
-    def _follow(self, state: int) -> None:
+    def set_stream(self, state: int) -> None:
         self._stream[0] = state
 
     def place(self, board: Board) -> tuple[int, int]:
@@ -44,11 +46,12 @@ class RandomSpawner:
         spawn_on_board(general_mechanics(board.game), cells, self._stream)
         return _new_tile(board, cells)
 
-    def _side(self, game: Game) -> Side:
-        return baseline_side(RANDOM)
+    def compile(self, game: Game, stop: I64 | None = None) -> SpawnPolicy:
+        """Its form for the kernels, for one thread. Setting `stop[0]` cuts a search short."""
+        return RandomSpawns()
 
 
-class Evil(Picklable):
+class Evil(RandomSpawner, Picklable):
     """Searches by alpha-beta for the placement that hurts the slider most.
 
     `tile` is "random", drawn by the game's odds before the cell is picked, or "choose". `depth`
@@ -59,40 +62,39 @@ class Evil(Picklable):
     def __init__(
         self, game: GameLike, *, depth: int = 2, tile: str = "random", model: ModelLike = None
     ) -> None:
+        super().__init__()
         self._game = game = as_game(game)
-        any_tile = one_of("tile", tile, ("random", "choose")) == "choose"
-        depth = whole_number("depth", depth, 1, _DEEPEST_EVIL)
-        self._search = plain_search(MINIMAX, depth)._replace(any_tile=any_tile)
+        self._any_tile = one_of("tile", tile, ("random", "choose")) == "choose"
+        self._depth = whole_number("depth", depth, 1, _DEEPEST_EVIL)
         if model is None and has_champion(game):
             model = "best"
-        self._model = search_model(game, model, MINIMAX)
-        self._random, self._opened = RandomSpawner(), False
+        self._model = leaf_model(game, model, "minimax")
+        self._opened = False
 
     @functools.cached_property
-    def _own(self) -> Side:
-        return self._side(self._game)
-
-    def start_game(self, seed: int) -> None:
-        self._random.start_game(seed)
-
-    def _follow(self, state: int) -> None:
-        self._random._follow(state)
+    def _adversary(self) -> Adversary:
+        return self.compile(self._game)
 
     def place(self, board: Board) -> tuple[int, int]:
-        # The second opening tile follows the first; a lone tile after a slide is no opening.
+        # The second opening tile follows the first; a single tile after a slide is not an opening.
         opening = not any(board.ranks) or (self._opened and sum(map(bool, board.ranks)) == 1)
         self._opened = not any(board.ranks)
         if opening or not board.empty_cells():
-            return self._random.place(board)
+            return super().place(board)
         require_same_board("This spawner", self._game, board.game)
-        cells, bits = to_bytes(board), np.uint64(draw_bits(self._random._stream))
-        evil_spawn(mechanics(board.game), *self._own, cells, bits)
+        cells, bits = to_bytes(board), np.uint64(draw_bits(self._stream))
+        place_worst_tile(mechanics(board.game), self._adversary, cells, bits)
         return _new_tile(board, cells)
 
-    def _side(self, game: Game) -> Side:
+    def compile(self, game: Game, stop: I64 | None = None) -> Adversary:
         require_same_board("This spawner", self._game, game)
-        space = new_workspace(0 if self._search.depth <= 2 else 14)
-        return Side(evaluator_for(self._model, game, resident=True), self._search, space)
+        self._model.preload()
+        space = new_workspace(0 if self._depth <= 2 else 14, stop)
+        return Adversary(self._model.evaluator(game), self._depth, self._any_tile, space)
+
+
+def built_in_spawner(spawner: object) -> RandomSpawner | None:
+    return spawner if isinstance(spawner, RandomSpawner) and is_ours(spawner) else None
 
 
 def _new_tile(board: Board, cells: U8) -> tuple[int, int]:

@@ -32,7 +32,7 @@ def general_mechanics(game: Game) -> Mechanics:
     faces = np.zeros(RANKS, np.int64)
     faces[1 : len(rules.faces) + 1] = rules.faces
     merges = np.zeros((RANKS, RANKS), np.uint8)
-    for front, back, made in rules._merges:
+    for front, back, made in rules.merges:
         merges[front, back] = made
     ranks = np.array([rules.rank(face) for face, _ in game.spawn], np.uint8)
     odds = np.array([odds for _, odds in game.spawn])

@@ -2,24 +2,19 @@
 
 import contextlib
 import functools
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from fastapi import HTTPException, Request
 
-from plyforge.amazons.evaluation import evaluator
-from plyforge.amazons.zero import models as zero
+from plyforge.amazons.agents.names import model_info
 from plyforge.core.errors import PlyforgeError, quote
 from plyforge.core.metrics import read_metrics
 from plyforge.core.modelfile import parsing, read_file
 from plyforge.core.runfiles import MODEL_SUFFIX, RunFiles, run_files
-from plyforge.tiles.evolve import network as evolved
-from plyforge.tiles.ntuple import files as ntuple
-from plyforge.tiles.search import heuristic
+from plyforge.tiles.models import model_class
 
-_SEARCHING_KINDS = (ntuple.KIND, heuristic.KIND, evaluator.KIND, zero.KIND)
 _LARGEST_FIGURE = 1e300
 
 Row = dict[str, float]
@@ -50,10 +45,7 @@ class Checkpoint:
     game: str
     size: str | None  # None if it plays on any board
     spawn: str | None
-
-    @property
-    def searches(self) -> bool:
-        return self.kind in _SEARCHING_KINDS
+    searches: bool
 
     def plays(self, game: str, size: str) -> bool:
         return self.game == game and self.size in (size, None)
@@ -122,9 +114,9 @@ def _last_row(log: Version) -> Row:
 def _checkpoint(model: Version) -> Checkpoint | None:
     with contextlib.suppress(PlyforgeError), parsing(model.path):
         facts = read_file(model.path).metadata
-        kind, size = facts["kind"], facts["size"]
-        needs_code = kind == zero.KIND and "module" in json.loads(facts["network"])
-        if kind in (*_SEARCHING_KINDS, evolved.KIND) and "rules" not in facts and not needs_code:
-            board = None if size == "any" else size
-            return Checkpoint(model, kind, facts["game"], board, facts.get("spawn"))
+        kind, game, size = facts["kind"], facts["game"], facts["size"]
+        if (tile_model := model_class(kind)) and "rules" not in facts:
+            return Checkpoint(model, kind, game, size, facts["spawn"], tile_model.can_search(facts))
+        if (info := model_info(model.path, facts)) and not info.needs_code:
+            return Checkpoint(model, kind, game, size if info.size else None, None, searches=True)
     return None

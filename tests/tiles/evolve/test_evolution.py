@@ -222,7 +222,7 @@ def test_a_champion_plays_the_same_games_by_every_route(champions, kind):
 
 def test_a_network_that_insists_on_an_illegal_move_ends_its_game(champions):
     network = tiles.load_model(champions["moves"])
-    topology, weights = network._individual
+    topology, weights = network.individual
     weights[:] = np.all(topology.links == [0, topology.first_output], axis=1)  # always up
     assert tiles.evaluate("2048", network, games=50, seed=1).mean_moves < 15
     board = tiles.Board.parse("2048", "2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 0")
@@ -274,5 +274,5 @@ def test_the_pictures(cli, champions, model):
     assert all(word in Path("curves.svg").read_text() for word in words)
     assert cli("plot", champions["moves"], "--network", "--out", "network.svg").status == 0
     assert "21 of 21 inputs, 10 hidden" in Path("network.svg").read_text()
-    assert "no evolved network" in cli("plot", model, "--network", "--out", "no.png").err
+    assert "not an evolved network" in cli("plot", model, "--network", "--out", "no.png").err
     assert "no generations" in cli("plot", model, "--x", "generation", "--out", "no.png").err

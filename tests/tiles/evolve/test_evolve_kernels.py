@@ -56,7 +56,8 @@ def test_any_network_matches_its_twin(board, scores, encoding, activation, hidde
             board.max_tile + 1
         )
     individual = checked_individual(topology, weights)
-    values, stuck = EvolvedNetwork(individual)._judge(board)
+    agent = EvolvedNetwork(individual).agent(board.game)
+    values, stuck = agent.move_values(board), agent.is_stuck(board)
     expected, expected_stuck = evolve.judge(individual, board.faces)
     assert stuck == expected_stuck
     assert values == pytest.approx(expected, rel=1e-3, abs=1e-3 if scores == "moves" else 0.1)
@@ -111,4 +112,4 @@ def test_a_genome_computes_what_neat_python_makes_of_it():
         theirs = neat.nn.FeedForwardNetwork.create(genome, configuration(design, chosen))
         expected = {move: theirs.activate(inputs)[move] for move in board.legal_moves()}
         network = EvolvedNetwork(checked_individual(*individual))
-        assert network._judge(board)[0] == pytest.approx(expected, abs=1e-3)
+        assert network.agent(board.game).move_values(board) == pytest.approx(expected, abs=1e-3)

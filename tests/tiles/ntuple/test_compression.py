@@ -46,7 +46,7 @@ def test_convert_compresses_and_expands(cli, model):
     packed = cli("convert", model, "a", "--compress", "--games", 20, "--json").json
     assert packed["after"]["difference_ci95"]
     assert cli("convert", "a", "b").status == 0
-    assert np.array_equal(load_model("a")._weights, load_model("b")._weights)
+    assert np.array_equal(load_model("a").weights, load_model("b").weights)
     assert "encoding" not in load_model("b").metadata
 
 

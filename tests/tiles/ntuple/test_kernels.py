@@ -1,5 +1,6 @@
 import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def networks_and_boards(draw):
 @given(networks_and_boards())
 def test_a_value_is_the_sum_that_the_layout_describes(case):
     network, board = case
-    layout, total = network._layout, 0.0
+    layout, total = network.layout, 0.0
     for pattern, (base, strides, shift) in zip(layout.patterns, layout.placements, strict=True):
         for image in twin.images(board.game):
             index = base
@@ -46,7 +47,7 @@ def test_a_value_is_the_sum_that_the_layout_describes(case):
                 high, low = divmod(min(board.ranks[image[cell]], layout.ranks - 1), 4)
                 stride = strides[place // 2] * (layout.ranks // 4 if place % 2 else 1)
                 index += low * 4**place + high * stride * 2**shift
-            total += float(network._weights[0, index % layout.size])
+            total += float(network.weights[0, index % layout.size])
     assert network.value(board) == pytest.approx(total, abs=1e-4)
 
 
@@ -71,10 +72,12 @@ def test_an_exact_layout_gives_every_weight_its_own_place(cells, ranks):
     assert (uses.max(), len(uses)) == (1, layout.size)
 
 
-def train_one_lane(game, settings, games):
+def train_one_game_at_a_time(game, settings, games):
     network = _blank_network(game, settings)
-    trainer = _Trainer(network, settings, None, Run(None, Budget(games=games)), seed=3, threads=1)
-    trainer.learn(trainer.lanes[0, :1], trainer.trails[0, :1], None, 0.0, math.inf)
+    trainer = _Trainer(
+        network, replace(settings, seed=3), Run(None, Budget(games=games)), threads=1
+    )
+    trainer.learn(trainer.learners[0], trainer.episodes[0, :1], 0.0, math.inf)
     return network
 
 
@@ -104,7 +107,7 @@ def train_the_twin(game, patterns, settings, games):
     ids=["td", "tc-lambda", "stages", "restarts", "monte-carlo"],
 )
 def test_learning_and_playing_agree_with_the_twin(game, settings):
-    network = train_one_lane(game, settings, games=6)
+    network = train_one_game_at_a_time(game, settings, games=6)
     seen, expected, scores = train_the_twin(game, network.patterns, settings, games=6)
     assert len(set(expected)) > 50
     assert network.values(seen) == expected
@@ -120,7 +123,7 @@ def test_a_pattern_that_maps_onto_itself_learns_at_the_stated_rate(pattern):
     for (_, cells), share in zip(layout.features, layout.shares(), strict=True):
         terms = layout.pattern_terms(0)
         index = sum(terms[place, board.ranks[cell]] for place, cell in enumerate(cells))
-        network._weights[0, index] += 0.1 * 1000 * share
+        network.weights[0, index] += 0.1 * 1000 * share
     assert network.value(board) == pytest.approx(0.1 * 1000)
 
 
@@ -131,7 +134,7 @@ def test_a_pattern_that_maps_onto_itself_learns_at_the_stated_rate(pattern):
     ids=str,
 )
 def test_training_and_play_go_on_past_the_tables_top_rank(game):
-    network = train_one_lane(game, Settings("0123,4567", 16), games=20)
+    network = train_one_game_at_a_time(game, Settings("0123,4567", 16), games=20)
     result = evaluate(game, network, 10, seed=1)
     assert result.reach[131072 if game.name == "2048" else 3524578] == 1
     assert result.scores[0] == reference.play(

@@ -53,7 +53,7 @@ def test_a_live_move_beats_a_dead_one_with_a_larger_reward(kind, model):
     board = Board.parse("2048", "16 512 512 8/16 64 32 128/128 256 8 16/64 8 32 128")
     assert all(board.slide("right")[0].place(0, face).is_over for face in (2, 4))
     network = load_model(model)
-    network._bias = -1e6
+    network.bias = -1e6
     values = kind("2048", depth=2, model=network).move_values(board)
     assert values[Move.UP] > values[Move.RIGHT]
 

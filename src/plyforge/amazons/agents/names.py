@@ -55,7 +55,7 @@ _BY_NAME: dict[str, tuple[_Builder, tuple[str, ...]]] = {
     "random": (lambda setup, options: RandomAgent(setup.seed), ()),
 }
 # The agent that plays each kind of model.
-_BY_KIND = {zero.KIND: "zero", evaluator.KIND: "mcts"}
+AGENT_BY_KIND = {zero.KIND: "zero", evaluator.KIND: "mcts"}
 
 
 def make_agent(
@@ -118,12 +118,12 @@ def required_size(agent: AgentLike) -> int | None:
 
 def model_info(path: Path, metadata: Mapping[str, str]) -> ModelInfo | None:
     """None if the model is not for Amazons. Damaged metadata raises a `ModelError`."""
-    if (kind := metadata.get("kind")) not in _BY_KIND:
+    if (kind := metadata.get("kind")) not in AGENT_BY_KIND:
         return None
     with parsing(path):
         size = None if metadata["size"] == "any" else board_size(metadata["size"])
         needs_code = kind == zero.KIND and "module" in json.loads(metadata["network"])
-    return ModelInfo(_BY_KIND[kind], size, needs_code)
+    return ModelInfo(AGENT_BY_KIND[kind], size, needs_code)
 
 
 def _read_model_info(path: Path) -> ModelInfo:

@@ -8,26 +8,22 @@ from plyforge.core.errors import AgentError, quote
 from plyforge.core.specs import (
     is_users_object,
     object_or_path,
-    shown_name,
     spec_name,
     spec_options,
     switch,
 )
 from plyforge.core.textio import PathLike
-from plyforge.tiles.agents.evolved import EvolvedAgent
+from plyforge.tiles.agents.baselines import GreedyAgent, RandomAgent
 from plyforge.tiles.agents.perfect import PerfectAgent
 from plyforge.tiles.agents.searching import Expectimax, Minimax
-from plyforge.tiles.agents.simple import GreedyAgent, NetworkAgent, RandomAgent
-from plyforge.tiles.evolve.network import EvolvedNetwork
+from plyforge.tiles.bundled import has_champion
 from plyforge.tiles.formats.metadata import check_same_game
-from plyforge.tiles.models import StoredModel, has_champion, load_model
-from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.models import Model, load_model
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.rules import Game, GameLike, as_game
-from plyforge.tiles.search.heuristic import Heuristic
 from plyforge.tiles.search.solver import solves_at_once
 
-AgentLike = Agent | StoredModel | PathLike
+AgentLike = Agent | Model | PathLike
 
 _BEST_DEPTH = 3
 _DOWNGRADE_FROM = {"2048": 16384, "2584": 75025}  # where the champions' experience runs thin
@@ -37,7 +33,9 @@ def _best(game: Game, **limits: Any) -> Agent:
     if has_champion(game):
         limits = limits or {"depth": _BEST_DEPTH}
         return Expectimax(game, model="best", downgrade=_DOWNGRADE_FROM[game.name], **limits)
-    return PerfectAgent(game) if solves_at_once(game) and not limits else Expectimax(game, **limits)
+    if solves_at_once(game) and not limits:
+        return PerfectAgent(game, otherwise=Expectimax)
+    return Expectimax(game, **limits)
 
 
 _SEARCH_OPTIONS = ("depth", "time", "model", "table")
@@ -67,18 +65,15 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
         agent = object_or_path(agent, "an agent", _BY_NAME)
     if isinstance(agent, str | os.PathLike):
         agent = load_model(agent)
-    if isinstance(agent, Network | EvolvedNetwork):
-        check_same_game(agent._name, agent.game, game)
-        return NetworkAgent(agent) if isinstance(agent, Network) else EvolvedAgent(agent)
-    if isinstance(agent, Heuristic):  # it plays in the search that it was tuned for
-        kind = Minimax if agent.metadata.get("search") == "minimax" else Expectimax
-        return kind(game, model=agent, depth=agent.metadata.get("depth"))
+    if isinstance(agent, Model):
+        check_same_game(agent.name, agent.game, game)
+        return agent.agent(game)
     if isinstance(agent, type) or not isinstance(agent, Agent):
         raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
     return agent
 
 
-def agent_name(agent: AgentLike) -> str:
-    if isinstance(agent, StoredModel):
-        return agent._name
-    return shown_name(agent)
+def built_in_agents(game: Game) -> dict[str, bool]:
+    """The built-in agents that can play this game at once, and whether each takes a budget."""
+    names = {name: "depth" in options for name, (_, options) in _BY_NAME.items()}
+    return {name: names[name] for name in names if name != "perfect" or solves_at_once(game)}

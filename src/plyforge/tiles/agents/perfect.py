@@ -1,56 +1,74 @@
 """The agent that plays a solved board."""
 
+import functools
+from collections.abc import Callable
+
+from plyforge.core.arrays import I64, U8
 from plyforge.core.errors import InputError
 from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback, ignore_progress
-from plyforge.tiles.agents.simple import BuiltInAgent, Player
+from plyforge.tiles.agent import BuiltInAgent, CompiledAgent
 from plyforge.tiles.board import Board
-from plyforge.tiles.ntuple.lanes import new_lanes
+from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.rules import Game, Move
-from plyforge.tiles.search.layers import play_perfectly
+from plyforge.tiles.search.retrograde import PerfectPolicy
 from plyforge.tiles.search.solver import Solution, check_solvable, solve, solves_at_once
-from plyforge.tiles.tables import general_mechanics
 
 _MOST_UNREACHED = 20_000  # boards; a few seconds' work
 
 
 class PerfectAgent(BuiltInAgent):
-    def __init__(self, game: Game) -> None:
+    """On a board too far from any that a game reaches, it refuses, or asks `otherwise(game)`."""
+
+    def __init__(self, game: Game, otherwise: Callable[[Game], BuiltInAgent] | None = None) -> None:
         check_solvable(game)
-        self._game = game
+        self._game, self._otherwise = game, otherwise
         self._solved: Solution | None = None
         self._unreached: dict[Board, float] = {}
+        self._most_unreached = _MOST_UNREACHED
 
     @property
     def _solution(self) -> Solution:
         return self._solved or self._solve(None, ignore_progress)
 
-    def _prepare(self, threads: int | None, progress: ProgressCallback) -> None:
+    def prepare(self, threads: int | None, progress: ProgressCallback) -> None:
         if self._solved is None:
             self._solve(threads, progress)
 
+    def limit_time(self, seconds: float) -> None:
+        self._most_unreached = 0
+
     def _solve(self, threads: int | None, progress: ProgressCallback) -> Solution:
-        if not solves_at_once(self._game):
+        if solves_at_once(self._game):
+            self._solved = _small_solution(self._game)
+        else:
             notify(f"Solving {self._game} first, which can take minutes.")
-        self._solved = solve(self._game, threads=threads, progress=progress)
+            self._solved = solve(self._game, threads=threads, progress=progress)
         return self._solved
 
     def move_values(self, board: Board) -> dict[Move, float]:
-        outcomes = board.afterstates().items()
-        return {move: reward + self._value(after) for move, (after, reward) in outcomes}
+        values = {}
+        for move, (after, reward) in board.afterstates().items():
+            if (to_come := self._value(after)) is not None:
+                values[move] = reward + to_come
+            elif self._otherwise:
+                return self._otherwise(self._game).move_values(board)
+            else:
+                raise InputError(
+                    f"No game of {board.game} reaches this position, so it is not in the "
+                    "solution. Check its tiles, or ask best."
+                )
+        return values
 
-    def _value(self, after: Board) -> float:
+    def _value(self, after: Board) -> float | None:
         """A board that no game reaches still has a value, which follows from those after it."""
         pending = [after]
         while pending:
-            if len(self._unreached) > _MOST_UNREACHED:
-                self._unreached.clear()
-                raise InputError(
-                    f"No game of {after.game} reaches this position, so it is not in the "
-                    "solution. Check its tiles, or ask expectimax."
-                )
             board = pending[-1]
             if self._known(board) is None:
+                if len(self._unreached) >= self._most_unreached:
+                    self._unreached.clear()
+                    return None
                 empty = board.empty_cells()
                 spawns = [
                     (odds / len(empty), board.place(cell, face).afterstates().values())
@@ -72,8 +90,12 @@ class PerfectAgent(BuiltInAgent):
         value = self._solution.afterstate_value(after)
         return self._unreached.get(after) if value is None else value
 
-    def _player(self, game: Game) -> Player | None:
-        if game != self._game:
-            return None  # other spawns would lead the kernel off the table
-        tables, table, lanes = general_mechanics(game), self._solution._table, new_lanes(1)
-        return lambda scoreboard: play_perfectly(tables, table, scoreboard, lanes)
+    def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent | None:
+        if game != self._game or start.any():
+            return None  # other spawns or another start could lead the kernel off the table
+        return CompiledAgent(PerfectPolicy(*self._solution.table), new_episodes())
+
+
+@functools.lru_cache(maxsize=16)
+def _small_solution(game: Game) -> Solution:
+    return solve(game, threads=1)

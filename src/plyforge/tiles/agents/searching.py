@@ -5,120 +5,106 @@ import math
 import threading
 import time as clock
 
+from plyforge.core.arrays import I64, U8
 from plyforge.core.checks import real_number, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.notices import notify
 from plyforge.core.pickling import Picklable
 from plyforge.core.threads import CHUNK_SECONDS, run_together
 from plyforge.core.units import parse_duration
-from plyforge.tiles.agents.simple import Analysis, BuiltInAgent
-from plyforge.tiles.board import Board, from_bytes, to_bytes
+from plyforge.tiles.agent import Analysis, BuiltInAgent, CompiledAgent
+from plyforge.tiles.agents.leaves import ModelLike, leaf_model
+from plyforge.tiles.board import Board, to_bytes
+from plyforge.tiles.episode import new_episodes
+from plyforge.tiles.evaluator import LeafModel
 from plyforge.tiles.mechanics import ILLEGAL, RANKS
-from plyforge.tiles.models import ModelLike, search_model
 from plyforge.tiles.rules import Game, GameLike, Move, as_game, require_same_board
+from plyforge.tiles.search.expectimax import ADAPTIVE, ExpectimaxSearch
+from plyforge.tiles.search.minimax import AlphaBetaSearch
 from plyforge.tiles.search.parallel import SharedSearch
-from plyforge.tiles.search.root import search_moves
-from plyforge.tiles.search.sides import evaluator_for, plain_search
-from plyforge.tiles.search.state import (
-    ADAPTIVE,
-    EXPECTIMAX,
-    MAX_DEPTH,
-    MINIMAX,
-    Evaluator,
-    Search,
-    Side,
-    new_workspace,
-)
+from plyforge.tiles.search.root import Searcher, SearchParams, search_moves
+from plyforge.tiles.search.workspace import MAX_DEPTH, new_workspace
 from plyforge.tiles.tables import mechanics
 
 _MINIMAX_DEPTH = 5
 _QUICK_LEAVES = 2e7  # a search with fewer, even on an empty board, needs no interrupting
-_SLOW_DEPTH = {EXPECTIMAX: 8, MINIMAX: 13}  # on 4x4; a quarter less on larger boards
+_SLOW_DEPTH = {"expectimax": 8, "minimax": 13}  # on 4x4; a quarter less on larger boards
 _SHARED_FROM_DEPTH, _SHARED_FROM_SECONDS = 5, 0.03  # below these, more threads cost more than gain
 
 
 class _SearchAgent(BuiltInAgent, Picklable):
-    def __init__(self, game: Game, model: ModelLike, search: Search, table: bool) -> None:
-        self._game, self._search = game, search
-        self._model = search_model(game, model, search.algorithm)
-        self._table_bits = _table_bits(search) if table else 0
-        slow_depth = _SLOW_DEPTH[search.algorithm] * (0.75 if game.cells > 16 else 1)
-        if not search.seconds and search.depth >= slow_depth:
+    model: LeafModel
+
+    def __init__(
+        self, search: str, game: Game, model: ModelLike, params: SearchParams, table: bool
+    ) -> None:
+        self._game, self._params, self.model = game, params, leaf_model(game, model, search)
+        self._table_bits = _table_bits(params) if table else 0
+        slow_depth = _SLOW_DEPTH[search] * (0.75 if game.cells > 16 else 1)
+        if not params.seconds and params.depth >= slow_depth:
             notify(
-                f"Depth {search.depth} can take hours for one move; Ctrl-C stops it. "
+                f"Depth {params.depth} can take hours for one move; Ctrl-C stops it. "
                 "A clock, such as time=1s, searches as deep as it can."
             )
         # Both compile or load their kernels here, off any clock.
-        self._run(Board(game), search)
+        self._run(Board(game), params)
         Board(game).afterstates()
 
-    @functools.cached_property
-    def _evaluator(self) -> Evaluator:
-        return evaluator_for(self._model, self._game, resident=False)
-
-    @functools.cached_property
-    def _threads_own(self) -> threading.local:
-        return threading.local()
-
     def choose(self, board: Board) -> Move:
-        move = self._run(board, self._search)
+        move = self._run(board, self._params)
         return super().choose(board) if move == ILLEGAL else Move(move)
 
     def move_values(self, board: Board) -> dict[Move, float]:
-        return self._analyse(board, threads=1).values
+        return self.analyse(board, threads=1).values
 
-    def _analyse(self, board: Board, threads: int) -> Analysis:
-        search, began = self._search, clock.perf_counter()
-        shared = (
-            threads > 1
-            and search.algorithm == EXPECTIMAX
-            and search.depth >= _SHARED_FROM_DEPTH
-            and (search.seconds == 0 or search.seconds >= _SHARED_FROM_SECONDS)
-        )
-        self._run(board, search._replace(depth=3 if shared else search.depth, value_all=True))
-        side = self._own_side()
-        own = side.space.own[0]
-        values = {move: float(own["values"][move]) for move in Move if own["rewards"][move] >= 0}
-        analysis = Analysis(values, int(own["depth"]))
-        if shared and values:
-            root = from_bytes(self._game, own["root"])
-            deeper = SharedSearch(mechanics(self._game), side, root, threads)
-            deadline = began + (search.seconds or math.inf)
-            for depth in range(4 if search.seconds else search.depth, search.depth + 1):
-                if (found := deeper.values(depth, deadline)) is None:
-                    break
-                analysis = Analysis(found, depth)
-        return analysis
+    def analyse(self, board: Board, threads: int) -> Analysis:
+        values, depth = self._search_all(board, threads)
+        points = self._searcher().evaluator.points
+        return Analysis({move: points(board, value) for move, value in values.items()}, depth)
 
-    def _side(self, game: Game) -> Side:
+    def limit_time(self, seconds: float) -> None:
+        self._params = self._params._replace(seconds=min(self._params.seconds or math.inf, seconds))
+
+    def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent:
         require_same_board("This agent", self._game, game)
-        evaluator = self._evaluator
-        if len(evaluator.terms.weights) == 0:  # a heuristic's table of lines is kept, and shared
-            self._evaluator = evaluator = evaluator_for(self._model, game, resident=True)
-        return Side(evaluator, self._search, new_workspace(self._table_bits))
+        self.model.preload()
+        return CompiledAgent(self._new_searcher(stop), new_episodes())
 
-    def _own_side(self) -> Side:
-        if not hasattr(self._threads_own, "space"):
-            self._threads_own.space = new_workspace(self._table_bits)
-        return Side(self._evaluator, self._search, self._threads_own.space)
+    def _search_all(self, board: Board, threads: int) -> Analysis:
+        """Every move's value, on the evaluator's own scale."""
+        return self._search_alone(board, self._params.depth)
 
-    def _run(self, board: Board, search: Search) -> int:
+    def _search_alone(self, board: Board, depth: int) -> Analysis:
+        self._run(board, self._params._replace(depth=depth, value_all=True))
+        state = self._searcher().space.state[0]
+        legal = [move for move in Move if state["rewards"][move] != ILLEGAL]
+        return Analysis({move: float(state["values"][move]) for move in legal}, int(state["depth"]))
+
+    def _new_searcher(self, stop: I64 | None = None) -> Searcher:
+        space = new_workspace(self._table_bits, stop)
+        return Searcher(self.model.evaluator(self._game), self._params, space)
+
+    @functools.cached_property
+    def _thread_local(self) -> threading.local:
+        return threading.local()
+
+    def _searcher(self) -> Searcher:
+        """The calling thread's."""
+        if not hasattr(self._thread_local, "searcher"):
+            self._thread_local.searcher = self._new_searcher()
+        searcher: Searcher = self._thread_local.searcher
+        return searcher
+
+    def _run(self, board: Board, params: SearchParams) -> int:
         require_same_board("This agent", self._game, board.game)
-        evaluator, _, space = self._own_side()
-        space.stop.fill(0)
-        job = functools.partial(
-            search_moves,
-            mechanics(board.game),
-            evaluator,
-            search,
-            space,
-            to_bytes(board),
-        )
+        searcher = self._searcher()._replace(params=params)
+        searcher.space.stop.fill(0)
+        job = functools.partial(search_moves, mechanics(board.game), searcher, to_bytes(board))
         branches = 4.0 * board.game.cells * len(board.game.spawn)
-        leaves = 4 * branches ** ((4 if search.depth == ADAPTIVE else search.depth) - 1)
-        if leaves <= _QUICK_LEAVES or 0 < search.seconds <= CHUNK_SECONDS:
+        leaves = 4 * branches ** ((4 if params.depth == ADAPTIVE else params.depth) - 1)
+        if leaves <= _QUICK_LEAVES or 0 < params.seconds <= CHUNK_SECONDS:
             return job()
-        return run_together([job], cancel=lambda: space.stop.fill(1))[0]
+        return run_together([job], cancel=lambda: searcher.space.stop.fill(1))[0]
 
 
 class Expectimax(_SearchAgent):
@@ -143,15 +129,30 @@ class Expectimax(_SearchAgent):
         table: bool = True,
     ) -> None:
         game = as_game(game)
-        search = _limits(EXPECTIMAX, None if depth == "auto" else depth, time, ADAPTIVE)
+        limit, seconds = _limits(None if depth == "auto" else depth, time, ADAPTIVE)
         if cutoff is not None:
-            search = search._replace(cutoff=real_number("cutoff", cutoff, 0, 1))
-        elif search.seconds or search.depth == ADAPTIVE:
-            search = search._replace(cutoff=float(ADAPTIVE))
-        if downgrade is not None:
-            rank = game.rules.rank(whole_number("downgrade", downgrade, 0))
-            search = search._replace(downgrade_rank=rank or RANKS)
-        super().__init__(game, model, search, table)
+            self._algorithm = ExpectimaxSearch(real_number("cutoff", cutoff, 0, 1))
+        else:
+            self._algorithm = ExpectimaxSearch(
+                float(ADAPTIVE if seconds or limit == ADAPTIVE else 0)
+            )
+        rank = game.rules.rank(whole_number("downgrade", downgrade or 0, 0))
+        params = SearchParams(self._algorithm, limit, seconds, rank or RANKS)
+        super().__init__("expectimax", game, model, params, table)
+
+    def _search_all(self, board: Board, threads: int) -> Analysis:
+        _, limit, seconds, *_ = self._params
+        if threads == 1 or limit < _SHARED_FROM_DEPTH or 0 < seconds < _SHARED_FROM_SECONDS:
+            return self._search_alone(board, limit)
+        deadline = clock.perf_counter() + (seconds or math.inf)
+        analysis = self._search_alone(board, 3)
+        evaluators = [self.model.evaluator(self._game) for _ in range(threads)]
+        shared = SharedSearch(self._game, evaluators, self._searcher().space)
+        for depth in range(4 if seconds else limit, limit + 1):
+            if not (found := shared.values(depth, self._algorithm.cutoff_at(depth), deadline)):
+                break
+            analysis = Analysis(found, depth)
+        return analysis
 
 
 class Minimax(_SearchAgent):
@@ -169,28 +170,24 @@ class Minimax(_SearchAgent):
         model: ModelLike = None,
         table: bool = True,
     ) -> None:
-        super().__init__(as_game(game), model, _limits(MINIMAX, depth, time, _MINIMAX_DEPTH), table)
+        params = SearchParams(AlphaBetaSearch(), *_limits(depth, time, _MINIMAX_DEPTH))
+        super().__init__("minimax", as_game(game), model, params, table)
 
 
-def _limits(
-    algorithm: int, depth: int | str | None, time: float | str | None, usual: int
-) -> Search:
+def _limits(depth: int | str | None, time: float | str | None, usual: int) -> tuple[int, float]:
     seconds = 0.0 if time is None else parse_duration(time)
     if depth is None:
-        depth = MAX_DEPTH if seconds else usual
-    else:
-        try:
-            depth = whole_number("depth", depth, 1, MAX_DEPTH)
-        except InputError as error:
-            raise InputError(
-                f"{error} Depth 3 is quick, and time=1s goes as deep as it can."
-            ) from None
-    return plain_search(algorithm, depth)._replace(seconds=seconds)
+        return MAX_DEPTH if seconds else usual, seconds
+    try:
+        return whole_number("depth", depth, 1, MAX_DEPTH), seconds
+    except InputError as error:
+        advice = "Depth 3 is quick, and time=1s goes as deep as it can."
+        raise InputError(error.cause, advice) from None
 
 
-def _table_bits(search: Search) -> int:
+def _table_bits(params: SearchParams) -> int:
     """Room for about as many positions as a search meets; a larger table only misses the cache."""
-    if search.seconds:
-        return min(max(round(math.log2(search.seconds * 4e6)), 12), 23)
-    depth = 5 if search.depth == ADAPTIVE else search.depth
+    if params.seconds:
+        return min(max(round(math.log2(params.seconds * 4e6)), 12), 23)
+    depth = 5 if params.depth == ADAPTIVE else params.depth
     return 0 if depth <= 2 else min(3 * depth + 2, 23)

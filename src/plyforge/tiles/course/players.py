@@ -13,17 +13,17 @@ from plyforge.core.memory import require_memory, zeros
 from plyforge.core.notices import notify
 from plyforge.core.runs import Budget
 from plyforge.core.storage import prepare_output
+from plyforge.tiles.agent import BuiltInAgent
 from plyforge.tiles.agents.names import make_agent
-from plyforge.tiles.batches import is_built_in
+from plyforge.tiles.course.learner import LearningAgent
 from plyforge.tiles.course.weights import weights_path
 from plyforge.tiles.formats.metadata import check_same_game
-from plyforge.tiles.models import load_model
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.presets import choose_settings
 from plyforge.tiles.ntuple.settings import table_layout
 from plyforge.tiles.protocols import Agent, Spawner
 from plyforge.tiles.rules import BUILT_IN, Game
-from plyforge.tiles.spawners import make_spawner
+from plyforge.tiles.spawners import built_in_spawner, make_spawner
 
 _NETWORK_KEYS = ("alpha", "load", "save", "init", "patterns")
 _PLAY_KEYS = ("name", "seed", "agent", *_NETWORK_KEYS, "role")
@@ -69,15 +69,20 @@ def make_players(
     alpha = real_number("alpha", own.get("alpha", 0), 0, 1)
     against = f"evil:model={other['load']}" if "load" in other else other.get("agent", "random")
     spawner = make_spawner(game, against)
-    if alpha and not is_built_in(spawner):
+    if alpha and not built_in_spawner(spawner):
         raise InputError("Training runs compiled, so the spawner must be random or evil.")
     save = weights_path(own["save"], force) if "save" in own else None
     network = _network(game, own, games) if own.keys() & _NETWORK_KEYS else None
     if network is not None:
         alpha = _stable(alpha, network)
         if save is not None:
-            prepare_output(save, network._weights.nbytes)
-    agent = make_agent(game, network or own.get("agent", "random"))
+            prepare_output(save, network.weights.nbytes)
+    if network is not None and alpha:
+        agent: Agent = LearningAgent(network, alpha)
+    else:
+        agent = make_agent(game, network or own.get("agent", "random"))
+    if isinstance(agent, BuiltInAgent):
+        agent.can_get_stuck = False  # the framework's games are played to the end
     names = own.get("name", "player"), other.get("name", "evil")
     return Players(agent, spawner, names, seed, network, alpha, save)
 
@@ -94,13 +99,11 @@ def _network(game: Game, pairs: dict[str, str], games: int) -> Network:
     if "load" in pairs:
         if "patterns" in pairs:
             raise InputError("A loaded network keeps its patterns, so leave out patterns.")
-        network = load_model(pairs["load"])
-        if not isinstance(network, Network):
-            raise ModelError(f"{pairs['load']} is no n-tuple network. Play it with agent=FILE.")
+        network = Network.of(pairs["load"], "Play it with agent=FILE.")
         if network.game.rules != game.rules and network.game.name in BUILT_IN:
             name = network.game.name
             raise ModelError(f"{pairs['load']} is for {name}, not {game.name}. Give --game={name}.")
-        check_same_game(network._name, network.game, game)
+        check_same_game(network.name, network.game, game)
         return network
     if games and "alpha" not in pairs:
         notify("The network is new, and without alpha it will not learn. Try alpha=0.0025.")
@@ -112,7 +115,7 @@ def _network(game: Game, pairs: dict[str, str], games: int) -> Network:
 
 def _stable(alpha: float, network: Network) -> float:
     """A rate that suits a few weights would make a board with many overshoot, and diverge."""
-    features = len(network._layout.features)
+    features = len(network.layout.features)
     if alpha * features <= _LARGEST_STEP:
         return alpha
     notify(

@@ -2,6 +2,7 @@
 
 import collections
 import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,15 +13,16 @@ from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.notices import notify
+from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback
 from plyforge.core.sources import Source
 from plyforge.core.storage import prepare_output
 from plyforge.core.threads import thread_count
 from plyforge.core.verdicts import Faults
-from plyforge.tiles.batches import prepare_agent
+from plyforge.tiles.batches import batch_task, play_in_order, playing, prepare_agent
 from plyforge.tiles.course.players import Players, make_players
 from plyforge.tiles.course.weights import save_weights
-from plyforge.tiles.formats.actions import Batch, slides_of
+from plyforge.tiles.formats.actions import Batch, Label, slides_of
 from plyforge.tiles.records.files import (
     TileFile,
     format_for,
@@ -28,9 +30,9 @@ from plyforge.tiles.records.files import (
     is_blank,
     save_batches,
 )
-from plyforge.tiles.records.recorder import Recorder
 from plyforge.tiles.records.tally import Tally
 from plyforge.tiles.rules import Game
+from plyforge.tiles.scoreboard import new_scoreboard
 
 _USUAL_GAME, _USUAL_TOTAL = "2584", 1000
 
@@ -119,16 +121,30 @@ class Course:
             )
 
     def _play(self, show: Callable[[int, Tally], None], progress: ProgressCallback) -> None:
-        players, threads = self.players, min(self._threads, self._to_play, self._block)
+        players, first, began = self.players, self.games, time.perf_counter()
         prepare_agent(players.agent, self._threads, progress)
-        seats = players.agent, players.spawner, players.names, players.seed, threads
-        recorder = Recorder(self.game, *seats, alpha=players.alpha, plays_on=True)
-        tick = recorder.ticker(self._to_play, progress)
-        while self.games < self._total:
-            count = min(self._block - self.games % self._block, self._total - self.games)
-            for batch in recorder.play(self.games, count, tick):
-                self._add(batch)
-                self.moves, self.seconds = self.moves + slides_of(batch.entries), recorder.seconds
+        label = Label(*players.names, players.names[1])
+        like = new_scoreboard(0, players.seed)
+        task = batch_task(self.game, [players.agent], players.spawner, like, label)
+
+        def report() -> None:
+            progress(playing(self.games - first, self._to_play, began))
+
+        # A network that learns must see the games in order.
+        with open_pool(1 if players.alpha else self._threads, max_workers=self._to_play) as pool:
+            pool.prepare(task)
+            began = time.perf_counter()
+            for played in play_in_order(range(first, self._total), pool, task, report):
+                self.seconds += played.seconds
+                for batch in played.batches:
+                    self._add_by_blocks(batch, show)
+
+    def _add_by_blocks(self, batch: Batch, show: Callable[[int, Tally], None]) -> None:
+        while len(batch.entries):
+            rest_of_block = self._block - self.games % self._block
+            part, batch = batch.only(slice(rest_of_block)), batch.only(slice(rest_of_block, None))
+            self._add(part)
+            self.moves += slides_of(part.entries)
             if self.games % self._block == 0:
                 show(self.games, self._since_block)
 

@@ -8,8 +8,7 @@ from plyforge.core.modelfile import Contents, save_file
 from plyforge.core.notices import notify
 from plyforge.core.runfiles import model_path
 from plyforge.tiles.formats import tdl
-from plyforge.tiles.models import load_model, saved_metadata
-from plyforge.tiles.ntuple.files import network_contents, save_tdl
+from plyforge.tiles.models import load_model
 from plyforge.tiles.ntuple.network import Network
 
 
@@ -28,16 +27,16 @@ def weights_path(name: str, force: bool) -> Path:
 
 def save_weights(network: Network, path: Path, alpha: float) -> None:
     """A name in .w gets TDL2048+'s format if that can hold the network. No training is lost."""
-    network._require_numbers(float(network._resident_lookup().weights.sum()))
+    network.preload()  # the file that it is mapped from may be the one to replace
+    network.require_numbers(network.weights)
     if path.suffix.lower() == tdl.SUFFIX:
         try:
-            save_tdl(network, path)
+            network.save_tdl(path)
             return
         except PlyforgeError as error:
             notify(f"{error.cause} So {path} gets Plyforge's format, which TDL2048+ cannot load.")
-    metadata = saved_metadata(
-        network, f"plyforge course: TD(0) at alpha={alpha:g}" if alpha else ""
-    )
+    contents = network.copy_contents(f"plyforge course: TD(0) at alpha={alpha:g}" if alpha else "")
+    metadata = dict(contents.metadata)
     if alpha:
         metadata.pop("trained", None)  # those figures are of the network as it was loaded
-    save_file(path, Contents(metadata, network_contents(network).tensors))
+    save_file(path, Contents(metadata, contents.tensors))

@@ -1,11 +1,13 @@
 """A picture of an evolved network."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from plyforge.core.arrays import F64, I64
-from plyforge.core.textio import printable
+from plyforge.core.plots import picture_path, save_picture
+from plyforge.core.textio import PathLike, printable
 from plyforge.settings.evolution import MOVES
 from plyforge.tiles.evolve.circuits import BIAS, Topology
 from plyforge.tiles.evolve.inputs import inputs_of
@@ -17,11 +19,18 @@ _MOST_LINKS, _MOST_LABELS = 3000, 100
 _INCHES_PER_NODE = 0.17
 
 
-def network_figure(network: EvolvedNetwork) -> Any:
+def draw_network(model: EvolvedNetwork | PathLike, out: PathLike) -> Path:
+    """Draw an evolved network in a .png, .svg or .pdf file."""
+    path = picture_path(out)
+    save_picture(_figure(EvolvedNetwork.of(model, "`plyforge train ga` makes one.")), path)
+    return path
+
+
+def _figure(network: EvolvedNetwork) -> Any:
     """Inputs on the left, outputs on the right, and each hidden unit beyond all that it reads."""
     from matplotlib.figure import Figure  # here, so that only drawing pays for it
 
-    topology, weights = network._individual
+    topology, weights = network.individual
     is_bias = topology.links[:, 0] == BIAS
     links = topology.links[~is_bias]
     columns = _columns(topology, links)

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from plyforge.core.arrays import F64, I64, U8, unsigned
-from plyforge.core.jit import inline, kernel
+from plyforge.core.jit import inline
 from plyforge.core.vectors import Vector, VectorType, larger, smaller
 from plyforge.tiles.evolve.circuits import (
     CELL_TERMS,
@@ -142,7 +142,7 @@ def _block_sums(circuit: Circuit, scratch: Scratch, block: int, image: int, scal
 
 
 @inline
-def _value(circuit: Circuit, scratch: Scratch, after: U8) -> float:
+def afterstate_value(circuit: Circuit, scratch: Scratch, after: U8) -> float:
     """The network's output, summed over the board's symmetric images."""
     scale, units, kind = _read_cells(circuit, scratch, after), scratch.units, circuit.activation
     for pair in range(len(circuit.neighbours)):
@@ -195,10 +195,10 @@ def choose_move(
         return _choose_by_outputs(circuit, scratch, board, rewards, values)
     for move in range(4):
         if rewards[move] != ILLEGAL:
-            values[move] = rewards[move] + _value(circuit, scratch, afters[move])
+            values[move] = rewards[move] + afterstate_value(circuit, scratch, afters[move])
+    return best_legal_move(rewards, values)
+
+
+@inline
+def best_legal_move(rewards: I64, values: F64) -> int:
     return _best(rewards, values, False)
-
-
-@kernel
-def afterstate_value(circuit: Circuit, scratch: Scratch, after: U8) -> float:
-    return _value(circuit, scratch, after)

@@ -1,31 +1,26 @@
 """An evolved network as a model, and its file."""
 
-import functools
 import json
-import threading
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from plyforge.core.arrays import F32, U8
+from plyforge.core.arrays import F32
 from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import ModelError
-from plyforge.core.modelfile import Contents, parsing
-from plyforge.core.pickling import Picklable
+from plyforge.core.memory import zeros
+from plyforge.core.modelfile import Contents
 from plyforge.settings.evolution import ACTIVATIONS, AFTERSTATES, ENCODINGS, MOST_PATIENCE, SCORES
-from plyforge.tiles.board import Board, to_bytes
-from plyforge.tiles.evolve.circuits import MOST_HIDDEN, Scratch, Topology, set_weights
-from plyforge.tiles.evolve.games import Player, choose_on_board, new_player
-from plyforge.tiles.evolve.inference import STUCK, afterstate_value
+from plyforge.tiles.agent import BuiltInAgent
+from plyforge.tiles.agents.searching import Expectimax
+from plyforge.tiles.evolve.agent import EvolvedAgent
+from plyforge.tiles.evolve.circuits import MOST_HIDDEN, Topology, set_weights
+from plyforge.tiles.evolve.games import EvolvedEvaluator, EvolvedPolicy
 from plyforge.tiles.evolve.inputs import Design
-from plyforge.tiles.formats.metadata import describe_game, described_game, require_models_game
-from plyforge.tiles.mechanics import BOARD_BYTES, ILLEGAL
-from plyforge.tiles.rules import Game, Move
-from plyforge.tiles.search.sides import CompiledFunction
-from plyforge.tiles.tables import general_mechanics
-
-KIND = "evolved"
+from plyforge.tiles.formats.metadata import require_models_game
+from plyforge.tiles.models import Model, NewerFormat
+from plyforge.tiles.rules import Game
 
 _LAYOUT = "1"  # of the inputs and the nodes' numbers
 _LARGEST_WEIGHT = 1e9
@@ -36,77 +31,58 @@ class Individual(NamedTuple):
     weights: F32  # [link]
 
 
-class EvolvedNetwork(Picklable):
+class EvolvedNetwork(Model):
     """The champion of an evolution, from `load_model`. Pass it wherever an agent is asked for."""
 
+    kind, noun = "evolved", "an evolved network"
+
     def __init__(self, individual: Individual) -> None:
-        self._individual, self._design = individual, individual.topology.design
-        self.game = self._design.game
-        self.metadata: dict[str, str] = {}
-        self._name = "The evolved network"
+        self.individual, self.design = individual, individual.topology.design
+        super().__init__(self.design.game)
 
     def __repr__(self) -> str:
-        links = len(self._individual.weights)
-        return f"<EvolvedNetwork for {self.game}, scoring {self._design.scores}, {links} links>"
+        links = len(self.individual.weights)
+        return f"<EvolvedNetwork for {self.game}, scoring {self.design.scores}, {links} links>"
 
-    @functools.cached_property
-    def _threads_own(self) -> threading.local:
-        return threading.local()
+    @classmethod
+    def decode(cls, game: Game, contents: Contents) -> Self:
+        if contents.metadata["layout"] != _LAYOUT:
+            raise NewerFormat("layout", contents.metadata["layout"])
+        design = _checked_design(game, **json.loads(contents.metadata["design"]))
+        topology = Topology(design, np.array(contents.tensors["links"], np.int64))
+        return cls(checked_individual(topology, contents.tensors["weights"]))
 
-    def _new_player(self, game: Game) -> Player:
-        require_models_game(self._name, self.game, game)
-        circuit, scratch = self._individual.topology.new_circuit()
-        set_weights(circuit, self._individual.weights)
-        return new_player(circuit, scratch)
+    def encode(self) -> Contents:
+        design = {key: value for key, value in vars(self.design).items() if key != "game"}
+        topology, weights = self.individual
+        tensors: dict[str, Any] = {"links": topology.links, "weights": weights}
+        return Contents({"layout": _LAYOUT, "design": json.dumps(design)}, tensors)
 
-    def _judge(self, board: Board) -> tuple[dict[Move, float], bool]:
-        """The legal moves' values, and whether the network got stuck on an illegal one."""
-        require_models_game(self._name, self.game, board.game)
-        if not hasattr(self._threads_own, "player"):
-            self._threads_own.player = self._new_player(self.game)
-        player = self._threads_own.player
-        choice = choose_on_board(general_mechanics(board.game), player, to_bytes(board))
-        rewards, values = (player.seat[0][field].tolist() for field in ("rewards", "values"))
-        return {move: values[move] for move in Move if rewards[move] != ILLEGAL}, choice == STUCK
+    def agent(
+        self, game: Game, depth: int | None = None, time: float | None = None
+    ) -> BuiltInAgent:
+        if (depth or time) and self.design.scores == AFTERSTATES:
+            return Expectimax(game, model=self, depth=depth, time=time)
+        return EvolvedAgent(game, self.policy, can_get_stuck=not self.design.mask)
 
-    @functools.cached_property
-    def _leaf_function(self) -> CompiledFunction:
-        """For a search. The weights are compiled in, so the searches need know nothing of them."""
-        if self._design.scores != AFTERSTATES:
+    @classmethod
+    def can_search(cls, metadata: Mapping[str, str]) -> bool:
+        return bool(json.loads(metadata["design"])["scores"] == AFTERSTATES)
+
+    def evaluator(self, game: Game) -> EvolvedEvaluator:
+        if self.design.scores != AFTERSTATES:
             raise ModelError(
-                f"{self._name} scores moves, and a search needs the values of boards. "
+                f"{self.name} scores moves, and a search needs the values of boards. "
                 "Use it as an agent, or evolve one with --scores afterstates."
             )
-        circuit, scratch, _ = self._new_player(self.game)
-        readings, units = len(scratch.readings), scratch.units.shape
+        return EvolvedEvaluator(*self.policy(game))
 
-        def value(ranks: U8) -> float:
-            board = np.zeros(BOARD_BYTES, np.uint8)
-            for cell, rank in enumerate(ranks.flat):
-                board[cell] = rank
-            own = Scratch(np.empty(readings, np.uint32), np.empty(units, np.float32))
-            return afterstate_value(circuit, own, board)
-
-        return CompiledFunction(value, self.game)
-
-
-def evolved_contents(individual: Individual) -> Contents:
-    design = vars(individual.topology.design).copy()
-    metadata = {"kind": KIND, **describe_game(design.pop("game")), "layout": _LAYOUT}
-    tensors: dict[str, Any] = {"links": individual.topology.links, "weights": individual.weights}
-    return Contents({**metadata, "design": json.dumps(design)}, tensors)
-
-
-def stored_evolved(path: Path, contents: Contents) -> EvolvedNetwork:
-    metadata = contents.metadata
-    with parsing(path):
-        if metadata["layout"] != _LAYOUT:
-            raise ModelError(f"{path} has a layout that this Plyforge lacks. Upgrade Plyforge.")
-        design = _checked_design(described_game(metadata), **json.loads(metadata["design"]))
-        topology = Topology(design, np.array(contents.tensors["links"], np.int64))
-        network = EvolvedNetwork(checked_individual(topology, contents.tensors["weights"]))
-    network.metadata, network._name = dict(metadata), str(path)
-    return network
+    def policy(self, game: Game) -> EvolvedPolicy:
+        """A new one, for one thread."""
+        require_models_game(self.name, self.game, game)
+        circuit, scratch = self.individual.topology.new_circuit()
+        set_weights(circuit, self.individual.weights)
+        return EvolvedPolicy(circuit, scratch, zeros(4, np.float64))
 
 
 def _checked_design(

@@ -12,9 +12,10 @@ from plyforge.core.arrays import F32, F64, I64, Structs
 from plyforge.core.memory import zeros
 from plyforge.core.pools.pool import Pool, Task, Worker
 from plyforge.settings.evolution import Settings
+from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.evolve.circuits import Topology
 from plyforge.tiles.evolve.fitness import Fitness, Tick
-from plyforge.tiles.evolve.games import OUTCOME, new_player, play_networks
+from plyforge.tiles.evolve.games import OUTCOME, EvolvedPolicy, play_networks
 from plyforge.tiles.evolve.network import Individual
 from plyforge.tiles.tables import mechanics
 
@@ -45,8 +46,9 @@ class TrialWorker(Worker[Job, Structs]):
         if not np.array_equal(job.topology.links, self._topology.links):
             self._topology = job.topology
         outcomes, topology = np.zeros(job.numbers.shape, OUTCOME), self._topology
-        game, player = mechanics(topology.design.game), new_player(*topology.new_circuit())
-        play_networks(game, player, job.weights, job.seed, job.numbers, outcomes, self._stop)
+        policy = EvolvedPolicy(*topology.new_circuit(), zeros(4, np.float64))
+        games = job.weights, job.seed, job.numbers, new_episodes()
+        play_networks(mechanics(topology.design.game), policy, *games, outcomes, self._stop)
         return outcomes
 
     def close(self) -> None:

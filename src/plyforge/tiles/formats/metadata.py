@@ -15,7 +15,7 @@ def describe_game(game: Game) -> dict[str, str]:
     metadata = {"game": game.name, "size": game.size, "spawn": format_spawn(game)}
     rules = game.rules
     if rules != BUILT_IN.get(rules.name):  # a user's own, stored as data
-        merges = [[rules.face(rank) for rank in merge] for merge in rules._merges]
+        merges = [[rules.face(rank) for rank in merge] for merge in rules.merges]
         metadata["rules"] = json.dumps({"faces": rules.faces, "goal": rules.goal, "merges": merges})
     return metadata
 

@@ -23,6 +23,8 @@ from plyforge.core.simd import (
 from plyforge.tiles.mechanics import RANKS, top_rank
 
 MAX_FEATURES = 512
+# One vector more than needed, or rows of indices would all fall into the same few cache sets.
+INDEX_ROW = MAX_FEATURES + VECTOR_WIDTH
 
 # The rows of `Lookup.recipes`. The first three come twice, for a pattern's cells 0-3 and 4-7.
 PICKS, LOW_STRIDES, HIGH_STRIDES, BASES, SHIFTS, RECIPE_ROWS = 0, 2, 4, 6, 7, 8
@@ -44,19 +46,27 @@ class Lookup(NamedTuple):
     terms: U32  # [block of features, cell, rank, feature]: what that cell adds to the index
     recipes: U32  # [block of features, row, feature]; empty where shuffles cannot serve
 
+    @inline
+    def fixed(self) -> "Lookup":
+        """The network, with whichever of its sizes the class knows as constants."""
+        return self
 
-@inline
-def has_usual_shape(network: Lookup) -> bool:
-    """Four patterns in one stage, on the tuned path: what nearly every run trains."""
-    return (network.features == 32) & (len(network.weights) == 1) & (len(network.recipes) == 1)
+
+class UsualLookup(Lookup):
+    """Four patterns in one stage, on the tuned path: what nearly every run trains.
+
+    Code compiled for it loses its loops' counters and its tests for stages.
+    """
+
+    @inline
+    def fixed(self) -> Lookup:
+        weights, _, bias, stage_of_rank, ranks, mask, terms, recipes = self
+        return Lookup(weights[:1], 32, bias, stage_of_rank, ranks, mask, terms[:1], recipes[:1])
 
 
-@inline
-def with_usual_shape(network: Lookup) -> Lookup:
-    """The same network with its sizes as constants. Code that is inlined for it loses its loops'
-    counters and its tests for stages."""
-    weights, _, bias, stage_of_rank, ranks, mask, terms, recipes = network
-    return Lookup(weights[:1], 32, bias, stage_of_rank, ranks, mask, terms[:1], recipes[:1])
+def specialised(network: Lookup) -> Lookup:
+    is_usual = network.features == 32 and len(network.weights) == len(network.recipes) == 1
+    return UsualLookup(*network) if is_usual else network
 
 
 @inline

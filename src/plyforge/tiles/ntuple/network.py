@@ -1,42 +1,55 @@
 """An n-tuple network: what a board is worth, as a sum of looked-up weights."""
 
 import functools
+import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from plyforge.core.arrays import F32
+from plyforge.core.arrays import F32, I64, U8
+from plyforge.core.checks import whole_number
 from plyforge.core.errors import ModelError
 from plyforge.core.memory import require_memory, zeros
-from plyforge.core.modelfile import copy_mapped, mapping_of
-from plyforge.core.pickling import Picklable
+from plyforge.core.modelfile import Contents, copy_mapped, mapping_of
+from plyforge.tiles.agent import BuiltInAgent, CompiledAgent
+from plyforge.tiles.agents.searching import Expectimax
 from plyforge.tiles.board import Board, to_bytes
+from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.formats.metadata import require_models_game
 from plyforge.tiles.mechanics import RANKS
-from plyforge.tiles.ntuple.layout import Layout
-from plyforge.tiles.ntuple.lookup import MAX_FEATURES, Lookup, value_boards
-from plyforge.tiles.ntuple.patterns import Pattern
-from plyforge.tiles.rules import Game
+from plyforge.tiles.models import Model, NewerFormat
+from plyforge.tiles.ntuple import sparse, tdl
+from plyforge.tiles.ntuple.evaluator import NetworkEvaluator, new_leaf_cache
+from plyforge.tiles.ntuple.layout import DENSE, HASHED, MAX_WEIGHTS, Layout
+from plyforge.tiles.ntuple.lookup import MAX_FEATURES, Lookup, specialised, value_boards
+from plyforge.tiles.ntuple.patterns import Pattern, format_patterns, parse_patterns
+from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS, NetworkPolicy
+from plyforge.tiles.rules import Game, Move
 
 
-@dataclass(eq=False, repr=False)
-class Network(Picklable):
+class Network(Model):
     """A trained n-tuple network, from `load_model`. Pass it wherever an agent is asked for."""
 
-    game: Game
-    _layout: Layout
-    _weights: F32  # [stage, index]
-    _bias: float = 0.0
-    stages: tuple[int, ...] = ()  # the tiles at which a further set of weights takes over
-    _name: str = "The model"
-    metadata: dict[str, str] = field(default_factory=dict)
+    kind, noun = "ntuple", "an n-tuple network"
+
+    def __init__(
+        self,
+        game: Game,
+        layout: Layout,
+        weights: F32,  # [stage, index]
+        bias: float = 0.0,
+        stages: tuple[int, ...] = (),  # the tiles at which a further set of weights takes over
+    ) -> None:
+        super().__init__(game)
+        self.layout, self.weights, self.bias, self.stages = layout, weights, float(bias), stages
 
     @property
     def patterns(self) -> tuple[Pattern, ...]:
-        return self._layout.patterns
+        return self.layout.patterns
 
     def value(self, afterstate: Board) -> float:
         """The score still to come, on a board that has just been slid."""
@@ -44,49 +57,148 @@ class Network(Picklable):
 
     def values(self, afterstates: Sequence[Board]) -> list[float]:
         for game in {board.game for board in afterstates}:
-            require_models_game(self._name, self.game, game)
+            require_models_game(self.name, self.game, game)
         values = np.zeros(len(afterstates))
         if afterstates:
             boards = np.stack([to_bytes(board) for board in afterstates])
             value_boards(self._lookup, boards, np.zeros(MAX_FEATURES, np.uint32), values)
-        self._require_numbers(float(values.sum()))
+        self.require_numbers(values)
         return [*map(float, values)]
 
     def __repr__(self) -> str:
         return f"<Network for {self.game}, {len(self.patterns)} patterns>"
 
     def __getstate__(self) -> dict[str, Any]:
-        if mapping_of(self._weights) is not None:  # its copy will count as checked
-            self._require_numbers(float(self._weights.min()) + float(self._weights.max()))
+        if mapping_of(self.weights) is not None:  # its copy will count as checked
+            self.require_numbers(self.weights)
         return super().__getstate__()
+
+    @classmethod
+    def decode(cls, game: Game, contents: Contents) -> Self:
+        metadata = contents.metadata
+        for key, known in (("layout", (DENSE, HASHED)), ("encoding", (sparse.ENCODING,))):
+            if metadata.get(key, known[0]) not in known:
+                raise NewerFormat(key, metadata[key])
+        layout = Layout(
+            game.rows,
+            game.columns,
+            parse_patterns(metadata["patterns"], game),
+            whole_number("ranks", metadata["ranks"], 4, RANKS),
+            whole_number("hash_bits", metadata["hash_bits"], 0, 32),
+        )
+        stages = tuple(game.rules.face(game.rules.rank(t)) for t in json.loads(metadata["stages"]))
+        bias, shape = float(metadata["bias"]), (len(stages) + 1, layout.size)
+        # Kernels check no index, so everything that bounds one is checked here.
+        if layout.ranks % 4 or layout.name != metadata["layout"] or layout.size > MAX_WEIGHTS:
+            raise ValueError("its layout is impossible")
+        if not math.isfinite(bias):
+            raise ValueError("its bias is not a number")
+        if "encoding" in metadata:
+            require_memory(4 * math.prod(shape), "This network", "Close other programs.")
+            weights = zeros(shape, np.float32)
+            sparse.decode(contents.tensors["frames"], contents.tensors["bounds"], weights.ravel())
+        else:
+            weights = contents.tensors["weights"]
+        if weights.shape != shape or weights.dtype != np.float32:
+            raise ValueError("its weights do not fit its patterns")
+        return cls(game, layout, weights, bias, stages)
+
+    def encode(self) -> Contents:
+        shape = {key: json.dumps(value) for key, value in self._shape().items()}
+        names = {"patterns": format_patterns(self.patterns), "layout": self.layout.name}
+        return Contents(names | shape, {"weights": self.weights})
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | self._shape()
+
+    def _shape(self) -> dict[str, Any]:
+        sizes = {"ranks": self.layout.ranks, "hash_bits": self.layout.hash_bits}
+        return {**sizes, "stages": list(self.stages), "bias": self.bias}
+
+    @classmethod
+    def read_tdl(cls, path: Path, data: U8) -> Self:
+        network = cls(Game("2048"), *tdl.read_weights(path, data))
+        network.name = str(path)
+        network.metadata = {**network.contents().metadata, "format": "TDL2048+"}
+        return network
+
+    def save_tdl(self, path: Path) -> None:
+        """Write it for TDL2048+, which then gives every board below 65536 the same value."""
+        game, usual = self.game, Game("2048")
+        obstacles = {
+            f"is for {game}": (game.rules, game.size) != (usual.rules, usual.size),
+            "has stages": bool(self.stages),
+            "has one pattern twice": len(set(self.patterns)) < len(self.patterns),
+        }
+        if any(obstacles.values()):
+            raise ModelError(
+                f"{self.name} {max(obstacles, key=obstacles.__getitem__)}.",
+                f"A .w file holds one stage of distinct patterns, for {usual}. Use .safetensors.",
+            )
+        self.require_numbers(self.weights)
+        tdl.write_weights(path, self.layout, self.weights[0], self.bias)
+
+    def agent(
+        self, game: Game, depth: int | None = None, time: float | None = None
+    ) -> BuiltInAgent:
+        if depth or time:
+            return Expectimax(game, model=self, depth=depth, time=time)
+        return NetworkAgent(self)
+
+    def evaluator(self, game: Game) -> NetworkEvaluator:
+        require_models_game(self.name, self.game, game)
+        return NetworkEvaluator(specialised(self._lookup), new_leaf_cache())
+
+    def policy(self, game: Game) -> NetworkPolicy:
+        """For one thread's whole games."""
+        self.preload()
+        return NetworkPolicy(self.evaluator(game))
+
+    def preload(self) -> None:
+        """Move the weights, which may be on disk, to huge pages."""
+        if mapping_of(self.weights) is not None:
+            require_memory(self.weights.nbytes, self.name, "Close other programs.")
+            weights = zeros(self.weights.shape, np.float32)
+            copy_mapped(self.weights, weights)
+            self.require_numbers(weights)
+            self.weights, self._lookup = weights, self._lookup._replace(weights=weights)
+
+    def require_numbers(self, numbers: NDArray[Any]) -> None:
+        """Check its weights, or values that came from them."""
+        if not math.isfinite(float(numbers.min(initial=0)) + float(numbers.max(initial=0))):
+            raise ModelError(f"{self.name} is damaged: some of its weights are not numbers.")
 
     @functools.cached_property
     def _lookup(self) -> Lookup:
-        """For a few boards: the weights are read where they are, which may be on disk."""
-        layout = self._layout
         thresholds = [self.game.rules.rank(tile) for tile in self.stages]
         return Lookup(
-            weights=self._weights,
-            features=len(layout.features),
-            bias=float(self._bias),
+            weights=self.weights,
+            features=len(self.layout.features),
+            bias=self.bias,
             stage_of_rank=np.searchsorted(thresholds, np.arange(RANKS), "right").astype(np.int64),
-            ranks=layout.ranks,
-            mask=layout.mask,
-            terms=layout.terms(),
-            recipes=layout.recipes(),
+            ranks=self.layout.ranks,
+            mask=self.layout.mask,
+            terms=self.layout.terms(),
+            recipes=self.layout.recipes(),
         )
 
-    def _resident_lookup(self) -> Lookup:
-        """For many boards: the weights are first moved to huge pages."""
-        if mapping_of(self._weights) is not None:
-            require_memory(self._weights.nbytes, self._name, "Close other programs.")
-            weights = zeros(self._weights.shape, np.float32)
-            copy_mapped(self._weights, weights)
-            self._require_numbers(float(weights.min()) + float(weights.max()))
-            self._weights = weights
-            self._lookup = self._lookup._replace(weights=weights)
-        return self._lookup
 
-    def _require_numbers(self, total: float) -> None:
-        if not math.isfinite(total):
-            raise ModelError(f"{self._name} is damaged: some of its weights are not numbers.")
+class NetworkAgent(BuiltInAgent):
+    """Takes the best move one slide deep."""
+
+    model: Network
+
+    def __init__(self, network: Network) -> None:
+        self.model = network
+
+    def move_values(self, board: Board) -> dict[Move, float]:
+        outcomes, evaluator = board.afterstates(), self.model.evaluator(board.game)
+        values = self.model.values([after for after, _ in outcomes.values()])
+        return {
+            move: evaluator.points(board, evaluator.move_value(outcomes[move][1], value))
+            for move, value in zip(outcomes, values, strict=True)
+        }
+
+    def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent:
+        episodes = new_episodes(GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS)
+        return CompiledAgent(self.model.policy(game), episodes)

@@ -1,4 +1,4 @@
-"""What to train when the user does not say. docs/td-learning.md has the experiments behind it."""
+"""What to train when the user does not say. docs/td-learning.md gives the reasons."""
 
 import dataclasses
 from collections.abc import Mapping

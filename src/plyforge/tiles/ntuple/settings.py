@@ -7,8 +7,8 @@ import numpy as np
 from plyforge.core.arrays import F64
 from plyforge.settings.td import SCHEDULES, Settings
 from plyforge.tiles.ntuple.layout import Layout
-from plyforge.tiles.ntuple.learning import MAX_HORIZON
 from plyforge.tiles.ntuple.patterns import parse_patterns
+from plyforge.tiles.ntuple.trace import MAX_HORIZON
 from plyforge.tiles.rules import Game
 
 _NEGLIGIBLE_TRACE = 0.1  # the lambda-return is cut off where its terms weigh less

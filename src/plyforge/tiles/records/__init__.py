@@ -1,1 +1,1 @@
-"""Recorded games: playing onto a tape, replaying, judging and reviewing."""
+"""Recorded games: saving, replaying, judging and reviewing."""

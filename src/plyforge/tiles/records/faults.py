@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from plyforge.core.arrays import I64
 from plyforge.core.verdicts import Problem
 from plyforge.tiles.board import Board, from_bytes
+from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.formats.actions import MOST_CELLS, Batch
 from plyforge.tiles.mechanics import RANKS
-from plyforge.tiles.ntuple.lanes import new_lanes
 from plyforge.tiles.records import replay
 from plyforge.tiles.records.replay import SpawnCounts, new_spawn_counts, replay_games
 from plyforge.tiles.rules import Game, Move
@@ -23,12 +23,12 @@ def check(
     game: Game, batch: Batch, spawns: SpawnCounts | None = None, rewards: I64 = _NO_REWARDS
 ) -> Board:
     """Fill in the batch's outcomes, and return the last game's last legal board."""
-    lanes, entries, spawns = new_lanes(1), batch.entries, spawns or new_spawn_counts()
-    replay_games(mechanics(game), batch.actions, entries, batch.rewards, rewards, spawns, lanes)
+    scratch, entries, spawns = new_episodes(), batch.entries, spawns or new_spawn_counts()
+    replay_games(mechanics(game), batch.actions, entries, batch.rewards, rewards, spawns, scratch)
     for at in np.flatnonzero(entries["end"] == entries["start"]):
         if batch.labels[entries["label"][at]].damage:
             entries["fault"][at] = replay.DAMAGED
-    return from_bytes(game, lanes[0]["board"])
+    return from_bytes(game, scratch[0]["board"])
 
 
 def with_rewards(game: Game, batch: Batch) -> Batch:

@@ -5,20 +5,18 @@ import time
 from plyforge.core.errors import InputError
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.reviews import Review, ReviewedMove
+from plyforge.core.specs import shown_name
 from plyforge.core.threads import CHUNK_SECONDS
 from plyforge.tiles.advice import rank_moves
-from plyforge.tiles.agents.names import AgentLike, agent_name, make_agent
-from plyforge.tiles.agents.simple import NetworkAgent
-from plyforge.tiles.batches import is_built_in, prepare_agent
+from plyforge.tiles.agent import built_in
+from plyforge.tiles.agents.names import AgentLike, make_agent
+from plyforge.tiles.batches import prepare_agent
 from plyforge.tiles.board import Board, to_bytes
-from plyforge.tiles.models import has_champion, search_model
-from plyforge.tiles.protocols import Agent
+from plyforge.tiles.bundled import strongest_model
+from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.records.luck import share_worse
 from plyforge.tiles.records.record import Record
 from plyforge.tiles.referee import start_game
-from plyforge.tiles.rules import Game
-from plyforge.tiles.search.sides import evaluator_for
-from plyforge.tiles.search.state import EXPECTIMAX, Evaluator, new_workspace
 from plyforge.tiles.tables import mechanics
 
 
@@ -29,7 +27,8 @@ def review_tiles(
     game, boards, player = record.game, record.boards, make_agent(record.game, agent)
     prepare_agent(player, threads, progress)
     start_game(player, seed, 0)
-    judge_of_luck = mechanics(game), _evaluator(game, player), new_workspace(0).own
+    model = ((ours := built_in(player)) and ours.model) or strongest_model(game)
+    judge_of_luck = mechanics(game), model.evaluator(game), new_episodes()
     share_worse(*judge_of_luck, to_bytes(Board(game)), to_bytes(Board(game)))  # compiles
     began = reported = time.perf_counter()
     moves = []
@@ -38,7 +37,7 @@ def review_tiles(
         values = {move: entry.value for move, entry in ranking.items() if entry.value is not None}
         if not values:
             raise InputError(
-                f"{agent_name(agent)} gives its moves no values, so it cannot review. "
+                f"{shown_name(agent)} gives its moves no values, so it cannot review. "
                 "Use best, or give it a move_values method."
             )
         value, most, least = values[played], max(values.values()), min(values.values())
@@ -53,12 +52,4 @@ def review_tiles(
         if (now := time.perf_counter()) - reported >= CHUNK_SECONDS:
             reported, done = now, number / len(record.moves)
             progress(Progress("Reviewing", done, now - began, {"moves": number}))
-    return Review(game.name, agent_name(agent), tuple(moves))
-
-
-def _evaluator(game: Game, agent: Agent) -> Evaluator:
-    """The agent's own network or heuristic, or else the bundled one."""
-    own = agent._network if isinstance(agent, NetworkAgent) else getattr(agent, "_model", None)
-    if own is None or not is_built_in(agent):
-        own = search_model(game, "best" if has_champion(game) else None, EXPECTIMAX)
-    return evaluator_for(own, game, resident=False)
+    return Review(game.name, shown_name(agent), tuple(moves))

@@ -1,1 +1,1 @@
-"""Looking ahead: a heuristic, minimax, expectimax, an adversary and an exact solver."""
+"""Looking ahead: minimax, expectimax, an adversary and an exact solver."""

@@ -4,19 +4,23 @@ import math
 
 from plyforge.core.arrays import U8, Struct, unsigned
 from plyforge.core.jit import inline, routine
-from plyforge.tiles.mechanics import ILLEGAL, Mechanics, copy_board, slide_all, with_tile
-from plyforge.tiles.search.leaves import one_value, static_value
-from plyforge.tiles.search.state import (
+from plyforge.tiles.evaluator import Evaluator, value_of
+from plyforge.tiles.mechanics import (
+    ILLEGAL,
+    Mechanics,
+    copy_board,
+    hash_board,
+    slide_all,
+    with_tile,
+)
+from plyforge.tiles.policies import Stateless
+from plyforge.tiles.search.workspace import (
     DELAY,
     MAX_DEPTH,
-    Evaluator,
     Workspace,
     above_floor,
-    hash_board,
     list_empty_cells,
     must_stop,
-    recall,
-    remember,
 )
 
 ANY_TILE = -1
@@ -24,6 +28,22 @@ ANY_TILE = -1
 _UNKNOWN = math.nan
 # The table holds a board's two bounds under different tags.
 _LOWER, _UPPER = 0, MAX_DEPTH + 1
+
+
+class AlphaBetaSearch(Stateless):
+    @inline
+    def value(
+        self,
+        game: Mechanics,
+        evaluator: Evaluator,
+        space: Workspace,
+        after: U8,
+        depth: int,
+        alpha: float,
+    ) -> float:
+        """The value of one of the root's afterstates, or less than `alpha` if it is no more."""
+        value = alpha_beta(game, evaluator, space, after, depth - 1, alpha, ANY_TILE, ANY_TILE)
+        return value - 1.0 if value <= alpha else value  # a mere bound must not tie with the best
 
 
 @routine
@@ -43,9 +63,9 @@ def alpha_beta(
     ones are each a place in the spawn table, or ANY_TILE. `frames[0].killer` is left at its best
     first placement, as cell + 32 * tile.
     """
-    own, frames = space.own[0], space.frames
+    state, frames = space.state[0], space.frames
     if slides == 0:
-        return above_floor(own, one_value(game, evaluator, own, after))
+        return above_floor(state, value_of(game, evaluator, after))
     level = 0
     copy_board(after, frames[0].board)
     frames[0].alpha, frames[0].beta = alpha, math.inf
@@ -65,30 +85,31 @@ def alpha_beta(
                     return value
                 level -= 1
                 frame = frames[unsigned(level)]
-                frame.best = max(frame.best, frame.rewards[frame.order[frame.turn]] + value)
+                reward = frame.rewards[frame.order[frame.turn]]
+                frame.best = max(frame.best, evaluator.move_value(reward, value))
                 frame.turn += 1
             tile = later_tile if level else first_tile
-            if _next_slide(game, evaluator, own, frame, slides - level, tile):
+            if _next_slide(game, evaluator, state, frame, slides - level, tile):
                 break
             value = frame.value
             if value > frame.alpha:
-                remember(space, frame.key, _LOWER + slides - level, min(value, frame.beta))
+                space.table.store(frame.key, _LOWER + slides - level, min(value, frame.beta))
             if value < frame.beta:
-                remember(space, frame.key, _UPPER + slides - level, value)
+                space.table.store(frame.key, _UPPER + slides - level, value)
         move = frame.order[frame.turn]
         level += 1
         child = frames[unsigned(level)]
         copy_board(frame.afters[move], child.board)
-        child.alpha = max(frame.alpha, frame.best) - frame.rewards[move]
-        child.beta = min(frame.beta, frame.value) - frame.rewards[move]
+        child.alpha = evaluator.value_needed(frame.rewards[move], max(frame.alpha, frame.best))
+        child.beta = evaluator.value_needed(frame.rewards[move], min(frame.beta, frame.value))
 
 
 @inline
 def _settled_value(space: Workspace, frame: Struct, slides: int) -> float:
-    lower = recall(space, frame.key, _LOWER + slides)
+    lower = space.table.probe(frame.key, _LOWER + slides)
     if lower >= frame.beta:
         return lower
-    upper = recall(space, frame.key, _UPPER + slides)
+    upper = space.table.probe(frame.key, _UPPER + slides)
     return upper if upper <= frame.alpha or upper == lower else _UNKNOWN
 
 
@@ -104,7 +125,7 @@ def _open(game: Mechanics, frame: Struct) -> None:
 
 @inline
 def _next_slide(
-    game: Mechanics, evaluator: Evaluator, own: Struct, frame: Struct, slides: int, tile: int
+    game: Mechanics, evaluator: Evaluator, state: Struct, frame: Struct, slides: int, tile: int
 ) -> bool:
     """Move on to a slide worth searching, after a further spawn if need be; False if none is."""
     tiles = len(game.spawn_ranks) if tile == ANY_TILE else 1
@@ -121,23 +142,23 @@ def _next_slide(
         if tile != ANY_TILE:
             choice = unsigned(tile)
         frame.placement = frame.cells[place] + unsigned(32) * choice
-        with_tile(frame.board, frame.cells[place], game.spawn_ranks[choice], own.scratch)
-        slide_all(game, own.scratch, frame.afters, frame.rewards)
-        frame.spawn, frame.best = frame.spawn + 1, own.floor - DELAY * slides
-        _order_slides(game, evaluator, own, frame, slides == 1, min(frame.beta, frame.value))
+        with_tile(frame.board, frame.cells[place], game.spawn_ranks[choice], state.scratch)
+        slide_all(game, state.scratch, frame.afters, frame.rewards)
+        frame.spawn, frame.best = frame.spawn + 1, state.floor - DELAY * slides
+        _order_slides(game, evaluator, state, frame, slides == 1, min(frame.beta, frame.value))
 
 
 @inline
 def _order_slides(
-    game: Mechanics, evaluator: Evaluator, own: Struct, frame: Struct, last: bool, ceiling: float
+    game: Mechanics, evaluator: Evaluator, state: Struct, frame: Struct, last: bool, ceiling: float
 ) -> None:
     """Sort the slides by their values one slide deep. At the last level, those are final."""
     frame.turn = 4 if last else 0
     for move in range(4):
         guess = -math.inf
         if frame.rewards[move] != ILLEGAL:
-            value = static_value(game, evaluator, own, frame.afters[move])
-            guess = frame.rewards[move] + above_floor(own, value)
+            value = evaluator.value(game, frame.afters[move])
+            guess = evaluator.move_value(frame.rewards[move], above_floor(state, value))
         if last:
             frame.best = max(frame.best, guess)
             if frame.best >= ceiling:

@@ -1,136 +1,112 @@
-"""The top of a search: the depth, the clock and tile downgrading; and the adversary's choice."""
+"""The top of a search: the depth, the clock and tile downgrading."""
 
 import math
+from typing import NamedTuple
 
-import numpy as np
-
-from plyforge.core.arrays import F64, I64, U8, Struct, signed
+from plyforge.core.arrays import U8, Struct, signed
 from plyforge.core.clock import now
-from plyforge.core.intrinsics import fetch_add
 from plyforge.core.jit import inline, kernel, routine
-from plyforge.tiles.mechanics import ILLEGAL, Mechanics, copy_board, draw_tile, slide_all, top_rank
-from plyforge.tiles.search.expectimax import expectimax
-from plyforge.tiles.search.leaves import one_value
-from plyforge.tiles.search.minimax import ANY_TILE, alpha_beta
-from plyforge.tiles.search.state import (
-    ADAPTIVE,
-    EXPECTIMAX,
-    FUNCTION,
-    HEURISTIC,
-    Evaluator,
-    Search,
-    Workspace,
-    forget,
-)
+from plyforge.tiles.evaluator import Evaluator, value_of
+from plyforge.tiles.mechanics import ILLEGAL, RANKS, Mechanics, copy_board, slide_all, top_rank
+from plyforge.tiles.policies import Policy
+from plyforge.tiles.search.expectimax import ADAPTIVE, ExpectimaxSearch
+from plyforge.tiles.search.minimax import AlphaBetaSearch
+from plyforge.tiles.search.workspace import Workspace
 
 _SMALL_RANKS = 3  # how far above the spawned tiles downgrading must stay
 
 
+class SearchParams(NamedTuple):
+    algorithm: ExpectimaxSearch | AlphaBetaSearch
+    depth: int  # slides; with a clock, the most
+    seconds: float = 0.0  # for each move; 0 for none
+    downgrade_rank: int = RANKS  # tiles are downgraded once this one is on the board
+    value_all: bool = False  # every move gets its exact value, even a forced or a hopeless one
+
+
+class _Search(NamedTuple):
+    evaluator: Evaluator
+    params: SearchParams
+    space: Workspace
+
+
+class Searcher(Policy, _Search):
+    @inline
+    def choose(self, game: Mechanics, episode: Struct) -> int:
+        return search_moves(game, self, episode.board)
+
+
 @kernel
-def search_moves(
-    game: Mechanics,
-    evaluator: Evaluator,
-    search: Search,
-    space: Workspace,
-    board: U8,
-) -> int:
-    """The best move, or ILLEGAL. `own.values` gets the moves' values, and `own.depth` the depth."""
-    own = space.own[0]
-    own.deadline = now() + search.seconds if search.seconds else math.inf
-    copy_board(board, own.root)
-    slide_all(game, board, own.afters, own.rewards)
+def search_moves(game: Mechanics, searcher: Searcher, board: U8) -> int:
+    """The best move, or ILLEGAL. The workspace's state gets the moves' `values` and the `depth`."""
+    params, state = searcher.params, searcher.space.state[0]
+    state.deadline = now() + params.seconds if params.seconds else math.inf
+    copy_board(board, state.root)
+    _slide_root(game, state)
     for move in range(4):
-        own.true_rewards[move] = own.rewards[move]
-    if top_rank(board) >= search.downgrade_rank and _downgrade(game, own.root):
-        slide_all(game, own.root, own.afters, own.rewards)
-    choices, own.depth = _value_one_deep(game, evaluator, own), 1
-    last = _adaptive_depth(game, board) if search.depth == ADAPTIVE else search.depth
-    if choices > 1 or (choices == 1 and search.value_all):
-        for depth in range(2 if search.seconds else max(last, 2), last + 1):
-            if not _value_deeper(game, evaluator, search, space, depth):
+        state.true_rewards[move] = state.rewards[move]
+    if top_rank(board) >= params.downgrade_rank and _downgrade(game, state.root):
+        _slide_root(game, state)
+    choices, state.depth = _value_one_deep(game, searcher.evaluator, state), 1
+    last = _adaptive_depth(game, board) if params.depth == ADAPTIVE else params.depth
+    if choices > 1 or (choices == 1 and params.value_all):
+        for depth in range(2 if params.seconds else max(last, 2), last + 1):
+            if not _value_deeper(game, searcher, depth):
                 break
-    return _best_move(own) if choices else ILLEGAL
+    return _best_move(state) if choices else ILLEGAL
+
+
+@routine
+def _slide_root(game: Mechanics, state: Struct) -> None:
+    slide_all(game, state.root, state.afters, state.rewards)
 
 
 @inline
-def _value_one_deep(game: Mechanics, evaluator: Evaluator, own: Struct) -> int:
+def _value_one_deep(game: Mechanics, evaluator: Evaluator, state: Struct) -> int:
     """Value the moves with no search, set the floor, and return how many moves there are."""
     choices, lowest, highest = 0, math.inf, -math.inf
     for move in range(4):
-        own.values[move] = -math.inf
-        if own.rewards[move] != ILLEGAL:
-            value = one_value(game, evaluator, own, own.afters[move])
-            own.values[move] = own.true_rewards[move] + value
+        state.values[move] = -math.inf
+        if state.rewards[move] != ILLEGAL:
+            value = value_of(game, evaluator, state.afters[move])
+            state.values[move] = evaluator.move_value(state.true_rewards[move], value)
             choices, lowest, highest = choices + 1, min(lowest, value), max(highest, value)
-    own.floor = _floor(game, evaluator, own.root, lowest, highest)
+    state.floor = evaluator.death_value(game, state.root, lowest, highest)
     return choices
 
 
 @inline
-def _floor(
-    game: Mechanics, evaluator: Evaluator, board: U8, lowest: float, highest: float
-) -> float:
-    """The value of a lost game, given the range of the present afterstates' values."""
-    if evaluator.kind == HEURISTIC:
-        return lowest - evaluator.loss
-    if evaluator.kind == FUNCTION:  # its scale is unknown, so survival comes first
-        return lowest - (1e9 + 1e3 * abs(lowest))
-    if highest >= 0:  # a network's values are scores to come
-        return 0.0
-    # Here they are not, so go below them by more than any one slide's reward.
-    for cell in range(game.cells):
-        lowest -= game.faces[board[cell]] / 2
-    return 2 * lowest
-
-
-@inline
-def _value_deeper(
-    game: Mechanics,
-    evaluator: Evaluator,
-    search: Search,
-    space: Workspace,
-    depth: int,
-) -> bool:
+def _value_deeper(game: Mechanics, searcher: Searcher, depth: int) -> bool:
     """Search every move to one depth. False if it had to stop, which leaves the values alone."""
-    own = space.own[0]
-    forget(space)
-    own.cutoff = cutoff_at(search.cutoff, depth)
-    first, best = _best_move(own), -math.inf
+    evaluator, params, space = searcher
+    state = space.state[0]
+    space.table.clear()
+    first, best = _best_move(state), -math.inf
     for turn in range(4):
         move = (first + turn) & 3
-        reward, after = own.true_rewards[move], own.afters[move]
-        if reward == ILLEGAL:
-            value = -math.inf
-        elif search.algorithm == EXPECTIMAX:
-            value = reward + expectimax(game, evaluator, space, after, depth - 1, 1.0)
-        else:
-            alpha = -math.inf if search.value_all else best - reward
-            value = alpha_beta(game, evaluator, space, after, depth - 1, alpha, ANY_TILE, ANY_TILE)
-            value = reward + value - (1.0 if value <= alpha else 0.0)  # a bound must not tie
-        if math.isnan(value):
-            return False
-        own.trial[move], best = value, max(best, value)
+        reward, value = state.true_rewards[move], -math.inf
+        if reward != ILLEGAL:
+            alpha = -math.inf if params.value_all else evaluator.value_needed(reward, best)
+            value = params.algorithm.value(game, evaluator, space, state.afters[move], depth, alpha)
+            if math.isnan(value):
+                return False
+            value = evaluator.move_value(reward, value)
+        state.trial[move], best = value, max(best, value)
     for move in range(4):
-        own.values[move] = own.trial[move]
-    own.depth = depth
+        state.values[move] = state.trial[move]
+    state.depth = depth
     return True
 
 
 @inline
-def _best_move(own: Struct) -> int:
+def _best_move(state: Struct) -> int:
     best = ILLEGAL
     for move in range(4):
-        if own.rewards[move] != ILLEGAL and (
-            best == ILLEGAL or own.values[move] > own.values[best]
+        if state.rewards[move] != ILLEGAL and (
+            best == ILLEGAL or state.values[move] > state.values[best]
         ):
             best = move
     return best
-
-
-@inline
-def cutoff_at(cutoff: float, depth: int) -> float:
-    """An adaptive cut-off falls with the depth, or searching deeper would soon add nothing."""
-    return 0.1 * 0.3**depth if cutoff == ADAPTIVE else cutoff
 
 
 @inline
@@ -164,48 +140,3 @@ def _downgrade(game: Mechanics, board: U8) -> bool:
                 board[cell] -= board[cell] > gap
             return True
     return False
-
-
-@kernel
-def share_expectimax(
-    game: Mechanics,
-    evaluator: Evaluator,
-    space: Workspace,
-    afters: U8,
-    probabilities: F64,
-    slides: int,
-    taken: I64,
-    values: F64,
-) -> None:
-    """One thread's part in valuing many afterstates: it takes the next until none is left."""
-    number = fetch_add(taken, 0, 1)
-    while number < len(afters):
-        after, probability = afters[number], probabilities[number]
-        values[number] = expectimax(game, evaluator, space, after, slides, probability)
-        number = fetch_add(taken, 0, 1)
-
-
-@kernel
-def evil_spawn(
-    game: Mechanics,
-    evaluator: Evaluator,
-    search: Search,
-    space: Workspace,
-    board: U8,
-    bits: np.uint64,
-) -> None:
-    """Put a tile where it hurts the slider most."""
-    own = space.own[0]
-    own.deadline = math.inf
-    present = one_value(game, evaluator, own, board)
-    own.floor = _floor(game, evaluator, board, present, present)
-    forget(space)
-    first = later = ANY_TILE
-    if not search.any_tile:
-        first, later = draw_tile(game, bits), int(np.argmax(game.spawn_odds))
-    for level in range(search.depth):
-        space.frames[level].killer = 0  # equal placements must not be told apart by the past
-    if math.isnan(alpha_beta(game, evaluator, space, board, search.depth, -math.inf, first, later)):
-        space.frames[0].killer = np.argmin(board[: game.cells])  # stopped: any empty cell will do
-    tile, cell = divmod(space.frames[0].killer, 32)
-    board[cell] = game.spawn_ranks[tile]

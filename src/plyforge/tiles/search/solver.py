@@ -22,7 +22,7 @@ from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
 from plyforge.core.threads import CHUNK_SECONDS, run_together, thread_count
 from plyforge.core.units import format_bytes
 from plyforge.tiles.board import Board
-from plyforge.tiles.ntuple.lanes import new_lanes
+from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.rules import (
     Game,
     GameLike,
@@ -31,8 +31,8 @@ from plyforge.tiles.rules import (
     require_same_board,
     symmetries,
 )
-from plyforge.tiles.search import layers
-from plyforge.tiles.search.layers import KEY_BITS, MOST_CELLS, NO_KEY
+from plyforge.tiles.search import retrograde
+from plyforge.tiles.search.retrograde import KEY_BITS, MOST_CELLS, NO_KEY
 from plyforge.tiles.tables import general_mechanics
 
 _BYTES_PER_STATE = 28  # with its share of the afterstates, their values, and a copy of those keys
@@ -45,10 +45,10 @@ _NOTHING = np.zeros(0, np.uint64)
 class Solution:
     """Perfect play on one board, from `solve`."""
 
-    def __init__(self, game: Game, states: dict[int, U64], table: layers.Values) -> None:
+    def __init__(self, game: Game, states: dict[int, U64], table: retrograde.Values) -> None:
         self.game = game
         self.states: int = sum(map(len, states.values()))  # boards to slide on, up to symmetry
-        self._states, self._table = states, table
+        self._states, self.table = states, table
         openings = _openings(game).items()
         self.value: float = sum(odds * (self.state_value(b) or 0) for b, odds in openings)
 
@@ -61,7 +61,7 @@ class Solution:
 
     def afterstate_value(self, board: Board) -> float | None:
         """The same for a board that has just been slid."""
-        table, total = self._table, sum(board.faces)
+        table, total = self.table, sum(board.faces)
         layer = min(int(np.searchsorted(table.sums, total)), len(table.sums) - 1)
         first, end = table.starts[layer : layer + 2]
         place = self._place(table.keys[first:end], board)
@@ -71,7 +71,7 @@ class Solution:
         require_same_board("This solution", self.game, board.game)
         if max(board.ranks) >> KEY_BITS:
             return None
-        key = np.uint64(_key(self._table.shifts, board))
+        key = np.uint64(_key(self.table.shifts, board))
         place = int(np.searchsorted(keys, key))
         return place if place < len(keys) and keys[place] == key else None
 
@@ -94,7 +94,7 @@ class _Solver:
         self.game, self.tables, self.progress = game, general_mechanics(game), progress
         self.shifts = KEY_BITS * np.array(symmetries(game.rows, game.columns), np.uint64)
         self.spawns = [(face, game.rules.rank(face), odds) for face, odds in game.spawn]
-        self.scratch = [new_lanes(1) for _ in range(threads)]
+        self.scratch = [new_episodes() for _ in range(threads)]
         self.states: dict[int, U64] = {}
         self.afters: dict[int, U64] = {}
         self.began = self.reported = time.perf_counter()
@@ -105,7 +105,7 @@ class _Solver:
         sums = list(self.states)
         starts = np.cumsum([0, *(len(self.afters[total]) for total in sums)])
         keys = np.concatenate([self.afters.pop(total) for total in sums])
-        table = layers.Values(self.shifts, np.array(sums), starts, keys, np.zeros(len(keys)))
+        table = retrograde.Values(self.shifts, np.array(sums), starts, keys, np.zeros(len(keys)))
         self._value_downwards(table)
         return Solution(self.game, self.states, table)
 
@@ -118,16 +118,16 @@ class _Solver:
             total = min(arriving)
             states = self.states[total] = _distinct(np.concatenate(arriving.pop(total)))
             found = np.empty((len(states), 4), np.uint64)
-            self._share(layers.list_afterstates, (self.tables, self.shifts), states, found)
+            self._share(retrograde.list_afterstates, (self.tables, self.shifts), states, found)
             afters = self.afters[total] = _distinct(found)
             for face, rank, _ in self.spawns if len(afters) else []:
                 found = np.empty((len(afters), self.game.cells), np.uint64)
-                self._share(layers.list_spawns, (self.shifts, rank), afters, found)
+                self._share(retrograde.list_spawns, (self.shifts, rank), afters, found)
                 arriving[total + face].append(found[found != NO_KEY])
             self.listed += len(states)
             self._report("Listing boards", min(self.listed / expected, 0.99), self.listed)
 
-    def _value_downwards(self, table: layers.Values) -> None:
+    def _value_downwards(self, table: retrograde.Values) -> None:
         above: dict[int, F64] = {}  # the states' values, for as long as a spawn can reach them
         self.began, valued = time.perf_counter(), 0
         for layer, total in reversed(list(enumerate(self.states))):
@@ -136,13 +136,13 @@ class _Solver:
             for face, rank, odds in self.spawns if len(afters) else []:
                 means = np.empty(len(afters))
                 landed = self.shifts, rank, self.states[total + face], above[total + face]
-                self._share(layers.mean_over_spawns, landed, afters, means)
+                self._share(retrograde.mean_over_spawns, landed, afters, means)
                 values += odds * means
             above = {key: kept for key, kept in above.items() if key < total + self.spawns[-1][0]}
             states = self.states[total]
             above[total] = np.empty(len(states))
             slid = self.tables, self.shifts, afters, values
-            self._share(layers.best_over_slides, slid, states, above[total])
+            self._share(retrograde.best_over_slides, slid, states, above[total])
             valued += len(states)
             self._report("Valuing boards", valued / self.listed, valued)
 
@@ -193,7 +193,7 @@ def _estimated_states(game: Game) -> float:
 
 def _keeps_the_sum(game: Game) -> bool:
     face = game.rules.face
-    return all(face(front) + face(back) == face(made) for front, back, made in game.rules._merges)
+    return all(face(front) + face(back) == face(made) for front, back, made in game.rules.merges)
 
 
 def _fits_a_key(game: Game) -> bool:

@@ -8,21 +8,21 @@ import numpy as np
 
 from plyforge.core.arrays import F32
 from plyforge.core.checks import choose_seed, whole_number
-from plyforge.core.errors import InputError, ModelError
+from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, save_file
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress, renamed
-from plyforge.core.storage import prepare_output
+from plyforge.core.runfiles import model_path
+from plyforge.core.storage import prepare_output, refuse_to_overwrite
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
 from plyforge.core.units import parse_bytes
-from plyforge.tiles.agents.simple import NetworkAgent
 from plyforge.tiles.batches import play_batch
 from plyforge.tiles.evaluation import Evaluation, compare
-from plyforge.tiles.models import check_model_output, load_model, saved_metadata
 from plyforge.tiles.ntuple import sparse
 from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.ntuple.reads import ReadCounter
 from plyforge.tiles.referee import derived_seed
 from plyforge.tiles.scoreboard import new_scoreboard
 from plyforge.tiles.spawners import RandomSpawner
@@ -62,16 +62,15 @@ def compress(
     seed, threads = choose_seed(seed), thread_count(threads)
     if limit < _SMALLEST_FILE:
         raise InputError("The size must be at least 64KiB.")
-    network = model if isinstance(model, Network) else load_model(model)
-    if not isinstance(network, Network):
-        raise ModelError(f"{model} is no n-tuple network, and is small already.")
-    path = check_model_output(out, force)
-    prepare_output(path, min(limit, network._weights.nbytes))
-    require_memory(3 * network._weights.nbytes, "Compressing", "Close other programs.")
+    network = Network.of(model, "Only those can be compressed.")
+    path = model_path(out)
+    refuse_to_overwrite(path, force)
+    prepare_output(path, min(limit, network.weights.nbytes))
+    require_memory(3 * network.weights.nbytes, "Compressing", "Close other programs.")
 
     reads = _count_reads(network, games, seed, threads, progress).reshape(-1)
-    weights = network._weights.reshape(-1)
-    inherited = _inherited(network._weights).reshape(-1)
+    weights = network.weights.reshape(-1)
+    inherited = _inherited(network.weights).reshape(-1)
     room = limit - _HEADER_BYTES - 32 * math.ceil(len(weights) / sparse.SLAB)
     progress(Progress("Compressing", 0, 0))
     arrays, aim = (weights, inherited, reads), float(room)
@@ -84,7 +83,7 @@ def compress(
             raise InputError(f"This network cannot fit in {limit:,} bytes. Allow more.")
     del arrays, inherited, reads
     step = f"plyforge convert --compress --max-size {limit}B --games {games} --seed {seed}"
-    metadata = {**saved_metadata(network, step), "encoding": sparse.ENCODING}
+    metadata = {**network.copy_contents(step).metadata, "encoding": sparse.ENCODING}
     save_file(path, Contents(metadata, {"frames": frames, "bounds": bounds}))
 
     before, after = compare(
@@ -98,8 +97,8 @@ def compress(
 def _count_reads(
     network: Network, games: int, seed: int, threads: int, progress: ProgressCallback
 ) -> F32:
-    reads = zeros(network._weights.shape, np.float32)
-    counter = NetworkAgent(network, reads)
+    reads = zeros(network.weights.shape, np.float32)
+    counter = ReadCounter(network, reads)
     scoreboard = new_scoreboard(games, derived_seed(seed, -1))  # not the games of the test
     with open_pool(threads, max_workers=games) as pool:
         sampling = renamed(progress, "Sampling")

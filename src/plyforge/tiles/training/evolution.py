@@ -28,7 +28,7 @@ from plyforge.tiles.evolve.champions import Champion, Standing
 from plyforge.tiles.evolve.fitness import make_fitness
 from plyforge.tiles.evolve.genetic import GeneticAlgorithm
 from plyforge.tiles.evolve.methods import Method, make_design
-from plyforge.tiles.evolve.network import KIND, Individual, evolved_contents, stored_evolved
+from plyforge.tiles.evolve.network import EvolvedNetwork, Individual
 from plyforge.tiles.evolve.perceptron import layered
 from plyforge.tiles.evolve.presets import choose_settings
 from plyforge.tiles.evolve.strategies import EvolutionStrategy
@@ -66,7 +66,7 @@ def evolve(
     declared, fitness = OPTIONS[method], options.get("fitness")
     given, budget = declared.checked(options), runs.Budget.parse(time, games, generations)
     run = runs.open_run(
-        declared, KIND, f"{method}-{as_game(game).name}", out, budget, resume, force
+        declared, EvolvedNetwork.kind, f"{method}-{as_game(game).name}", out, budget, resume, force
     )
     game, choose = run_game(game, run), functools.partial(choose_settings, method)
     settings = runs.settle(run, declared, given, game_flags(game), choose, preset)
@@ -77,7 +77,7 @@ def evolve(
         )
     trainer = _Trainer(method, game, settings, fitness)
     if run.resumed is not None:
-        trainer.restore(run, stored_evolved(run.files.model, run.resumed)._individual)
+        trainer.restore(run, EvolvedNetwork.read(run.files.model, run.resumed).individual)
         if trainer.has_reached_target:
             if budget is None or "target_fitness" in given:
                 raise InputError(f"{out} has reached its target. Give a higher --target-fitness.")
@@ -159,7 +159,7 @@ class _Trainer:
         return {"generation": self.generation} | {k: float(f"{v:.6g}") for k, v in means.items()}
 
     def checkpoint(self) -> tuple[Contents, Contents]:
-        model = evolved_contents(self.champion.network)
+        model = EvolvedNetwork(self.champion.network).contents()
         shared = {"champion": json.dumps(dataclasses.asdict(self.champion.standing))}
         counts = {
             "generation": str(self.generation),

@@ -20,10 +20,10 @@ from plyforge.settings.heuristic import OPTIONS, Settings
 from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.batches import BatchTask, batch_task, fill_scoreboards
 from plyforge.tiles.formats.metadata import game_flags, run_game
+from plyforge.tiles.heuristic.model import Heuristic
 from plyforge.tiles.referee import derived_seed
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.scoreboard import FINISHED, Scoreboard, new_scoreboard
-from plyforge.tiles.search.heuristic import KIND, Heuristic, heuristic_contents
 from plyforge.tiles.spawners import RandomSpawner
 
 # CMA-ES works on the logarithms of the weights, each a multiple of this rough first guess and in
@@ -71,7 +71,7 @@ def train_heuristic(
     """
     given, budget = OPTIONS.checked(options), runs.Budget.parse(time, games)
     run = runs.open_run(
-        OPTIONS, KIND, f"heuristic-{as_game(game).name}", out, budget, resume, force
+        OPTIONS, Heuristic.kind, f"heuristic-{as_game(game).name}", out, budget, resume, force
     )
     game = run_game(game, run)
     settings = runs.settle(run, OPTIONS, given, game_flags(game))
@@ -158,7 +158,7 @@ class _Trainer:
 
     def checkpoint(self) -> tuple[Contents, Contents]:
         metadata = {
-            **heuristic_contents(self._heuristic(self.strategy.mean)).metadata,
+            **self._heuristic(self.strategy.mean).contents().metadata,
             "search": self.settings.search,
             "depth": str(self.settings.depth),
         }

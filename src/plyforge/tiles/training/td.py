@@ -3,7 +3,7 @@
 import functools
 import time as clock
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,25 +14,28 @@ from plyforge.core.modelfile import Contents, copy_mapped, parsing
 from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
+from plyforge.core.specs import spec_name
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import CHUNK_SECONDS, run_together, thread_count
 from plyforge.core.units import format_bytes
 from plyforge.settings.td import OPTIONS, USUAL_ALPHA, Settings
+from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.formats.metadata import game_flags, run_game
-from plyforge.tiles.ntuple.files import KIND, network_contents, stored_network
-from plyforge.tiles.ntuple.lanes import LANES, new_lanes
 from plyforge.tiles.ntuple.layout import MAX_WEIGHTS
-from plyforge.tiles.ntuple.learning import MAX_BURST, TRAIL, Method, learn
-from plyforge.tiles.ntuple.lookup import has_usual_shape
+from plyforge.tiles.ntuple.learning import LEARNING_FIELDS, Learner, Schedule, learn
 from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT
 from plyforge.tiles.ntuple.presets import choose_settings
+from plyforge.tiles.ntuple.restarts import Restarts
 from plyforge.tiles.ntuple.settings import horizon, learning_rates, table_layout, table_memory
-from plyforge.tiles.protocols import Spawner
+from plyforge.tiles.ntuple.trace import new_trace
+from plyforge.tiles.ntuple.update import PlainTD, TemporalCoherence, UpdateRule, new_burst_td
 from plyforge.tiles.rules import Game, GameLike, as_game
-from plyforge.tiles.spawners import Evil, make_spawner
+from plyforge.tiles.spawners import RandomSpawner, make_spawner
 from plyforge.tiles.tables import mechanics
 
 _NO_GAME_LIMIT = 2**62
+_ROUNDS = 512  # of moves between two looks at the clock, if no move is searched
 # Updates that all threads together may hold back, times the rate. About 400 makes 4x6patt diverge.
 _HELD_BACK = 26
 _DIVERGED = 1000  # a mean error this many times any score or starting value means divergence
@@ -61,84 +64,77 @@ def train_td(
     """
     given, budget = OPTIONS.checked(options), runs.Budget.parse(time, games)
     threads = thread_count(threads)
-    run = runs.open_run(OPTIONS, KIND, f"td-{as_game(game).name}", out, budget, resume, force)
+    run = runs.open_run(
+        OPTIONS, Network.kind, f"td-{as_game(game).name}", out, budget, resume, force
+    )
     game, old_method = run_game(game, run), run.settings.get("method")
     if resume and given.get("method", old_method) != old_method:
         # One method's rate would wreck the weights under the other.
         given.setdefault("alpha", USUAL_ALPHA[given["method"]])
     choose = functools.partial(choose_settings, game, budget=run.budget, threads=threads)
     settings = runs.settle(run, OPTIONS, given, game_flags(game), choose, preset, threads)
-    spawner = make_spawner(game, settings.against)
     _check_memory(game, settings)
     if run.resumed is None:
         network = _blank_network(game, settings)
     else:
-        network = stored_network(run.files.model, run.resumed)
+        network = Network.read(run.files.model, run.resumed)
         network.game = game
-    trainer = _Trainer(network, settings, spawner, run, settings.seed, threads)
+    trainer = _Trainer(network, settings, run, threads)
     if resume:
-        _restore(trainer, run, has_counters=old_method == settings.method == "tc")
+        trainer.restore(run, has_counters=old_method == settings.method == "tc")
     return training.train(trainer, run, progress)
 
 
 class _Trainer:
-    def __init__(
-        self,
-        network: Network,
-        settings: Settings,
-        spawner: Spawner,
-        run: runs.Run,
-        seed: int,
-        threads: int,
-    ) -> None:
-        self.network, self.settings = network, settings
-        stages, size = network._weights.shape
-        self.method = Method(
+    def __init__(self, network: Network, settings: Settings, run: runs.Run, threads: int) -> None:
+        self.network, self.settings, game = network, settings, network.game
+        # It owns any compiled function that the adversaries call.
+        self.spawner = cast(RandomSpawner, make_spawner(game, settings.against))
+        stages, size = network.weights.shape
+        self.coherence = _touched((stages if settings.method == "tc" else 0, size, 2))
+        self.schedule = Schedule(
             alphas=learning_rates(settings),
-            decay=settings.lambda_,
-            horizon=horizon(settings),
-            ring_mask=(1 << horizon(settings).bit_length()) - 1,
-            shares=network._layout.shares(),
-            coherence=_touched((stages if settings.method == "tc" else 0, size, 2)),
-            restarts=settings.restarts,
-            seed=seed,
+            seed=settings.seed,
             next_game=zeros(1, np.int64),
             game_limit=run.budget.games or _NO_GAME_LIMIT,
-            burst=_burst(network, settings, threads),
+            rounds=_ROUNDS if spec_name(settings.against) == "random" else 1,
         )
-        self.method.next_game[0] = run.games
-        self.lanes = new_lanes(threads * LANES).reshape(threads, LANES)
-        self.trails = zeros((threads, LANES), TRAIL)
-        self.learn = functools.partial(
-            learn, mechanics(network.game), network._resident_lookup(), self.method
+        self.schedule.next_game[0] = run.games
+        self.episodes = new_episodes(threads * GAMES_IN_FLIGHT, LEARNING_FIELDS).reshape(
+            threads, -1
         )
-        self.adversaries = [
-            spawner._side(network.game) if isinstance(spawner, Evil) else None
+        self.learners = [
+            Learner(
+                network.policy(game),
+                self.spawner.compile(game),
+                self._update_rule(threads),
+                new_trace(settings.lambda_, horizon(settings)),
+                Restarts(settings.restarts),
+                self.schedule,
+            )
             for _ in range(threads)
         ]
-        self.spawner = spawner  # it owns any compiled function that the adversaries call
-        self.learn(
-            self.lanes[0], self.trails[0], self.adversaries[0], 0.0, 0.0
-        )  # compiles, off the clock
-        self.scale = max(settings.optimism, float(network.game.rules.goal))
+        self.learn = functools.partial(learn, mechanics(game))
+        self.learn(self.learners[0], self.episodes[0], 0.0, 0.0)  # compiles, off the clock
+        self.scale = max(settings.optimism, float(game.rules.goal))
         self.figures: dict[str, float] = {}
 
     def advance(self, run: runs.Run) -> None:
         time_used = 0.0 if run.budget.games else run.fraction
         deadline = clock.perf_counter() + min(CHUNK_SECONDS, run.seconds_left)
-        work = zip(self.lanes, self.trails, self.adversaries, strict=True)
+        work = zip(self.learners, self.episodes, strict=True)
         run_together([functools.partial(self.learn, *own, time_used, deadline) for own in work])
         slides = int(self._take("slides"))
         error = float(self._take("errors")) / max(slides, 1)
         run.moves += slides
         run.games += int(self._take("episodes"))
-        self.scale = max(self.scale, float(self.lanes["score"].max()))
+        self.scale = max(self.scale, float(self.episodes["score"].max()))
         if not error < _DIVERGED * self.scale:
             raise TrainingError(
                 f"Training diverged: the learning rate {self.settings.alpha:g} is too high. "
                 f"Try --alpha {min(self.settings.alpha / 2, 0.5):g}."
             )
-        alphas = self.method.alphas
+        alphas = self.schedule.alphas
         self.figures = {"alpha": alphas[int(run.fraction * (len(alphas) - 1))], "td_error": error}
 
     def take_metrics(self) -> Mapping[str, float | None]:
@@ -153,33 +149,33 @@ class _Trainer:
         }
 
     def checkpoint(self) -> tuple[Contents, Contents | None]:
-        model = network_contents(self.network)
-        sums = self.method.coherence
-        return model, Contents({}, {"coherence": sums}) if len(sums) else None
+        state = Contents({}, {"coherence": self.coherence}) if len(self.coherence) else None
+        return self.network.contents(), state
 
-    def _take(self, tally: str) -> Any:
-        """Add up one of the trails' tallies over all lanes, and start it again."""
-        total = self.trails[tally].sum(axis=(0, 1))
-        self.trails[tally] = 0
-        return total
+    def restore(self, run: runs.Run, has_counters: bool) -> None:
+        # No error is larger than the values that a trained network already holds.
+        self.scale = max(self.scale, float(self.network.weights.max()))
+        if has_counters and (state := runs.optional_state(run, "TC's counters start from zero")):
+            with parsing(run.files.state):
+                counters = state.tensors["coherence"].reshape(self.coherence.shape)
+                copy_mapped(counters, self.coherence)
 
+    def _update_rule(self, threads: int) -> UpdateRule:
+        network, shares = self.network, self.network.layout.shares()
+        if self.settings.method == "tc":
+            return TemporalCoherence(shares, self.coherence)
+        # Smaller boards and patterns come back to their weights too soon to wait for updates.
+        roomy = network.game.size == "4x4" and min(map(len, network.patterns)) >= 5
+        burst = int(_HELD_BACK * GAMES_IN_FLIGHT / (self.settings.alpha * threads))
+        if threads > 1 and burst > 1 and roomy and len(shares) == 32 and not network.stages:
+            return new_burst_td(shares, burst)
+        return PlainTD(shares)
 
-def _restore(trainer: _Trainer, run: runs.Run, has_counters: bool) -> None:
-    # No error is larger than the values that a trained network already holds.
-    trainer.scale = max(trainer.scale, float(trainer.network._weights.max()))
-    if has_counters and (state := runs.optional_state(run, "TC's counters start again from zero")):
-        with parsing(run.files.state):
-            counters = state.tensors["coherence"].reshape(trainer.method.coherence.shape)
-            copy_mapped(counters, trainer.method.coherence)
-
-
-def _burst(network: Network, settings: Settings, threads: int) -> int:
-    """Smaller boards and patterns come back to their weights too soon to wait for updates."""
-    roomy = network.game.size == "4x4" and min(map(len, network.patterns)) >= 5
-    if threads == 1 or settings.method != "td" or not roomy:
-        return 0
-    usual = has_usual_shape(network._resident_lookup())
-    return min(MAX_BURST, int(_HELD_BACK / (settings.alpha * threads))) if usual else 0
+    def _take(self, total: str) -> Any:
+        """Add up one of the episodes' totals over all threads, and start it again."""
+        taken = self.episodes[total].sum(axis=(0, 1))
+        self.episodes[total] = 0
+        return taken
 
 
 def _check_memory(game: Game, settings: Settings) -> None:

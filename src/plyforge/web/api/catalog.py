@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request
 
 import plyforge
+from plyforge.amazons.agents.names import built_in_agents
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.core.runfiles import RunFiles
 from plyforge.tiles.rules import BUILT_IN, Game
 from plyforge.web import limits
-from plyforge.web.agents import RUN, amazons_agents, run_agents, tile_agents
+from plyforge.web.agents import RUN, run_agents, tile_agents
 from plyforge.web.queues import queued
 from plyforge.web.runs import Version, checkpoint_of, last_row, rows_of, runs_of
 from plyforge.web.schemas import catalog as schemas
@@ -53,7 +54,7 @@ async def agents(
             tile_game = Game(game, size)
             return tile_agents(tile_game) | run_agents(runs_of(request), game, tile_game.size)
         side = board_size(size or LARGEST_SIZE)
-        return amazons_agents(side) | run_agents(runs_of(request), game, f"{side}x{side}")
+        return built_in_agents(side) | run_agents(runs_of(request), game, f"{side}x{side}")
 
     offer = await queued(request, listed)
     return schemas.Agents(agents=[schemas.AgentEntry(agent=a, searches=offer[a]) for a in offer])

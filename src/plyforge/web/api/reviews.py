@@ -73,8 +73,6 @@ async def amazons_review(request: Request, asked: schemas.AmazonsReviewRequest) 
     def review() -> schemas.Review:
         record = amazons_record(asked.record)
         agent = amazons_agent(runs_of(request), record.start.size, asked)
-        if asked.agent == "random":
-            raise InputError("random gives its moves no values, so it cannot review.")
         return _review(record, agent, asked.seed)
 
     return await queued(request, review, slow=True)

@@ -9,7 +9,7 @@ from plyforge.core.errors import InputError
 from plyforge.tiles import Advice, Board, Game, Move, Spawner, advise, make_spawner
 from plyforge.tiles.board import from_ranks
 from plyforge.tiles.paths import tile_paths
-from plyforge.tiles.referee import placed, start_game
+from plyforge.tiles.referee import dealt, start_game
 from plyforge.web import limits
 from plyforge.web.agents import tile_agent
 from plyforge.web.queues import queued
@@ -26,7 +26,7 @@ async def tiles_start(request: Request, asked: schemas.TileStart) -> schemas.Til
     def deal() -> schemas.TileState:
         game = game_of(asked, asked.size)
         spawner = _spawner(game, "random", asked.seed)
-        return schemas.TileState(**_state(placed(spawner, placed(spawner, Board(game)))))
+        return schemas.TileState(**_state(dealt(game, spawner)))
 
     return await queued(request, deal)
 

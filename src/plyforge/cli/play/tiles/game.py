@@ -12,7 +12,7 @@ from plyforge.cli.play.tiles.session import Session, Turn
 from plyforge.cli.positions.tiles import read_board
 from plyforge.core.checks import choose_seed
 from plyforge.core.threads import thread_count
-from plyforge.tiles.referee import placed, start_game
+from plyforge.tiles.referee import dealt, start_game
 
 _FRAME_SECONDS = 1 / 30
 
@@ -40,7 +40,7 @@ def play_tiles(
         spawner, seed = tiles.make_spawner(board.game, against), choose_seed(seed)
         start_game(spawner, seed, 0)
         if start is None:
-            board = placed(spawner, placed(spawner, board))
+            board = dealt(board.game, spawner)
         session = Session(
             [Turn(board)],
             agent or "best",

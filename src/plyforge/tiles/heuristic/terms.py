@@ -12,6 +12,7 @@ from plyforge.core.arrays import F32, F64, U8, U32, signed, unsigned
 from plyforge.core.intrinsics import load_word, transpose_bytes
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.simd import bytes_equal_to
+from plyforge.tiles.evaluator import Evaluator
 from plyforge.tiles.mechanics import Mechanics, fits_table, pack_rows, top_rank
 
 TERMS = ("empty", "merges", "smoothness", "monotonicity", "clutter", "corner", "top_rank")
@@ -21,12 +22,21 @@ MOST_STEPS = 4  # from any cell to a corner
 
 
 class Terms(NamedTuple):
-    """A heuristic, as the kernels see it."""
-
     weights: F64  # [term]
     scales: F64  # [LEVEL, ORDER or BULK, rank]: the level, and two powers of it
     near_corner: U32  # [steps]: a bit for each cell that is at most so far from a corner
     line_values: F32  # [packed row]: filled in as rows are met; 0 until then
+    loss: float  # how far a lost game lies below the present position
+
+
+class HeuristicEvaluator(Evaluator, Terms):
+    @inline
+    def value(self, game: Mechanics, after: U8) -> float:
+        return _heuristic_value(game, self, after)
+
+    @inline
+    def death_value(self, game: Mechanics, root: U8, lowest: float, highest: float) -> float:
+        return lowest - self.loss
 
 
 @inline
@@ -102,7 +112,7 @@ def _packed_lines(top: np.uint64, bottom: np.uint64) -> tuple[np.uint64, ...]:
 
 
 @inline
-def heuristic_value(game: Mechanics, terms: Terms, board: U8) -> float:
+def _heuristic_value(game: Mechanics, terms: Terms, board: U8) -> float:
     top, bottom = load_word(board, 0), load_word(board, 8)
     if fits_table(game, top, bottom):
         total, known = 0.0, True

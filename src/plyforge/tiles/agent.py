@@ -1,0 +1,70 @@
+"""What all built-in agents share."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from plyforge.core.arrays import I64, U8, Structs
+from plyforge.core.errors import InputError
+from plyforge.core.progress import ProgressCallback
+from plyforge.tiles.board import Board
+from plyforge.tiles.evaluator import LeafModel
+from plyforge.tiles.policies import Policy
+from plyforge.tiles.rules import Game, Move
+
+
+class Analysis(NamedTuple):
+    values: dict[Move, float]
+    depth: int | None = None
+
+
+class CompiledAgent(NamedTuple):
+    """An agent as `play_games` takes it, for one thread."""
+
+    policy: Policy
+    episodes: Structs  # as many games as it likes to have in flight
+
+
+class BuiltInAgent(ABC):
+    """An agent that the library knows more about than its `choose` method."""
+
+    model: LeafModel | None = None  # whose evaluator it plays by, if it does
+    can_get_stuck = False  # it may end a game that has legal moves left
+
+    @abstractmethod
+    def move_values(self, board: Board) -> dict[Move, float]:
+        """Each legal move's worth, its reward included."""
+
+    def choose(self, board: Board) -> Move:
+        values = self.move_values(board)
+        if not values:
+            raise InputError("Game over: no slide changes this board.")
+        return max(values, key=values.__getitem__)
+
+    def analyse(self, board: Board, threads: int) -> Analysis:
+        return Analysis(self.move_values(board))
+
+    def is_stuck(self, board: Board) -> bool:
+        """Whether a tested game ends here. `choose` still gives a legal move."""
+        return False
+
+    def prepare(self, threads: int | None, progress: ProgressCallback) -> None:  # noqa: B027
+        """Do any long work that must come before its first move."""
+
+    def limit_time(self, seconds: float) -> None:  # noqa: B027
+        """From now on, take about this long at most over a move."""
+
+    def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent | None:
+        """Its form for games from the board `start`, or None to have them played in Python.
+
+        Once `stop[0]` is set, a move that takes long must end soon.
+        """
+        return None
+
+
+def is_ours(player: object) -> bool:
+    """False for a user's subclass, which may have changed what the kernels would do."""
+    return type(player).__module__.startswith("plyforge.tiles.")
+
+
+def built_in(agent: object) -> BuiltInAgent | None:
+    return agent if isinstance(agent, BuiltInAgent) and is_ours(agent) else None

@@ -1,0 +1,1 @@
+"""A hand-designed evaluation: named terms, whose weights `train heuristic` finds."""
