@@ -1,10 +1,12 @@
 import re
+import signal
 import struct
 from pathlib import Path
 
 import pytest
 
 from plyforge import records, tiles
+from plyforge.tiles.course.session import Course, Flags
 
 SAMPLE_BLOCK = """200	avg = 1863, max = 6777, ops = 2771400
 	21	100%	(1.5%)
@@ -134,3 +136,14 @@ def test_saving_over_a_file_does_not_drop_its_bad_games(cli):
     assert Path("a.txt").read_text() == damaged
     result = cli("course", "--load=a.txt", "--summary")
     assert (heads(result)[0][0], "Game 1" in result.err) == (2, True)
+
+
+def test_after_ctrl_c_the_network_has_learned_from_the_saved_games_and_no_others(cli):
+    flags = {"game": "2048", "save": Path("games.bin"), "block": 50, "seed": 1}
+    play = "alpha=0.01 patterns=0123,0145 save="
+    course = Course(Flags(total=10**7, play=f"{play}stopped", **flags))
+    with pytest.raises(KeyboardInterrupt):
+        course.run(lambda *_: signal.raise_signal(signal.SIGINT), lambda _: None)
+    games = records.judge("games.bin").games
+    Course(Flags(total=games, play=f"{play}whole", **flags)).run(lambda *_: None, lambda _: None)
+    assert (tiles.load_model("stopped").weights == tiles.load_model("whole").weights).all()

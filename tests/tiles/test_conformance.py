@@ -3,6 +3,7 @@
 import functools
 import json
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import httpx
@@ -13,9 +14,11 @@ from plyforge import ModelError, records, tiles
 from plyforge.core.jit import inline
 from plyforge.core.modelfile import Contents
 from plyforge.tiles import Board, Game, Move
-from plyforge.tiles.agent import BuiltInAgent
+from plyforge.tiles.agent import BuiltInAgent, CompiledAgent
+from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.evaluator import Evaluator
 from plyforge.tiles.models import KINDS, Model
+from plyforge.tiles.policies import Policy
 
 from support import POSITION
 
@@ -99,6 +102,23 @@ class Table(Model):
         return super().describe() | {"layers": len(self.layers)}
 
 
+class Layers(NamedTuple):
+    chances: np.ndarray  # [layer, move]
+
+
+class TablePolicy(Policy, Layers):
+    @inline
+    def choose(self, game, episode):
+        total, best = 0, -1
+        for cell in range(game.cells):
+            total += game.faces[episode.board[cell]]
+        chances = self.chances[total // 2 % 2]
+        for move in range(4):
+            if episode.rewards[move] >= 0 and (best < 0 or chances[move] > chances[best]):
+                best = move
+        return best
+
+
 class TableAgent(BuiltInAgent):
     def __init__(self, table):
         self.table = table
@@ -106,6 +126,10 @@ class TableAgent(BuiltInAgent):
     def move_values(self, board):
         chances = self.table.layers[str(sum(board.faces) // 2 % 2)]["chances"]
         return {move: float(chances[move]) for move in board.legal_moves()}
+
+    def compile(self, game, start, stop):
+        chances = np.array([self.table.layers[name]["chances"] for name in "01"])
+        return CompiledAgent(TablePolicy(chances), new_episodes())
 
 
 def survival():
@@ -194,6 +218,14 @@ def test_it_plays_records_and_reviews(saved):
         max(values(saved.model, board).values()) for board in played[0].boards[:3]
     ]
     assert 0.2 < review.luck < 0.8
+
+
+def test_its_compiled_games_are_its_refereed_ones(saved, monkeypatch):
+    agent = tiles.make_agent(GAME, saved.path)
+    refereed = tiles.evaluate(GAME, SimpleNamespace(choose=agent.choose), 3, seed=1, until=64)
+    monkeypatch.delattr("plyforge.tiles.batches.play_refereed")
+    compiled = tiles.evaluate(GAME, agent, 3, seed=1, until=64)
+    assert compiled.scores.tolist() == refereed.scores.tolist()
 
 
 def test_it_guides_a_search_if_it_says_so(saved):

@@ -131,7 +131,7 @@ def test_ctrl_c_ends_the_threads(agent, model):
 
 def test_advice_is_sorted_and_includes_the_reward(model):
     board = Board.parse("2048", "2 2 8 8/0 0 0 0/0 4 0 0/0 4 0 0")
-    network = make_agent("2048", model).model
+    network = make_agent("2048", model).leaf_model()
     advice = advise(board, model)
     assert advice.best == advice.moves[0].move
     assert all(a.value >= b.value for a, b in itertools.pairwise(advice.moves))

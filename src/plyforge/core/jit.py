@@ -107,14 +107,14 @@ class _Methods(AttributeTemplate):
         return types.BoundFunction(_HELPERS[method], this) if method in _HELPERS else None
 
 
-def _method_sources(argument_types: Any) -> Iterator[Path]:
-    """The files that define the methods of a kernel's arguments, nested ones included."""
+def _methods(argument_types: Any) -> Iterator[Any]:
+    """The compiled methods of a kernel's arguments, nested ones included."""
     for each in argument_types:
         if isinstance(each, types.BaseNamedTuple):
             for _, method in inspect.getmembers(each.instance_class, inspect.isfunction):
                 if method in _HELPERS:
-                    yield Path(method.__code__.co_filename)
-            yield from _method_sources(each.types)
+                    yield method
+            yield from _methods(each.types)
 
 
 class _HelperLibrary(JITCodeLibrary):
@@ -168,8 +168,12 @@ class _KernelCache(FunctionCache):
         return codegen.magic_tuple()
 
     def _open_index(self, sig: Any) -> None:
-        sources = {Path(self._py_func.__code__.co_filename), *_method_sources(sig)}
-        variant = hashlib.sha256(f"{tuple(sig)} {numba.config.BOUNDSCHECK}".encode()).hexdigest()
+        functions = [self._py_func, *_methods(sig)]
+        sources = {Path(function.__code__.co_filename) for function in functions}
+        names = [(function.__module__, function.__qualname__) for function in functions]
+        variant = hashlib.sha256(
+            repr(([*sig], names, numba.config.BOUNDSCHECK)).encode()
+        ).hexdigest()
         name, stamp = f"{self._impl.filename_base}-{variant[:16]}", map(source_digest, sources)
         self._cache_file = IndexDataCacheFile(self._cache_path, name, sorted(stamp))
 

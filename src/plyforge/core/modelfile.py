@@ -32,7 +32,9 @@ FORMAT_VERSION = 1
 PARTS_VERSION = 2  # only for a file with parts, so that older releases refuse it
 BUNDLED = Path(__file__).parents[1] / "models"
 
-_DTYPES = {"F32": "<f4", "F64": "<f8", "I64": "<i8", "U8": "u1", "U32": "<u4", "U64": "<u8"}
+_DTYPES = {"BOOL": "?"} | {
+    f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)
+}
 _CHECKSUM = re.compile(r"[0-9a-f]{64}")
 _COPY_BYTES = 32 << 20
 

@@ -13,7 +13,6 @@ from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.statistics import Interval, rate_interval
 from plyforge.core.threads import thread_count
 from plyforge.tiles.agent import Analysis, BuiltInAgent, built_in
-from plyforge.tiles.agents.baselines import RandomAgent
 from plyforge.tiles.agents.names import AgentLike, make_agent
 from plyforge.tiles.batches import play_batch, prepare_agent
 from plyforge.tiles.board import Board, to_bytes
@@ -103,7 +102,7 @@ def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
     legal = list(outcomes)
     values, depth = _analyse(agent, board, legal, threads)
     ranked = sorted(legal, key=lambda move: -values.get(move, 0))
-    if not values or isinstance(agent, RandomAgent):
+    if not values or (isinstance(agent, BuiltInAgent) and not agent.follows_values):
         choice = chosen_move(agent, board, legal)
         ranked.sort(key=lambda move: move != choice)
     entries = (MoveAdvice(m, values.get(m), outcomes[m][1], outcomes[m][0]) for m in ranked)
@@ -111,7 +110,7 @@ def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
 
 
 def _terms(agent: Agent, after: Board) -> dict[str, float] | None:
-    model = agent.model if isinstance(agent, BuiltInAgent) else None
+    model = agent.leaf_model() if isinstance(agent, BuiltInAgent) else None
     return (model and model.terms(after)) or default_heuristic(after.game).terms(after)
 
 

@@ -27,8 +27,8 @@ class CompiledAgent(NamedTuple):
 class BuiltInAgent(ABC):
     """An agent that the library knows more about than its `choose` method."""
 
-    model: LeafModel | None = None  # whose evaluator it plays by, if it does
     can_get_stuck = False  # it may end a game that has legal moves left
+    follows_values = True  # it chooses the move that it values most
 
     @abstractmethod
     def move_values(self, board: Board) -> dict[Move, float]:
@@ -43,6 +43,10 @@ class BuiltInAgent(ABC):
     def analyse(self, board: Board, threads: int) -> Analysis:
         return Analysis(self.move_values(board))
 
+    def leaf_model(self) -> LeafModel | None:
+        """The model by whose evaluator it plays, if there is one."""
+        return None
+
     def is_stuck(self, board: Board) -> bool:
         """Whether a tested game ends here. `choose` still gives a legal move."""
         return False
@@ -51,7 +55,7 @@ class BuiltInAgent(ABC):
         """Do any long work that must come before its first move."""
 
     def limit_time(self, seconds: float) -> None:  # noqa: B027
-        """From now on, take about this long at most over a move."""
+        """From now on, leave out work that would take longer than this for a move."""
 
     def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent | None:
         """Its form for games from the board `start`, or None to have them played in Python.
@@ -62,8 +66,9 @@ class BuiltInAgent(ABC):
 
 
 def is_ours(player: object) -> bool:
-    """False for a user's subclass, which may have changed what the kernels would do."""
-    return type(player).__module__.startswith("plyforge.tiles.")
+    """False for a user's subclass of a player, which may have changed what the kernels do."""
+    kind = type(player)
+    return kind.__module__.startswith("plyforge.tiles.") or BuiltInAgent in kind.__bases__
 
 
 def built_in(agent: object) -> BuiltInAgent | None:

@@ -1,6 +1,9 @@
 """Playing a scoreboard's games on a pool: compiled if both players allow it, or by the referee."""
 
 import functools
+import itertools
+import math
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,6 +23,8 @@ from plyforge.tiles.rules import Game
 from plyforge.tiles.scoreboard import FINISHED, Scoreboard
 from plyforge.tiles.spawners import built_in_spawner
 from plyforge.tiles.tables import mechanics
+
+_GRACE_SECONDS = 1.0  # a job takes about a fifth of that, unless it is one slow game
 
 
 class Played(NamedTuple):
@@ -77,15 +82,32 @@ def fill_scoreboards(
         chunks[place].add_timing(len(games), played.seconds)
 
 
-def play_in_order(games: range, pool: Pool, task: BatchTask, tick: Tick) -> Iterator[Played]:
-    """The games of a task's only agent. `seconds` is each job's share of the pool's time."""
-    workers = pool.prepare(task)
+def play_in_order(
+    games: range, pool: Pool, task: BatchTask, tick: Tick, interrupted: threading.Event
+) -> Iterator[Played]:
+    """The games of a task's only agent. `seconds` is each job's share of the pool's time.
+
+    Once `interrupted` is set, the jobs in hand get a moment to end, and then it raises.
+    """
+    workers, deadline = pool.prepare(task), math.inf
     chunks = Chunks(len(games), workers)
-    jobs = ((0, games[chunk.start : chunk.stop]) for chunk in chunks)
-    for (_, numbers), played in pool.map(task, jobs, tick):
-        if not pool.runs_inline():  # or else a game at a time, so that an error loses none
+    wanted = itertools.takewhile(lambda _: not interrupted.is_set(), chunks)
+    jobs = ((0, games[chunk.start : chunk.stop]) for chunk in wanted)
+
+    def watch() -> None:
+        nonlocal deadline
+        tick()
+        if interrupted.is_set():
+            deadline = min(deadline, time.perf_counter() + _GRACE_SECONDS)
+            if time.perf_counter() > deadline:
+                raise KeyboardInterrupt
+
+    for (_, numbers), played in pool.map(task, jobs, watch):
+        if not pool.runs_inline():  # or else a game at a time, so that a stop loses none
             chunks.add_timing(len(numbers), played.seconds)
         yield played._replace(seconds=played.seconds / workers)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
 
 
 def playing(done: int, games: int, began: float) -> Progress:

@@ -7,7 +7,7 @@ import numpy as np
 
 from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.hooks import call
-from plyforge.tiles.agent import BuiltInAgent
+from plyforge.tiles.agent import built_in
 from plyforge.tiles.board import Board, from_bytes
 from plyforge.tiles.formats.actions import CELL_BITS
 from plyforge.tiles.mechanics import open_stream
@@ -15,7 +15,7 @@ from plyforge.tiles.playing import Tape
 from plyforge.tiles.protocols import Agent, Spawner
 from plyforge.tiles.rules import Game, Move
 from plyforge.tiles.scoreboard import FINISHED, Scoreboard
-from plyforge.tiles.spawners import RandomSpawner
+from plyforge.tiles.spawners import BuiltInSpawner
 
 
 def play_refereed(
@@ -65,12 +65,12 @@ def _play_game(
     for _ in range(1 if any(board.ranks) else 2):
         before, board = board, placed(spawner, board)
         note(None, before, board)
-    score = moves = 0
+    score, moves, ours = 0, 0, built_in(agent)
     while (
         (outcomes := board.afterstates())
         and max(board.ranks) < stop_rank
         and not call(agent, "has_won", board)
-        and not (isinstance(agent, BuiltInAgent) and agent.is_stuck(board))
+        and not (ours and ours.is_stuck(board))
     ):
         move = chosen_move(agent, board, list(outcomes))
         after, reward = outcomes[move]
@@ -85,7 +85,7 @@ def _play_game(
 
 def start_game(player: object, seed: int, number: int) -> None:
     call(player, "start_game", derived_seed(seed, number))
-    if isinstance(player, RandomSpawner):
+    if isinstance(player, BuiltInSpawner):
         player.set_stream(_stream_state(seed, number))  # as the compiled games draw their spawns
 
 

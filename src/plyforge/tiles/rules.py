@@ -49,7 +49,7 @@ class Rules:
 
     `faces` are the tiles' values in rising order, at most 35 of them. `merge` takes two faces,
     the one nearer the wall first, and returns the face that they make. They stay apart if it
-    returns None or a value that is no tile. By default two tiles merge into their sum.
+    returns None or a value that is not a tile. By default two tiles merge into their sum.
     """
 
     name: str

@@ -27,8 +27,8 @@ SpawnerLike = Spawner | str
 _DEEPEST_EVIL = 5  # a single placement cannot be interrupted in training
 
 
-class RandomSpawner:
-    """The game's own spawns, drawn exactly as the compiled games draw them."""
+class BuiltInSpawner:
+    """By default it spawns at random, exactly as the compiled games do."""
 
     def __init__(self) -> None:
         self._stream = np.random.default_rng().integers(2**64, size=1, dtype=np.uint64)
@@ -51,7 +51,11 @@ class RandomSpawner:
         return RandomSpawns()
 
 
-class Evil(RandomSpawner, Picklable):
+class RandomSpawner(BuiltInSpawner):
+    """The game's own spawns."""
+
+
+class Evil(BuiltInSpawner, Picklable):
     """Searches by alpha-beta for the placement that hurts the slider most.
 
     `tile` is "random", drawn by the game's odds before the cell is picked, or "choose". `depth`
@@ -93,8 +97,8 @@ class Evil(RandomSpawner, Picklable):
         return Adversary(self._model.evaluator(game), self._depth, self._any_tile, space)
 
 
-def built_in_spawner(spawner: object) -> RandomSpawner | None:
-    return spawner if isinstance(spawner, RandomSpawner) and is_ours(spawner) else None
+def built_in_spawner(spawner: object) -> BuiltInSpawner | None:
+    return spawner if isinstance(spawner, BuiltInSpawner) and is_ours(spawner) else None
 
 
 def _new_tile(board: Board, cells: U8) -> tuple[int, int]:

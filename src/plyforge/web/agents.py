@@ -23,13 +23,6 @@ RUN = "run:"
 Offer = dict[str, bool]  # by agent: whether it searches, and so takes a budget
 
 
-def tile_agents(game: tiles.Game) -> Offer:
-    offer = tile_names.built_in_agents(game)
-    if game != tiles.Game(game.rules, game.size):
-        offer.pop("perfect", None)  # or every request could bring odds to solve for
-    return offer
-
-
 def run_agents(runs: RunsFolder, game: str, size: str) -> Offer:
     models = {name: checkpoint_of(files) for name, files in runs.runs().items()}
     return {RUN + name: m.searches for name, m in models.items() if m and m.plays(game, size)}
@@ -42,18 +35,16 @@ def tile_agent(runs: RunsFolder, game: tiles.Game, choice: TileAgent) -> tiles.A
         if not (choice.depth or choice.seconds):
             agent.limit_time(limits.QUICK_SEARCH)  # a model's own budget may be any
         return agent
-    offer = tile_agents(game)
+    offer = tile_names.built_in_agents(game)
     name = _offered(choice.agent, offer)
     budget = [f"depth={choice.depth}"] if choice.depth else []
     budget += [f"time={choice.seconds:f}s"] if choice.seconds else []
     if budget and offer[name]:
         return tiles.make_agent(game, f"{name}:{','.join(budget)}")
-    if name not in ("best", "perfect") or "perfect" not in tile_names.built_in_agents(game):
-        return tiles.make_agent(game, name)
-    solved = tiles.make_agent(game, name if "perfect" in offer else "expectimax")
-    if ours := built_in(solved):
-        ours.limit_time(limits.QUICK_SEARCH)
-    return solved
+    named = tiles.make_agent(game, name)
+    if "perfect" in offer and (ours := built_in(named)):
+        ours.limit_time(limits.QUICK_SEARCH)  # a board off the solution can take seconds
+    return named
 
 
 def amazons_agent(runs: RunsFolder, size: int, choice: AmazonsAgent) -> BuiltInAgent:

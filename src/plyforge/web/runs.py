@@ -65,8 +65,8 @@ class RunsFolder:
         for path in sorted(paths):
             files = run_files(path)
             is_model = path.suffix == MODEL_SUFFIX and not files.stem.endswith(".resume")
-            is_lone_log = path == files.log and files.stem not in found
-            if files.stem.isprintable() and (is_model or is_lone_log):
+            is_log_only = path == files.log and files.stem not in found
+            if files.stem.isprintable() and (is_model or is_log_only):
                 found[files.stem] = files
         return found
 

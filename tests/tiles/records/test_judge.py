@@ -225,7 +225,8 @@ def test_ctrl_c_while_the_file_is_written_keeps_it(name, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         tiles.evaluate("2048", "random", 10**6, save=name)
     verdict = records.judge(name)
-    assert (verdict.ok, verdict.games) == (True, 1)
+    assert verdict.ok
+    assert 1 <= verdict.games <= 10  # the jobs in hand may end
 
 
 def test_ctrl_c_keeps_the_finished_games():

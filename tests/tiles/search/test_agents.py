@@ -229,3 +229,13 @@ def test_chances_match_the_exact_ones():
     for entry in entries:
         assert entry.chance == pytest.approx(chance(entry.after), abs=0.012)
         assert entry.chance_ci95[0] < entry.chance < entry.chance_ci95[1]
+
+
+def test_a_subclass_may_use_any_plain_name():
+    class Mine(Expectimax):
+        model = analyse = is_stuck = compile = "my own"
+
+    board, agent = Board.parse("2048", "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1024"), Mine("2048")
+    mine, ours = (advise(board, each, explain=True) for each in (agent, "expectimax"))
+    assert mine.moves == ours.moves
+    assert evaluate("2048", agent, 1, until=16, seed=1).reach[16] == 1

@@ -23,6 +23,8 @@ class GreedyAgent(BuiltInAgent):
 class RandomAgent(GreedyAgent):
     """Takes any legal move. Its values are the rewards, which it ignores."""
 
+    follows_values = False
+
     def __init__(self) -> None:
         self._random = random.Random()
 

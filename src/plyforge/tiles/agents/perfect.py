@@ -36,7 +36,7 @@ class PerfectAgent(BuiltInAgent):
             self._solve(threads, progress)
 
     def limit_time(self, seconds: float) -> None:
-        self._most_unreached = 0
+        self._most_unreached = 0  # a look-up alone takes no time
 
     def _solve(self, threads: int | None, progress: ProgressCallback) -> Solution:
         if solves_at_once(self._game):
@@ -52,6 +52,7 @@ class PerfectAgent(BuiltInAgent):
             if (to_come := self._value(after)) is not None:
                 values[move] = reward + to_come
             elif self._otherwise:
+                self._most_unreached = 0  # the game's next boards would be as far off
                 return self._otherwise(self._game).move_values(board)
             else:
                 raise InputError(

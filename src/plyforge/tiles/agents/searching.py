@@ -33,12 +33,10 @@ _SHARED_FROM_DEPTH, _SHARED_FROM_SECONDS = 5, 0.03  # below these, more threads 
 
 
 class _SearchAgent(BuiltInAgent, Picklable):
-    model: LeafModel
-
     def __init__(
         self, search: str, game: Game, model: ModelLike, params: SearchParams, table: bool
     ) -> None:
-        self._game, self._params, self.model = game, params, leaf_model(game, model, search)
+        self._game, self._params, self._model = game, params, leaf_model(game, model, search)
         self._table_bits = _table_bits(params) if table else 0
         slow_depth = _SLOW_DEPTH[search] * (0.75 if game.cells > 16 else 1)
         if not params.seconds and params.depth >= slow_depth:
@@ -55,19 +53,23 @@ class _SearchAgent(BuiltInAgent, Picklable):
         return super().choose(board) if move == ILLEGAL else Move(move)
 
     def move_values(self, board: Board) -> dict[Move, float]:
-        return self.analyse(board, threads=1).values
+        return _SearchAgent.analyse(self, board, threads=1).values  # a subclass may reuse the name
 
     def analyse(self, board: Board, threads: int) -> Analysis:
         values, depth = self._search_all(board, threads)
         points = self._searcher().evaluator.points
         return Analysis({move: points(board, value) for move, value in values.items()}, depth)
 
+    def leaf_model(self) -> LeafModel:
+        return self._model
+
     def limit_time(self, seconds: float) -> None:
         self._params = self._params._replace(seconds=min(self._params.seconds or math.inf, seconds))
 
     def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent:
         require_same_board("This agent", self._game, game)
-        self.model.preload()
+        self._model.preload()
+        vars(self).pop("_thread_local", None)  # its evaluators read the model where it was
         return CompiledAgent(self._new_searcher(stop), new_episodes())
 
     def _search_all(self, board: Board, threads: int) -> Analysis:
@@ -82,7 +84,7 @@ class _SearchAgent(BuiltInAgent, Picklable):
 
     def _new_searcher(self, stop: I64 | None = None) -> Searcher:
         space = new_workspace(self._table_bits, stop)
-        return Searcher(self.model.evaluator(self._game), self._params, space)
+        return Searcher(self._model.evaluator(self._game), self._params, space)
 
     @functools.cached_property
     def _thread_local(self) -> threading.local:
@@ -146,7 +148,7 @@ class Expectimax(_SearchAgent):
             return self._search_alone(board, limit)
         deadline = clock.perf_counter() + (seconds or math.inf)
         analysis = self._search_alone(board, 3)
-        evaluators = [self.model.evaluator(self._game) for _ in range(threads)]
+        evaluators = [self._model.evaluator(self._game) for _ in range(threads)]
         shared = SharedSearch(self._game, evaluators, self._searcher().space)
         for depth in range(4 if seconds else limit, limit + 1):
             if not (found := shared.values(depth, self._algorithm.cutoff_at(depth), deadline)):

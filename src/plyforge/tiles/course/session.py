@@ -131,10 +131,11 @@ class Course:
             progress(playing(self.games - first, self._to_play, began))
 
         # A network that learns must see the games in order.
-        with open_pool(1 if players.alpha else self._threads, max_workers=self._to_play) as pool:
+        threads = 1 if players.alpha else self._threads
+        with open_pool(threads, max_workers=self._to_play) as pool, deferred_interrupt() as stop:
             pool.prepare(task)
             began = time.perf_counter()
-            for played in play_in_order(range(first, self._total), pool, task, report):
+            for played in play_in_order(range(first, self._total), pool, task, report, stop):
                 self.seconds += played.seconds
                 for batch in played.batches:
                     self._add_by_blocks(batch, show)

@@ -110,7 +110,7 @@ def checked_individual(topology: Topology, weights: F32) -> Individual:
     ends_in_unit = targets >= topology.first_output
     too_many = topology.nodes > topology.first_hidden + MOST_HIDDEN
     if too_many or not np.all((from_input | onwards) & ends_in_unit):
-        raise ValueError("its links are no feed-forward network")
+        raise ValueError("its links do not form a feed-forward network")
     return Individual(topology, checked_weights(weights, weights.shape))
 
 

@@ -15,6 +15,7 @@ from plyforge.core.checks import whole_number
 from plyforge.core.errors import ModelError
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, copy_mapped, mapping_of
+from plyforge.core.pickling import Picklable
 from plyforge.tiles.agent import BuiltInAgent, CompiledAgent
 from plyforge.tiles.agents.searching import Expectimax
 from plyforge.tiles.board import Board, to_bytes
@@ -183,16 +184,22 @@ class Network(Model):
         )
 
 
-class NetworkAgent(BuiltInAgent):
+class NetworkAgent(BuiltInAgent, Picklable):
     """Takes the best move one slide deep."""
-
-    model: Network
 
     def __init__(self, network: Network) -> None:
         self.model = network
 
+    @functools.cached_property
+    def _evaluator(self) -> NetworkEvaluator:
+        """Only for what its values mean, so threads can share it."""
+        return self.model.evaluator(self.model.game)
+
+    def leaf_model(self) -> Network:
+        return self.model
+
     def move_values(self, board: Board) -> dict[Move, float]:
-        outcomes, evaluator = board.afterstates(), self.model.evaluator(board.game)
+        outcomes, evaluator = board.afterstates(), self._evaluator
         values = self.model.values([after for after, _ in outcomes.values()])
         return {
             move: evaluator.points(board, evaluator.move_value(outcomes[move][1], value))

@@ -27,7 +27,7 @@ def review_tiles(
     game, boards, player = record.game, record.boards, make_agent(record.game, agent)
     prepare_agent(player, threads, progress)
     start_game(player, seed, 0)
-    model = ((ours := built_in(player)) and ours.model) or strongest_model(game)
+    model = ((ours := built_in(player)) and ours.leaf_model()) or strongest_model(game)
     judge_of_luck = mechanics(game), model.evaluator(game), new_episodes()
     share_worse(*judge_of_luck, to_bytes(Board(game)), to_bytes(Board(game)))  # compiles
     began = reported = time.perf_counter()

@@ -34,12 +34,10 @@ def save_games(
     def batches() -> Iterator[Batch]:
         nonlocal seconds, stop
         try:
-            for played in play_in_order(range(games), pool, task, report):
+            for played in play_in_order(range(games), pool, task, report, interrupted):
                 seconds += played.seconds  # writing is left out
                 scoreboard.add(played.scoreboard)
                 yield from played.batches
-                if interrupted.is_set():
-                    raise KeyboardInterrupt
         except (KeyboardInterrupt, ClusterError) as error:
             if not scoreboard.counts[FINISHED]:
                 raise
@@ -47,8 +45,6 @@ def save_games(
 
     def report() -> None:
         progress(playing(int(scoreboard.counts[FINISHED]), games, began))
-        if interrupted.is_set():
-            raise KeyboardInterrupt
 
     with deferred_interrupt() as interrupted:
         save_batches(path, game, batches())

@@ -41,7 +41,7 @@ class AlphaBetaSearch(Stateless):
         depth: int,
         alpha: float,
     ) -> float:
-        """The value of one of the root's afterstates, or less than `alpha` if it is no more."""
+        """A root afterstate's value. If that is at most `alpha`, some value below `alpha`."""
         value = alpha_beta(game, evaluator, space, after, depth - 1, alpha, ANY_TILE, ANY_TILE)
         return value - 1.0 if value <= alpha else value  # a mere bound must not tie with the best
 

@@ -31,7 +31,7 @@ from plyforge.tiles.ntuple.settings import horizon, learning_rates, table_layout
 from plyforge.tiles.ntuple.trace import new_trace
 from plyforge.tiles.ntuple.update import PlainTD, TemporalCoherence, UpdateRule, new_burst_td
 from plyforge.tiles.rules import Game, GameLike, as_game
-from plyforge.tiles.spawners import RandomSpawner, make_spawner
+from plyforge.tiles.spawners import BuiltInSpawner, make_spawner
 from plyforge.tiles.tables import mechanics
 
 _NO_GAME_LIMIT = 2**62
@@ -89,7 +89,7 @@ class _Trainer:
     def __init__(self, network: Network, settings: Settings, run: runs.Run, threads: int) -> None:
         self.network, self.settings, game = network, settings, network.game
         # It owns any compiled function that the adversaries call.
-        self.spawner = cast(RandomSpawner, make_spawner(game, settings.against))
+        self.spawner = cast(BuiltInSpawner, make_spawner(game, settings.against))
         stages, size = network.weights.shape
         self.coherence = _touched((stages if settings.method == "tc" else 0, size, 2))
         self.schedule = Schedule(

@@ -9,9 +9,10 @@ import plyforge
 from plyforge.amazons.agents.names import built_in_agents
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.core.runfiles import RunFiles
+from plyforge.tiles.agents import names as tile_names
 from plyforge.tiles.rules import BUILT_IN, Game
 from plyforge.web import limits
-from plyforge.web.agents import RUN, run_agents, tile_agents
+from plyforge.web.agents import RUN, run_agents
 from plyforge.web.queues import queued
 from plyforge.web.runs import Version, checkpoint_of, last_row, rows_of, runs_of
 from plyforge.web.schemas import catalog as schemas
@@ -52,7 +53,9 @@ async def agents(
     def listed() -> dict[str, bool]:
         if game in BUILT_IN:
             tile_game = Game(game, size)
-            return tile_agents(tile_game) | run_agents(runs_of(request), game, tile_game.size)
+            return tile_names.built_in_agents(tile_game) | run_agents(
+                runs_of(request), game, tile_game.size
+            )
         side = board_size(size or LARGEST_SIZE)
         return built_in_agents(side) | run_agents(runs_of(request), game, f"{side}x{side}")
 
