@@ -106,3 +106,10 @@ def cli(capsys, monkeypatch):
         return SimpleNamespace(status=status, out=out, err=err, json=parsed)
 
     return run
+
+
+@pytest.fixture
+def eager_log(monkeypatch):
+    """No row of a run's log waits for time to pass, as on a very slow machine."""
+    monkeypatch.setattr("plyforge.core.training._SHORTEST_LOG_SECONDS", 0)
+    monkeypatch.setattr("plyforge.core.training._LOG_GROWTH", 0)

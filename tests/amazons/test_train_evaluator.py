@@ -62,12 +62,19 @@ def test_a_run_trains_resumes_and_plays(cli):
     assert cli(*train, "--nodes", 50).json["games"] == 32
     assert cli(*train).status == 2
     assert cli(*train, "--resume").json["games"] == 64
-    assert read_metrics("e.safetensors")[-1]["loss"] > 0
+    assert [row["games"] for row in read_metrics("e.safetensors")] == [32, 64]
     assert cli("info", "e.safetensors", "--json").json["settings"]["nodes"] == 50
     agent = "mcts:nodes=99,model=e.safetensors"
     assert cli("advise", "amazons", "start", "--size", 5, "--agent", agent, "--json").json["best"]
     with pytest.raises(InputError, match="cannot change"):
         train_evaluator(out="e.safetensors", resume=True, games=1, preset="classic")
+
+
+@pytest.mark.usefixtures("eager_log")
+def test_a_row_rests_on_several_rounds_of_games():
+    rows = read_metrics(train_evaluator(5, games=226, nodes=10, seed=1, threads=1).model)
+    assert [row["games"] for row in rows] == [112, 226]
+    assert all(row["loss"] and row["moves_per_second"] for row in rows)
 
 
 def test_a_round_of_games_ends_when_the_time_is_up():

@@ -48,20 +48,34 @@ class MetricsLog:
         self._path = files.log
         # Drop rows logged after the checkpoint, since their work is about to be done again.
         rows = read_metrics(files.log) if moves and files.log.exists() else []
-        self._held: list[Mapping[str, Any]] | None = [r for r in rows if r["moves"] <= moves]
+        self._rows = [row for row in rows if row["moves"] <= moves]
+        self._is_written = False
         # A model that is about to be replaced keeps its own log until it has been.
         if moves or not files.model.exists():
             self.note_checkpoint()
 
     def append(self, row: Mapping[str, Any]) -> None:
-        if self._held is not None:
-            self._held.append(row)
-            return
-        with writing(self._path), self._path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(row) + "\n")
+        self._rows.append(dict(row))
+        if self._is_written:
+            with writing(self._path), self._path.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(row) + "\n")
+
+    def update_last(self, changes: Mapping[str, Any]) -> None:
+        self._rows[-1].update(changes)
+        if self._is_written:
+            self._write()
+
+    def touch(self) -> None:
+        """Show that the run is live while a row waits: the web app goes by the log's age."""
+        if self._is_written:
+            with writing(self._path):
+                self._path.touch()
 
     def note_checkpoint(self) -> None:
-        if self._held is not None:
-            with replacing(self._path) as (draft,):
-                draft.write_text("".join(json.dumps(row) + "\n" for row in self._held), "utf-8")
-            self._held = None
+        if not self._is_written:
+            self._write()
+
+    def _write(self) -> None:
+        with replacing(self._path) as (draft,):
+            draft.write_text("".join(json.dumps(row) + "\n" for row in self._rows), "utf-8")
+        self._is_written = True

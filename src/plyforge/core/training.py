@@ -24,6 +24,9 @@ _WORK_PER_CHECKPOINT = 30  # times what a save takes, which keeps saving well un
 _GUESSED_DISK_SPEED = 100e6  # bytes a second, until a save has been timed
 _SHORTEST_LOG_SECONDS = 0.25
 _LOG_GROWTH = 0.01  # rows grow further apart, so a run of days logs about a thousand
+_COUNTERS = ("generation", "iteration", "evaluations")  # figures that are exact after any work
+
+ROW_GAMES = 100  # the fewest games in a row of the log, unless a trainer has a number of its own
 
 
 class Trainer(Protocol):
@@ -42,13 +45,18 @@ class Trainer(Protocol):
         """The model, and whatever only resuming needs."""
 
 
-def train(trainer: Trainer, run: Run, progress: ProgressCallback) -> TrainingResult:
-    """Train until the budget is used or Ctrl-C is pressed, then save."""
+def train(
+    trainer: Trainer, run: Run, progress: ProgressCallback, row_games: int = ROW_GAMES
+) -> TrainingResult:
+    """Train until the budget is used or Ctrl-C is pressed, then save.
+
+    A row of the log waits for `row_games` games.
+    """
     run.resumed = None  # Windows cannot replace a file while it is mapped
     if run.flags:
         notify(f"Settings: {run.flags}")
     with claimed_name(run), locked(run.files.model), deferred_interrupt() as interrupted:
-        _Loop(trainer, run, progress, interrupted).finish()
+        _Loop(trainer, run, progress, interrupted, row_games).finish()
     result = TrainingResult(run.files.model, run.games, run.moves, run.seconds)
     if interrupted.is_set():
         raise TrainingInterrupted(result)
@@ -66,9 +74,14 @@ class _Abandoned(Exception):
 
 class _Loop:
     def __init__(
-        self, trainer: Trainer, run: Run, progress: ProgressCallback, interrupted: threading.Event
+        self,
+        trainer: Trainer,
+        run: Run,
+        progress: ProgressCallback,
+        interrupted: threading.Event,
+        row_games: int,
     ) -> None:
-        self.trainer, self.run = trainer, run
+        self.trainer, self.run, self.row_games = trainer, run, row_games
         self.progress, self.interrupted = progress, interrupted
         self.fault: BaseException | None = None  # raised once the run has been saved
         self.began = self.showed = time.perf_counter()  # the chunk's start; the last report
@@ -95,12 +108,14 @@ class _Loop:
             notify("Stopped. Saving the run.")
         if run.seconds > self.saved_at:
             self._save()
+        if run.seconds > self.logged.seconds:
+            with self._faults_kept():
+                self._end_log()
         if isinstance(self.fault, ClusterError):
             kept = f"{run.files.model} holds the run so far, and --resume goes on with it."
             raise ClusterError(f"{self.fault} {kept}") from self.fault
         if self.fault:
             raise self.fault
-        self._log()
 
     def _checkpoint_interval(self) -> float:
         return max(_CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * self.save_cost)
@@ -134,15 +149,21 @@ class _Loop:
         run, logged = self.run, self.logged
         late = run.seconds - logged.seconds >= max(_SHORTEST_LOG_SECONDS, _LOG_GROWTH * run.seconds)
         due = run.generations - logged.generations >= generations_per_row(logged.generations)
+        # The last row takes in the one before it, rather than be the shorter of the two.
+        leaves_enough = 1 - run.fraction >= run.fraction - logged.fraction
         with self._faults_kept():
-            if late or due:
+            if self._has_enough_games() and (due or (late and leaves_enough)):
                 self._log()
+            elif late:
+                self.log.touch()
             self._show(run)
 
     def _show(self, run: Run) -> None:
         start, self.showed = self.start, time.perf_counter()
         done = (run.fraction - start.fraction) / (1 - start.fraction)
         figures = {"games": run.games, **self.shown}
+        if run.moves and run.seconds:  # the first row may be minutes away
+            figures.setdefault("moves_per_second", run.moves / run.seconds)
         self.progress(Progress("Training", done, run.seconds - start.seconds, figures))
 
     @contextlib.contextmanager
@@ -152,17 +173,36 @@ class _Loop:
         except BaseException as error:
             self.fault = self.fault or error
 
+    def _has_enough_games(self) -> bool:
+        run, logged = self.run, self.logged
+        return run.games - logged.games >= self.row_games and run.moves > logged.moves
+
+    def _totals(self) -> dict[str, float | None]:
+        run = self.run
+        return {"seconds": round(run.seconds, 3), "games": run.games, "moves": run.moves}
+
     def _log(self) -> None:
         run, previous = self.run, self.logged
-        if run.seconds > previous.seconds:
-            speed = (run.moves - previous.moves) / (run.seconds - previous.seconds)
-            figures = {"moves_per_second": round(speed), **self.trainer.take_metrics()}
-            self.logged = dataclasses.replace(run)
-            for key in ("mean_score", "loss", "moves_per_second"):
-                if (figure := figures.get(key)) is not None:
-                    self.shown[key] = figure
-            totals = {"seconds": round(run.seconds, 3), "games": run.games, "moves": run.moves}
-            self.log.append(totals | figures)
+        seconds, figures = run.seconds - previous.seconds, dict(self.trainer.take_metrics())
+        if speed := figures.pop("moves_per_second", (run.moves - previous.moves) / seconds):
+            figures = {"moves_per_second": round(speed) or float(f"{speed:.2g}"), **figures}
+        self.logged = dataclasses.replace(run)
+        for key in ("mean_score", "loss", "moves_per_second"):
+            if (figure := figures.get(key)) is not None:
+                self.shown[key] = figure
+        self.log.append(self._totals() | figures)
+
+    def _end_log(self) -> None:
+        """Bring the log up to the run's totals. Too few games give no figures of their own."""
+        if self._has_enough_games() or not self.logged.moves:  # or they are all that the run has
+            self._log()
+            return
+        figures = self.trainer.take_metrics()
+        counts = self._totals() | {key: figures[key] for key in _COUNTERS if key in figures}
+        if self.logged.moves > self.start.moves:
+            self.log.update_last(counts)
+        else:  # rows from before a resume stay as they are
+            self.log.append(counts)
 
     def _save(self) -> None:
         began = time.perf_counter()

@@ -1,6 +1,7 @@
 import itertools
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -234,6 +235,16 @@ def test_a_bad_resume_or_a_diverging_loss_leaves_the_checkpoint():
         assert files[0].read_bytes() == good[0]
     files[1].unlink()
     assert train_alphazero(**again | {"games": 4}).games == 8
+
+
+@pytest.mark.usefixtures("eager_log")
+def test_a_row_waits_for_the_end_of_an_iteration(monkeypatch):
+    steps = itertools.count(step=0.6 * trainer.CHUNK_SECONDS)  # so that a chunk is one step
+    monkeypatch.setattr(trainer, "time", SimpleNamespace(perf_counter=lambda: next(steps)))
+    rows = plyforge.read_metrics(train_alphazero(4, games=13, **TINY).model)
+    assert [(row["games"], row["iteration"]) for row in rows] == [(4, 1), (8, 2), (13, 4)]
+    assert all(row["loss"] and row["moves_per_second"] for row in rows)
+    assert "elo_random" in rows[-1]
 
 
 def test_the_command_trains_and_its_run_can_be_plotted(cli):

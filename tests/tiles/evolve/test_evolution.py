@@ -68,6 +68,8 @@ def test_ctrl_c_in_a_generation_drops_that_generation_alone(method):
     with pytest.raises(plyforge.TrainingInterrupted):
         train(method, "parts", generations=8, trials=1, fitness=interrupting)
     assert (len(games), stored("parts")[2], stored("parts")[-1]) == (25, 22, 2)
+    rows = plyforge.read_metrics("parts")
+    assert [(row["generation"], row["moves_per_second"] > 0) for row in rows] == [(1, 1), (2, 1)]
     train(method, "parts", resume=True, fitness=interrupting)
     train(method, "whole", generations=8, trials=1)
     assert stored("parts") == stored("whole")
@@ -92,6 +94,7 @@ def test_the_largest_layers_load_and_an_idle_option_is_pointed_out(caplog):
 def test_a_generation_too_long_for_the_time_is_abandoned():
     result = train(game="2048", trials=20_000, time="1ms")
     assert result.games == 0
+    assert [*map(list, plyforge.read_metrics(result.model))] == [["seconds", "games", "moves"]]
     assert tiles.evaluate("2048", result.model, games=2).games == 2
 
 

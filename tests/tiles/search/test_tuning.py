@@ -1,6 +1,6 @@
 import pytest
 
-from plyforge import InputError
+from plyforge import InputError, read_metrics
 from plyforge.core.modelfile import BUNDLED
 from plyforge.tiles import Game, compare, load_model, train_heuristic
 from plyforge.tiles.training import heuristic
@@ -26,6 +26,15 @@ def test_a_resumed_run_ends_as_an_unbroken_one_on_any_threads():
     assert load_model("parts").weights == load_model("whole").weights != halfway
     with pytest.raises(InputError, match="--search minimax, which cannot change"):
         train_heuristic("2048", out="parts", games=1, resume=True, search="expectimax")
+
+
+@pytest.mark.usefixtures("eager_log")
+def test_a_row_rests_on_as_many_games_as_a_generation_has():
+    tune("m", 310, depth=1, threads=1)
+    train_heuristic("2048", out="m", games=330, resume=True, threads=1)
+    rows = read_metrics("m")  # the second generation ends 10 games after the resume
+    assert [(row["games"], row["generation"]) for row in rows] == [(310, 1), (470, 2), (640, 4)]
+    assert all(row["mean_score"] and row["moves_per_second"] for row in rows)
 
 
 def test_a_tuned_heuristic_works_in_every_command(cli):

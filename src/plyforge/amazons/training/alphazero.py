@@ -82,7 +82,7 @@ def train_alphazero(
                 without = "the examples and the optimiser start afresh"
                 trainer.restore(run, run.resumed, champion, runs.optional_state(run, without))
             trainer.warm_up()
-            result = training.train(trainer, run, progress)
+            result = training.train(trainer, run, progress, row_games=1)  # any whole iteration
     if not trainer.iteration:
         notify("No iteration ended, so the model is still untrained. Train longer, with --resume.")
     return result

@@ -100,7 +100,6 @@ class AlphaZeroTrainer:
 
     def advance(self, run: Run) -> None:
         began = time.perf_counter()
-        self._speed = run.moves / (run.seconds or math.inf)
         self._work = self._work or self._iterate(run)
         try:
             while time.perf_counter() - began < CHUNK_SECONDS:
@@ -108,6 +107,7 @@ class AlphaZeroTrainer:
                 run.tick()
         except StopIteration:
             self._work = None
+            self._speed = run.moves / (run.seconds + time.perf_counter() - began)
         finally:
             self._check_learner()  # a checkpoint may follow
 
@@ -211,10 +211,10 @@ class AlphaZeroTrainer:
     def take_metrics(self) -> Mapping[str, float | None]:
         means = {name: float(f"{fmean(values):.4g}") for name, values in self._figures.items()}
         self._figures.clear()
-        # Moves come in bursts between training phases, so report the whole run's speed.
+        # An iteration may be rated, or begun before a resume, so report the whole run's speed.
         totals = {"iteration": self.iteration, "evaluations": self._evaluations}
         totals |= {"bootstrap": 1} if self.bootstrapping else {}
-        return {"moves_per_second": round(self._speed), **totals, **means}
+        return {"moves_per_second": self._speed, **totals, **means}
 
     def checkpoint(self) -> tuple[Contents, Contents | None]:
         model = self.champion.contents()

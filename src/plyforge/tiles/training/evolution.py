@@ -84,7 +84,7 @@ def evolve(
             trainer.target = run.settings["target_fitness"] = None
     with open_pool(threads, ray) as trainer.pool:
         trainer.pool.prepare(trainer.task)
-        result = training.train(trainer, run, progress)
+        result = training.train(trainer, run, progress, row_games=1)  # any whole generation
     if trainer.fault:
         kept = f"{result.model} holds the run up to generation {run.generations:,}."
         raise TrainingError(f"{trainer.fault} {kept}") from trainer.fault.__cause__

@@ -79,7 +79,9 @@ def train_heuristic(
         trainer = _Trainer(game, settings, pool)
         if resume:
             trainer.restore(run)
-        result = training.train(trainer, run, progress)
+        # Candidates differ widely, so a row takes in as many as a generation has.
+        row_games = max(_POPULATION * settings.trials, training.ROW_GAMES)
+        result = training.train(trainer, run, progress, row_games)
     if len(trainer.history) < _FEW_GENERATIONS:
         notify(
             f"Only {len(trainer.history)} generation(s) of {_POPULATION * settings.trials} games "
