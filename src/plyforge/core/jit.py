@@ -8,13 +8,16 @@ that it is given, so such a call costs nothing at run time.
 import functools
 import hashlib
 import inspect
+import itertools
 import re
+import secrets
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags, compile_extra
@@ -38,6 +41,10 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from plyforge\.([\w.]+) import", re.MULTILINE)
 _ELSEWHERE = "Set NUMBA_CACHE_DIR to a folder of yours, or this happens at every start."
 _HELPERS: dict[Callable[..., Any], type] = {}  # each one's typing template
+
+# Numba names a symbol by counters that every process starts alike. Two cached kernels from
+# different processes could then share a helper's name, and one would run the other's code.
+FunctionIdentity._unique_ids = itertools.count(secrets.randbits(62))
 
 
 def kernel(function: Function) -> Function:
