@@ -7,7 +7,6 @@ import platform
 import re
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +23,7 @@ SEED, TRAINING_SEED = 2, 1
 GAMES, SEARCH_GAMES, MATCH_GAMES, TRAINING_GAMES = 1000, 60, 100, 10_000
 TRAINERS = {"ga": tiles.train_ga, "es": tiles.train_es, "neat": tiles.train_neat}
 NETWORK_ALONE = "expectimax:depth=1,model=best"
-# At depth 3, one game of 2584 takes as long as all 60 at depth 2.
+# Games of 2584 are too long for a deeper search.
 BEST = {"2048": "best", "2584": "best:depth=2"}
 SOLVED_SIZE = "2x3"
 OPPONENT = "mcts:nodes=1000"
@@ -103,7 +102,6 @@ def duration(seconds: float) -> str:
 
 
 def markdown(scale: float) -> Iterator[str]:
-    began = time.perf_counter()
     line = "| {} | {} | {} | {} | {} | {} |".format
     yield line(*(field.replace("_", " ") for field in Row._fields))
     yield "|---|---|--:|--:|---|--:|"
@@ -113,7 +111,7 @@ def markdown(scale: float) -> Iterator[str]:
         yield from (line(*row) for row in part(scale))
     yield ""
     yield (
-        f"At `--scale {scale:g}`, in {time.perf_counter() - began:.0f} s on one core of "
+        f"At `--scale {scale:g}`, on one core of "
         f"{platform.machine()} `{get_host_cpu_name()}`, with Python {platform.python_version()} "
         f"and Numba {numba.__version__}. Amazons agents played `{OPPONENT}`."
     )

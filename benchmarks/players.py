@@ -4,7 +4,7 @@ import sys
 
 from programs import describe, plyforge
 
-DEPTH_1 = "expectimax:depth=1,model=best"  # the network alone, with no downgrading
+DEPTH_1 = "expectimax:depth=1,model=best"  # the network alone
 # The game, the agent, how many games, the tile to report, and further options.
 ROWS = {
     "2048-evil": (2048, DEPTH_1, 200, 2048, ("--against", "evil")),

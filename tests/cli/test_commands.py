@@ -65,7 +65,8 @@ def test_advise_reads_text_a_file_and_standard_input(cli):
 
 def test_advise_on_a_finished_game(cli):
     arguments = ("advise", "2048", "2 4/4 2", "--agent", "greedy")
-    assert cli(*arguments, "--json").json == {"best": None, "moves": [], "depth": None}
+    advice = cli(*arguments, "--json").json
+    assert (advice["best"], advice["moves"], advice["depth"]) == (None, [], None)
     assert "Game over" in cli(*arguments).out
 
 

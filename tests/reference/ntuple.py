@@ -19,6 +19,18 @@ def images(game):
     return [image.ravel().tolist() for image in grids]
 
 
+def relative_codes(ranks, first, span):
+    """Walk up the large ranks. A gap of a chain's step or less stays, and so does one wider gap."""
+    codes, below, code, has_gap = {}, first - 1, first - 1, False
+    for rank in sorted({rank for rank in ranks if rank >= first}):
+        step = rank - below
+        if step > span + 1:
+            step, has_gap = span + 1 + (not has_gap), True
+        codes[rank] = code = code + step
+        below = rank
+    return [codes.get(rank, rank) for rank in ranks]
+
+
 class Learner:
     def __init__(self, game, patterns, settings):
         self.game, self.settings = game, settings
@@ -33,7 +45,11 @@ class Learner:
 
     def keys(self, board):
         faces = [0, *tiles.FACES[self.game.name]]
-        ranks = [min(faces.index(face), self.settings.ranks - 1) for face in board]
+        ranks = [faces.index(face) for face in board]
+        if self.settings.relative_from:
+            span = {"2048": 0, "2584": 1}[self.game.name]
+            ranks = relative_codes(ranks, faces.index(self.settings.relative_from), span)
+        ranks = [min(rank, self.settings.ranks - 1) for rank in ranks]
         return [(number, *(ranks[cell] for cell in cells)) for number, cells in self.features]
 
     def stage(self, board):
@@ -65,25 +81,42 @@ class Learner:
                 self.gross[stage, key] += abs(f32(error))
             self.weights[stage][key] = self.weight(stage, key) + change
 
+    def worth(self, reward, value):
+        return 1 + self.settings.discount * value if self.settings.discount else reward + value
+
+    def go_back(self, waiting, outcomes):
+        target, decay = outcomes[-1][1], self.settings.lambda_
+        while waiting:
+            self.update(after := waiting.pop(), target)
+            outcomes.pop()
+            if outcomes:
+                target = self.worth(
+                    outcomes[-1][0], (1 - decay) * self.value(after) + decay * target
+                )
+
     def lambda_return(self, outcomes):
         (reward, target), *later = outcomes
         if not later:
             return target
         decay = self.settings.lambda_
-        return (1 - decay) * target + decay * (reward + self.lambda_return(later))
+        return (1 - decay) * target + decay * self.worth(reward, self.lambda_return(later))
 
     def train(self, seed, games):
-        bookmark, moves = None, 0
+        bookmark, moves, backward = None, 0, self.settings.updates == "backward"
         for number in range(games):
             stream = tiles.Stream(seed, -1 - number)
             restart = moves >= 16 and stream.fraction() <= self.settings.restarts
             board = bookmark if restart else tiles.deal(self.game, stream)
             waiting, outcomes, moves, next_bookmark = [], [], 0, 0
             while options := tiles.afterstates(self.game, board):
-                after, reward = max(options.values(), key=lambda o: o[1] + self.value(o[0]))
+                after, reward = max(
+                    options.values(), key=lambda o: self.worth(o[1], self.value(o[0]))
+                )
                 if waiting:
-                    outcomes.append((reward, reward + self.value(after)))
-                if len(waiting) == horizon(self.settings):
+                    outcomes.append((reward, self.worth(reward, self.value(after))))
+                if len(waiting) == horizon(self.settings) and backward:
+                    self.go_back(waiting, outcomes)
+                elif len(waiting) == horizon(self.settings):
                     self.update(waiting.pop(0), self.lambda_return(outcomes))
                     outcomes.pop(0)
                 waiting.append(after)
@@ -92,5 +125,7 @@ class Learner:
                     bookmark, next_bookmark = board, int((moves + 1) / stream.fraction())
                 board, moves = tiles.spawn(self.game, after, stream), moves + 1
             outcomes.append((0, 0.0))
+            if backward:
+                self.go_back(waiting, outcomes)
             for step, after in enumerate(waiting):
                 self.update(after, self.lambda_return(outcomes[step:]))

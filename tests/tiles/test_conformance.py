@@ -154,6 +154,9 @@ CASES = {
     "ntuple": Case(
         lambda: tiles.load_model(tiles.train_td(GAME, games=200, patterns="5x4patt", seed=1).model)
     ),
+    "ntuple/score": Case(
+        lambda: tiles.load_model(tiles.train_td(GAME, games=200, method="td", seed=1).model)
+    ),
     "heuristic": Case(lambda: tiles.Heuristic(GAME, {"empty": 100, "monotonicity": 20})),
     "evolved": Case(functools.partial(evolved, "afterstates")),
     "evolved/moves": Case(functools.partial(evolved, "moves"), searches=False),

@@ -86,7 +86,7 @@ _add_command(
     td.OPTIONS,
     "Train an n-tuple network by temporal-difference learning.\n\n"
     "With no options, it picks the patterns and the method that suit the budget and the memory.",
-    games=_flag("N", "How many games, instead of a time. A restart counts as one."),
+    games=_flag("N", "How many games, or as many moves as they would take, instead of a time."),
     preset=_flag(
         "P",
         "auto, small, medium, large or textbook.  "

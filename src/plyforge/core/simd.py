@@ -26,18 +26,35 @@ _vector = VectorType(types.uint32, VECTOR_WIDTH)
 load_vector, store_vector, splat = _vector.operations()
 
 
+def _widener(count: int) -> Any:
+    kind = VectorType(types.uint32, count)
+
+    def widen(_typing: Any, array: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            address = checked_address(context, builder, array, args[0], _I64(0), count)
+            pointer = builder.bitcast(address, ir.VectorType(_I8, count).as_pointer())
+            return builder.zext(builder.load(pointer, align=1), kind.llvm)
+
+        return kind(array), generate
+
+    return intrinsic(widen)
+
+
+# An array's first 16 or 32 bytes, as a vector of as many integers.
+widen_16, widen_32 = _widener(16), _widener(VECTOR_WIDTH)
+
+
 @intrinsic
-def repeat_bytes(_typing: Any, array: Any, ceiling: Any) -> Any:
-    """An array's first 16 bytes, each capped at `ceiling`, repeated to fill a vector."""
+def repeat_as_bytes(_typing: Any, sixteen: Any, ceiling: Any) -> Any:
+    """16 small integers as bytes, each capped at `ceiling`, repeated to fill a vector."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        loaded = _sixteen_bytes(context, builder, signature, args[0], 0)
-        cap = repeat(builder, args[1], 16)
-        capped = builder.select(builder.icmp_unsigned("<", loaded, cap), loaded, cap)
+        octets, cap = builder.trunc(args[0], ir.VectorType(_I8, 16)), repeat(builder, args[1], 16)
+        capped = builder.select(builder.icmp_unsigned("<", octets, cap), octets, cap)
         repeated = select(builder, capped, capped, list(range(16)) * (VECTOR_WIDTH // 4))
         return builder.bitcast(repeated, _vector.llvm)
 
-    return _vector(array, types.uint8), generate
+    return _vector(sixteen, types.uint8), generate
 
 
 def _sixteen_bytes(context: Any, builder: Any, signature: Any, array: Any, offset: int) -> Any:

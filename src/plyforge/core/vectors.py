@@ -146,3 +146,21 @@ def as_floats(_typing: Any, vector: Any) -> Any:
 def square_root(_typing: Any, vector: Any) -> Any:
     name = f"llvm.sqrt.v{vector.width}f32"
     return vector(vector), lambda _c, b, _s, args: _call(b, name, args[0])
+
+
+@intrinsic
+def count_bits(_typing: Any, vector: Any) -> Any:
+    name = f"llvm.ctpop.v{vector.width}i{vector.element.bitwidth}"
+    return vector(vector), lambda _c, b, _s, args: _call(b, name, args[0])
+
+
+@intrinsic
+def union(_typing: Any, vector: Any) -> Any:
+    """The bits that any element has."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(vector.llvm.element, [vector.llvm])
+        name = f"llvm.vector.reduce.or.v{vector.width}i{vector.element.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+    return vector.element(vector), generate

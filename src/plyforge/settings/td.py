@@ -8,8 +8,8 @@ from typing import Any
 
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
-from plyforge.core.options import REQUIRED, Options, choice, option, real, seed_option
-from plyforge.core.specs import spec_name
+from plyforge.core.options import REQUIRED, Options, choice, option, real, seed_option, whole
+from plyforge.core.specs import shown_name, spec_name
 from plyforge.core.units import format_bytes, parse_bytes
 
 # How much of `alpha` is left, by the share of the budget that is used.
@@ -80,6 +80,31 @@ class Settings:
         (), _stages, "TILE,...", "Tiles at which a further set of weights takes over."
     )
     optimism: float = option(0.0, real(0, 1e12), "SCORE", "Every board's value before training.")
+    codes: str = option(
+        "absolute",
+        choice("relative", "absolute"),
+        "relative|absolute",
+        "Whether large tiles are told apart by their order alone, or by their size.",
+    )
+    relative_from: int | None = option(
+        None, whole(1, 2**48), "TILE", "The smallest tile that relative codes count as large."
+    )
+    value: str = option(
+        "score",
+        choice("survival", "score"),
+        "survival|score",
+        "What the network predicts: the moves still to come, or the points.",
+    )
+    discount: float | None = option(
+        None, real(0.5, 1), "G", "For survival: what each later move counts for."
+    )
+    practice: str = option(
+        "games",
+        choice("phases", "games"),
+        "phases|games",
+        "Whether to play the parts of a game where most are lost, or whole games.",
+        may_change=True,
+    )
     method: str = option(
         "td",
         choice(*USUAL_ALPHA),
@@ -96,6 +121,13 @@ class Settings:
     )
     lambda_: float = option(
         0.0, real(0, 1), "L", "From 0 to 1: how far back an error reaches.", may_change=True
+    )
+    updates: str = option(
+        "delayed",
+        choice("backward", "delayed"),
+        "backward|delayed",
+        "Learn from 256 moves at a time, last first; or from each move a little later.",
+        may_change=True,
     )
     schedule: str = option(
         "constant",
@@ -114,8 +146,15 @@ class Settings:
     against: str = option(
         "random", _spawner, "SPAWNER", "random, or evil with its options.", may_change=True
     )
+    init: str | None = option(
+        None,
+        lambda name, model: shown_name(model),
+        "MODEL",
+        "Start from this network's weights: a path, or best for the bundled one.",
+    )
     seed: int = seed_option(may_change=True)
 
 
-_TABLES = ("patterns", "ranks", "table_size", "optimism")
-OPTIONS = Options("td", Settings, (*_TABLES, "method", "alpha", "lambda_", "schedule", "restarts"))
+_TABLES = ("patterns", "ranks", "table_size", "optimism", "codes", "relative_from")
+_LEARNING = ("value", "discount", "practice", "restarts", "method", "alpha", "lambda_", "updates")
+OPTIONS = Options("td", Settings, (*_TABLES, *_LEARNING, "schedule"))

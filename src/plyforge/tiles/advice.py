@@ -1,8 +1,7 @@
 """What an agent makes of one position."""
 
-import dataclasses
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import AgentError, InputError, quote
@@ -10,9 +9,10 @@ from plyforge.core.hooks import call
 from plyforge.core.memory import require_memory
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
+from plyforge.core.specs import shown_name
 from plyforge.core.statistics import Interval, rate_interval
 from plyforge.core.threads import thread_count
-from plyforge.tiles.agent import Analysis, BuiltInAgent, built_in
+from plyforge.tiles.agent import Analysis, BuiltInAgent, built_in, next_large_tile
 from plyforge.tiles.agents.names import AgentLike, make_agent
 from plyforge.tiles.batches import play_batch, prepare_agent
 from plyforge.tiles.board import Board, to_bytes
@@ -31,14 +31,18 @@ class MoveAdvice:
     reward: int
     after: Board  # before the next tile appears
     terms: dict[str, float] | None = None  # with `explain`: the heuristic's view of `after`
-    chance: float | None = None  # with `reach`: the share of playouts that made the tile
-    chance_ci95: Interval | None = None
+    chance: float | None = None  # of making the advice's `chance_tile`
+    chance_ci95: Interval | None = None  # of playouts
 
 
 @dataclass(frozen=True)
 class Advice:
     moves: tuple[MoveAdvice, ...]  # the legal ones, best first
     depth: int | None = None  # how many slides deep a search got
+    chance_tile: int | None = None  # the tile that the moves' chances are of
+    chance_source: str | None = None  # "model" or "playouts"
+    playout_agent: str | None = None  # who played them
+    already_reached: bool = False  # the board has that tile or a larger one, so there is no chance
 
     @property
     def best(self) -> Move | None:
@@ -61,8 +65,9 @@ def advise(
     """Rank a position's legal moves.
 
     `explain` adds the terms of the agent's heuristic, or of the bundled one if it has none.
-    `reach` adds each move's chance of making that tile, from `games` games played out on shared
-    seeds by `playout_agent`: by default the bundled network, or `agent` on other boards.
+    A survival network gives each move's chance of the next large tile. `reach` gives that of any
+    tile instead, from `games` games played out on shared seeds by `playout_agent`: by default the
+    bundled network alone, or `agent` on other boards.
     """
     if not isinstance(board, Board):
         raise InputError("advise takes a Board. Board.parse(game, text) reads one from text.")
@@ -72,41 +77,56 @@ def advise(
     games = whole_number("games", games, 1)
     rank = None if reach is None else game.rules.rank(whole_number("reach", reach, 1))
     player = finisher = make_agent(game, agent)
-    if rank is not None and (playout_agent is not None or has_champion(game)):
-        finisher = make_agent(game, "best:depth=1" if playout_agent is None else playout_agent)
+    if playout_agent is None and has_champion(game):
+        playout_agent = "best:depth=1"
+    if rank is not None and playout_agent is not None:
+        finisher = make_agent(game, playout_agent)
     start_game(player, seed, 0)
     if board.is_over:
         return Advice(())
     prepare_agent(player, threads, progress)
-    advice, entries = rank_moves(board, player, threads), []
-    for entry in advice.moves:
-        move, after = entry.move, entry.after
-        if explain:
-            entry = dataclasses.replace(entry, terms=_terms(player, after))
-        if rank is not None:
-            require_memory(BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
-            scoreboard = new_scoreboard(games, seed, to_bytes(after), rank)
-            report = renamed(progress, f"Playing out {move}")
-            with open_pool(threads, max_workers=games) as pool:
-                play_batch(game, finisher, RandomSpawner(), scoreboard, pool, report)
-            made = int((scoreboard.top_ranks >= rank).sum())
-            interval = rate_interval(made, games)
-            entry = dataclasses.replace(entry, chance=made / games, chance_ci95=interval)
-        entries.append(entry)
-    return Advice(tuple(entries), advice.depth)
+    advice = rank_moves(board, player, threads)
+    if explain:
+        explained = (replace(entry, terms=_terms(player, entry.after)) for entry in advice.moves)
+        advice = replace(advice, moves=tuple(explained))
+    if rank is None:
+        return advice
+    advice = replace(advice, chance_tile=game.rules.face(rank), chance_source=None)
+    if max(board.ranks) >= rank:
+        moves = tuple(replace(entry, chance=None) for entry in advice.moves)
+        return replace(advice, moves=moves, already_reached=True)
+    require_memory(BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
+
+    def played_out(entry: MoveAdvice) -> MoveAdvice:
+        scoreboard = new_scoreboard(games, seed, to_bytes(entry.after), rank)
+        report = renamed(progress, f"Playing out {entry.move}")
+        with open_pool(threads, max_workers=games) as pool:
+            play_batch(game, finisher, RandomSpawner(), scoreboard, pool, report)
+        made = int((scoreboard.top_ranks >= rank).sum())
+        return replace(entry, chance=made / games, chance_ci95=rate_interval(made, games))
+
+    moves = tuple(map(played_out, advice.moves))
+    name = shown_name(agent if playout_agent is None else playout_agent)
+    return replace(advice, moves=moves, chance_source="playouts", playout_agent=name)
 
 
 def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
     """The bare ranking, for a live board and an agent that is in the middle of its game."""
     outcomes = board.afterstates()
     legal = list(outcomes)
-    values, depth = _analyse(agent, board, legal, threads)
+    values, depth, chances = _analyse(agent, board, legal, threads)
     ranked = sorted(legal, key=lambda move: -values.get(move, 0))
     if not values or (isinstance(agent, BuiltInAgent) and not agent.follows_values):
         choice = chosen_move(agent, board, legal)
         ranked.sort(key=lambda move: move != choice)
-    entries = (MoveAdvice(m, values.get(m), outcomes[m][1], outcomes[m][0]) for m in ranked)
-    return Advice(tuple(entries), depth)
+    entries = [MoveAdvice(m, values.get(m), outcomes[m][1], outcomes[m][0]) for m in ranked]
+    if not chances:
+        return Advice(tuple(entries), depth)
+    tile = next_large_tile(board)
+    moves = (
+        replace(e, chance=1.0 if e.after.max_tile >= tile else chances[e.move]) for e in entries
+    )
+    return Advice(tuple(moves), depth, tile, "model")
 
 
 def _terms(agent: Agent, after: Board) -> dict[str, float] | None:
@@ -115,16 +135,16 @@ def _terms(agent: Agent, after: Board) -> dict[str, float] | None:
 
 
 def _analyse(agent: Agent, board: Board, legal: list[Move], threads: int) -> Analysis:
-    depth = None
+    depth = chances = None
     if ours := built_in(agent):
-        answer, depth = ours.analyse(board, threads)
+        answer, depth, chances = ours.analyse(board, threads)
     elif (answer := call(agent, "move_values", board)) is None:
         return Analysis({})
     try:
         given = {Move.parse(move): value for move, value in answer.items()}
         values = {move: float(given[move]) for move in legal}
         if all(map(math.isfinite, values.values())):
-            return Analysis(values, depth)
+            return Analysis(values, depth, chances)
     except (AttributeError, KeyError, TypeError, ValueError):
         pass
     raise AgentError(

@@ -7,7 +7,7 @@ from plyforge.core.arrays import I64, U8, Structs
 from plyforge.core.errors import InputError
 from plyforge.core.progress import ProgressCallback
 from plyforge.tiles.board import Board
-from plyforge.tiles.evaluator import LeafModel
+from plyforge.tiles.evaluator import Evaluator, LeafModel
 from plyforge.tiles.policies import Policy
 from plyforge.tiles.rules import Game, Move
 
@@ -15,6 +15,28 @@ from plyforge.tiles.rules import Game, Move
 class Analysis(NamedTuple):
     values: dict[Move, float]
     depth: int | None = None
+    chances: dict[Move, float] | None = None  # of making `next_large_tile`
+
+    @classmethod
+    def of(
+        cls, evaluator: Evaluator, board: Board, values: dict[Move, float], depth: int | None = None
+    ) -> "Analysis":
+        """From the moves' values on an evaluator's own scale."""
+        points = {move: evaluator.points(board, value) for move, value in values.items()}
+        rank = board.game.rules.rank(next_large_tile(board))
+        chances = {
+            move: chance
+            for move, value in values.items()
+            if (chance := evaluator.chance(board, value, rank)) is not None
+        }
+        return cls(points, depth, chances or None)
+
+
+def next_large_tile(board: Board) -> int:
+    """The tile above the board's largest; on 16 cells or more, at least the goal."""
+    rules = board.game.rules
+    above = rules.face(min(max(board.ranks) + 1, len(rules.faces)))
+    return max(above, rules.goal) if board.game.cells >= 16 else above
 
 
 class CompiledAgent(NamedTuple):

@@ -64,6 +64,10 @@ class Evaluator:
         """A move's value on this board as users read it. It must keep the moves' order."""
         return move_value
 
+    def chance(self, board: Board, move_value: float, rank: int) -> float | None:
+        """The chance that a move of this value leads to a tile of this rank, if it can tell."""
+        return None
+
 
 class LeafModel:
     """What can value a search's leaves: a stored model, or a user's function."""

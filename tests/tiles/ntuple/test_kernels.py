@@ -13,7 +13,8 @@ from plyforge.tiles import Game, evaluate
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple.layout import Layout
 from plyforge.tiles.ntuple.network import Network
-from plyforge.tiles.training.td import _blank_network, _Trainer
+from plyforge.tiles.training.td import _new_network
+from plyforge.tiles.training.td_trainer import TDTrainer
 
 from reference import ntuple as twin
 from reference import tiles as reference
@@ -51,6 +52,30 @@ def test_a_value_is_the_sum_that_the_layout_describes(case):
     assert network.value(board) == pytest.approx(total, abs=1e-4)
 
 
+@given(networks_and_boards(), st.integers(5, 12), st.data())
+def test_relative_codes_are_the_twins(case, first, data):
+    absolute, board = case
+    game, face = board.game, board.game.rules.face
+    ranks = data.draw(st.lists(st.integers(0, 35), min_size=game.cells, max_size=game.cells))
+    relative = Network(game, absolute.layout, absolute.weights, relative_from=face(first))
+    codes = twin.relative_codes(ranks, first, {"2048": 0, "2584": 1}[game.name])
+    real, coded = (board_of(game, [*map(face, cells)]) for cells in (ranks, codes))
+    assert relative.value(real) == absolute.value(coded)
+
+
+@pytest.mark.parametrize(
+    ("span", "ranks", "codes"),
+    [
+        (0, [13, 12, 11, 10, 3], [12, 11, 10, 9, 3]),
+        (0, [15, 14, 12, 11, 3], [12, 11, 10, 9, 3]),
+        (0, [8, 8, 9, 14, 17], [8, 8, 9, 11, 12]),
+        (1, [9, 10, 12, 20, 30], [9, 10, 12, 15, 17]),  # merges now; one missing; far; far
+    ],
+)
+def test_the_twins_codes(span, ranks, codes):
+    assert twin.relative_codes(ranks, 8, span) == codes
+
+
 @given(networks_and_boards())
 def test_symmetric_boards_have_one_value(case):
     network, board = case
@@ -73,8 +98,8 @@ def test_an_exact_layout_gives_every_weight_its_own_place(cells, ranks):
 
 
 def train_one_game_at_a_time(game, settings, games):
-    network = _blank_network(game, settings)
-    trainer = _Trainer(
+    network = _new_network(game, settings)
+    trainer = TDTrainer(
         network, replace(settings, seed=3), Run(None, Budget(games=games)), threads=1
     )
     trainer.learn(trainer.learners[0], trainer.episodes[0, :1], 0.0, math.inf)
@@ -86,7 +111,8 @@ def train_the_twin(game, patterns, settings, games):
     """The afterstates that it met, their values in the end, and the scores of three more games."""
     learner = twin.Learner(game, patterns, settings)
     learner.train(seed=3, games=games)
-    scores = [reference.play(game, 9, number, learner.value) for number in range(3)]
+    weight = 1e9 if settings.discount else 1  # so that rewards play no part
+    scores = [reference.play(game, 9, n, lambda b: weight * learner.value(b)) for n in range(3)]
     return (
         [board_of(game, after) for after in learner.seen],
         [*map(learner.value, learner.seen)],
@@ -103,14 +129,16 @@ def train_the_twin(game, patterns, settings, games):
         (Game("2048"), Settings("0123,05af", 16, stages=(32, 128), optimism=300.0, lambda_=0.7)),
         (Game("2584", "2x3"), Settings("012,0134", 12, method="tc", alpha=0.5, restarts=0.7)),
         (Game("2048", "3x3", "2:0.5,8:0.5"), Settings("0134,4", RANKS, lambda_=1.0)),
+        (Game("2048"), Settings("0123,0145", 8, relative_from=32, lambda_=0.8, updates="backward")),
+        (Game("2584"), Settings("0123,0145", 16, relative_from=13, discount=0.99, lambda_=0.5)),
     ],
-    ids=["td", "tc-lambda", "stages", "restarts", "monte-carlo"],
+    ids=["td", "tc-lambda", "stages", "restarts", "monte-carlo", "relative-backward", "survival"],
 )
 def test_learning_and_playing_agree_with_the_twin(game, settings):
     network = train_one_game_at_a_time(game, settings, games=6)
     seen, expected, scores = train_the_twin(game, network.patterns, settings, games=6)
     assert len(set(expected)) > 50
-    assert network.values(seen) == expected
+    assert network.outputs(seen) == expected
     assert evaluate(game, network, 3, seed=9).scores.tolist() == scores
 
 

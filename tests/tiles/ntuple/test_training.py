@@ -97,7 +97,7 @@ def test_the_default_grows_with_the_budget_and_shrinks_with_the_memory(monkeypat
 
 
 def test_memory_is_announced_before_it_is_taken(caplog, monkeypatch):
-    monkeypatch.setattr("plyforge.tiles.training.td.zeros", lambda *_: pytest.fail("taken"))
+    monkeypatch.setattr("plyforge.tiles.training.td_trainer.zeros", lambda *_: pytest.fail("taken"))
     with caplog.at_level(logging.INFO, "plyforge"), pytest.raises(pytest.fail.Exception):
         train(table_size="4MiB", method="tc")
     assert "12 MiB of memory" in caplog.text

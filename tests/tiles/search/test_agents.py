@@ -5,7 +5,7 @@ import threading
 import numba
 import pytest
 
-from plyforge import AgentError, InputError
+from plyforge import AgentError, InputError, records
 from plyforge.tiles import (
     Board,
     Evil,
@@ -103,7 +103,7 @@ def test_the_bundled_heuristics_reach_the_goal(name, agent):
     assert max(result.reach) == goal
 
 
-@pytest.mark.parametrize(("name", "games", "mean"), [("2048", 200, 160_000), ("2584", 40, 350_000)])
+@pytest.mark.parametrize(("name", "games", "mean"), [("2048", 200, 210_000), ("2584", 40, 550_000)])
 def test_the_champions_are_strong_small_and_say_how_they_were_made(name, games, mean):
     assert evaluate(name, champion(name), games, seed=1).mean_score > mean
     assert champion(name).metadata["command"].startswith(f"plyforge train td {name} --time")
@@ -153,8 +153,11 @@ def test_downgrading_closes_the_highest_safe_gap(name, position, lowered, tile):
     board = Board.parse(name, position)
     plain = Expectimax(board.game, depth=2)
     expected = plain.move_values(Board.parse(name, lowered))
-    assert Expectimax(board.game, depth=2, downgrade=tile).move_values(board) == expected
-    assert plain.move_values(board) != expected
+    agent = Expectimax(board.game, depth=2, downgrade=tile)
+    agent.choose(board)
+    searched = agent._searcher().space.state[0]["values"]
+    assert {move: searched[move] for move in expected} == expected
+    assert agent.move_values(board) == plain.move_values(board) != expected
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -239,3 +242,27 @@ def test_a_subclass_may_use_any_plain_name():
     mine, ours = (advise(board, each, explain=True) for each in (agent, "expectimax"))
     assert mine.moves == ours.moves
     assert evaluate("2048", agent, 1, until=16, seed=1).reach[16] == 1
+
+
+@pytest.mark.parametrize("agent", ["best", "best:time=1h"])
+def test_best_looks_deep_only_where_the_move_is_in_doubt(agent):
+    player, depths = make_agent("2048", agent), []
+    forced_in_effect = Board.parse("2048", "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1024")
+    assert player.choose(forced_in_effect) == Move.DOWN
+    assert advise(forced_in_effect, player, threads=2).depth == 3
+    evaluate("2048", "best:depth=1", 1, seed=1, save="game.bin")
+    player = make_agent("2048", "best")
+    for board in records.read_game("game.bin").boards[:-1:5]:
+        player.choose(board)
+        depths.append((len(board.empty_cells()), player._searcher().space.state[0]["depth"]))
+    roomy, crowded = (
+        [d for empty, d in depths if low <= empty <= high] for low, high in ((7, 16), (0, 2))
+    )
+    assert max(crowded) == 4
+    assert sum(roomy) / len(roomy) < sum(crowded) / len(crowded) < 4
+
+
+def test_a_selective_search_keeps_the_values_of_the_depth_that_it_reached():
+    board = Board.parse("2048", "2 4 8 16/4 2 32 64/2 0 4 256/8 2 2 1024")
+    advice = advise(board, "expectimax:model=best,selective=on,cutoff=0", threads=1)
+    assert advice == advise(board, f"expectimax:model=best,depth={advice.depth}", threads=1)

@@ -99,4 +99,4 @@ def advise(
             threads=threads,
             progress=progress,
         )
-    report_slides(board, advice, reach, as_json)
+    report_slides(board, advice, as_json)

@@ -4,7 +4,7 @@ from plyforge.cli.output import say, say_json, say_table
 from plyforge.tiles import Advice, Board
 
 
-def report_slides(board: Board, advice: Advice, reach: int | None, as_json: bool) -> None:
+def report_slides(board: Board, advice: Advice, as_json: bool) -> None:
     if as_json:
         moves = [
             {
@@ -15,33 +15,34 @@ def report_slides(board: Board, advice: Advice, reach: int | None, as_json: bool
             | {"move": str(entry.move), "after": entry.after.rows}
             for entry in advice.moves
         ]
-        say_json(
-            {"best": moves[0]["move"] if moves else None, "moves": moves, "depth": advice.depth}
-        )
+        say_json({"best": moves[0]["move"] if moves else None, **vars(advice), "moves": moves})
         return
     say(f"{board}\n")
     if not advice.moves:
         say("Game over: no slide changes this board.")
         return
     say(f"Best move: {advice.best}" + (f" (depth {advice.depth})\n" if advice.depth else "\n"))
-    _say_moves(advice, reach)
+    _say_moves(advice)
     if advice.moves[0].terms is not None:
         _say_terms(advice)
 
 
-def _say_moves(advice: Advice, reach: int | None) -> None:
+def _say_moves(advice: Advice) -> None:
     rows = []
     for entry in advice.moves:
-        row = [
-            entry.move,
-            "" if entry.value is None else f"{entry.value:,.1f}",
-            f"{entry.reward:,}",
-        ]
-        if entry.chance_ci95:
-            row += [f"{entry.chance:.1%}", "{:.1%} to {:.1%}".format(*entry.chance_ci95)]
+        value = "" if entry.value is None else f"{entry.value:,.1f}"
+        row = [entry.move, value, f"{entry.reward:,}"]
+        row += [] if entry.chance is None else [f"{entry.chance:.1%}"]
+        row += ["{:.1%} to {:.1%}".format(*entry.chance_ci95)] if entry.chance_ci95 else []
         rows.append(row)
-    chances = [] if reach is None else [f"Reaches {reach}", "95% interval"]
-    say_table(["Move", "Value", "Reward", *chances], rows)
+    headings = ["Move", "Value", "Reward", f"Reaches {advice.chance_tile}", "95% interval"]
+    say_table(headings[: len(rows[0])], rows)
+    if advice.already_reached:
+        say(f"\nThe board has already reached {advice.chance_tile}. Give --reach a larger tile.")
+    elif advice.playout_agent:
+        say(f"\nThe chances are from games played out by {advice.playout_agent}.")
+    elif advice.chance_source:
+        say("\nThe chances are the network's estimates, if it plays on with no search.")
 
 
 def _say_terms(advice: Advice) -> None:

@@ -25,14 +25,10 @@ from plyforge.tiles.search.solver import solves_at_once
 
 AgentLike = Agent | Model | PathLike
 
-_BEST_DEPTH = 3
-_DOWNGRADE_FROM = {"2048": 16384, "2584": 75025}  # where the champions' experience runs thin
-
 
 def _best(game: Game, **limits: Any) -> Agent:
     if has_champion(game):
-        limits = limits or {"depth": _BEST_DEPTH}
-        return Expectimax(game, model="best", downgrade=_DOWNGRADE_FROM[game.name], **limits)
+        return Expectimax(game, model="best", selective="depth" not in limits, **limits)
     if solves_at_once(game) and not limits:
         return PerfectAgent(game, otherwise=Expectimax)
     return Expectimax(game, **limits)
@@ -41,7 +37,7 @@ def _best(game: Game, **limits: Any) -> Agent:
 _SEARCH_OPTIONS = ("depth", "time", "model", "table")
 _BY_NAME: dict[str, tuple[Callable[..., Agent], tuple[str, ...]]] = {
     "best": (_best, ("depth", "time")),
-    "expectimax": (Expectimax, (*_SEARCH_OPTIONS, "cutoff", "downgrade")),
+    "expectimax": (Expectimax, (*_SEARCH_OPTIONS, "cutoff", "downgrade", "selective")),
     "minimax": (Minimax, _SEARCH_OPTIONS),
     "perfect": (PerfectAgent, ()),
     "greedy": (lambda game: GreedyAgent(), ()),
@@ -59,8 +55,8 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
         if spec_name(agent) in _BY_NAME and not is_users_object(agent):
             build, allowed = _BY_NAME[spec_name(agent)]
             options: dict[str, Any] = spec_options(agent, allowed)
-            if "table" in options:
-                options["table"] = switch("table", options["table"])
+            for name in options.keys() & {"table", "selective"}:
+                options[name] = switch(name, options[name])
             return build(game, **options)
         agent = object_or_path(agent, "an agent", _BY_NAME)
     if isinstance(agent, str | os.PathLike):

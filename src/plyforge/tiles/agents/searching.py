@@ -23,6 +23,7 @@ from plyforge.tiles.search.expectimax import ADAPTIVE, ExpectimaxSearch
 from plyforge.tiles.search.minimax import AlphaBetaSearch
 from plyforge.tiles.search.parallel import SharedSearch
 from plyforge.tiles.search.root import Searcher, SearchParams, search_moves
+from plyforge.tiles.search.selective import least_doubt
 from plyforge.tiles.search.workspace import MAX_DEPTH, new_workspace
 from plyforge.tiles.tables import mechanics
 
@@ -56,9 +57,8 @@ class _SearchAgent(BuiltInAgent, Picklable):
         return _SearchAgent.analyse(self, board, threads=1).values  # a subclass may reuse the name
 
     def analyse(self, board: Board, threads: int) -> Analysis:
-        values, depth = self._search_all(board, threads)
-        points = self._searcher().evaluator.points
-        return Analysis({move: points(board, value) for move, value in values.items()}, depth)
+        values, depth, _ = self._search_all(board, threads)
+        return Analysis.of(self._searcher().evaluator, board, values, depth)
 
     def leaf_model(self) -> LeafModel:
         return self._model
@@ -77,7 +77,8 @@ class _SearchAgent(BuiltInAgent, Picklable):
         return self._search_alone(board, self._params.depth)
 
     def _search_alone(self, board: Board, depth: int) -> Analysis:
-        self._run(board, self._params._replace(depth=depth, value_all=True))
+        # A downgraded copy's values would be another board's.
+        self._run(board, self._params._replace(depth=depth, downgrade_rank=RANKS, value_all=True))
         state = self._searcher().space.state[0]
         legal = [move for move in Move if state["rewards"][move] != ILLEGAL]
         return Analysis({move: float(state["values"][move]) for move in legal}, int(state["depth"]))
@@ -116,7 +117,9 @@ class Expectimax(_SearchAgent):
     deepens until the clock runs out. `model` values the leaves: a network or a heuristic, its
     path, "best", or a function that Numba can compile; by default, the bundled heuristic.
     Positions less likely than `cutoff` are not searched; only a fixed depth has none by default.
-    `downgrade` is the tile from which on tiles are downgraded. `table` is the transposition table.
+    `downgrade` is the tile from which it chooses its moves on a downgraded copy of the board.
+    A `selective` search goes deep only where the move is in doubt, within `depth` and `time`.
+    `table` is the transposition table.
     """
 
     def __init__(
@@ -128,6 +131,7 @@ class Expectimax(_SearchAgent):
         model: ModelLike = None,
         cutoff: float | None = None,
         downgrade: int | None = None,
+        selective: bool = False,
         table: bool = True,
     ) -> None:
         game = as_game(game)
@@ -136,10 +140,11 @@ class Expectimax(_SearchAgent):
             self._algorithm = ExpectimaxSearch(real_number("cutoff", cutoff, 0, 1))
         else:
             self._algorithm = ExpectimaxSearch(
-                float(ADAPTIVE if seconds or limit == ADAPTIVE else 0)
+                float(ADAPTIVE if seconds or selective or limit == ADAPTIVE else 0)
             )
         rank = game.rules.rank(whole_number("downgrade", downgrade or 0, 0))
-        params = SearchParams(self._algorithm, limit, seconds, rank or RANKS)
+        doubt = least_doubt(seconds) if selective else 0.0
+        params = SearchParams(self._algorithm, limit, seconds, rank or RANKS, doubt)
         super().__init__("expectimax", game, model, params, table)
 
     def _search_all(self, board: Board, threads: int) -> Analysis:
@@ -148,6 +153,8 @@ class Expectimax(_SearchAgent):
             return self._search_alone(board, limit)
         deadline = clock.perf_counter() + (seconds or math.inf)
         analysis = self._search_alone(board, 3)
+        if self._searcher().space.state[0]["is_settled"]:
+            return analysis
         evaluators = [self._model.evaluator(self._game) for _ in range(threads)]
         shared = SharedSearch(self._game, evaluators, self._searcher().space)
         for depth in range(4 if seconds else limit, limit + 1):

@@ -11,7 +11,7 @@ from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.mechanics import Mechanics
 from plyforge.tiles.ntuple.network import Network, NetworkAgent
 from plyforge.tiles.ntuple.policy import LOOK_AHEAD_FIELDS, NetworkPolicy
-from plyforge.tiles.ntuple.trace import TRACE_FIELDS, Trace, new_trace
+from plyforge.tiles.ntuple.trace import Trace, new_trace
 from plyforge.tiles.ntuple.update import PlainTD, td_update
 from plyforge.tiles.policies import Policy
 from plyforge.tiles.rules import Game
@@ -27,7 +27,9 @@ class LearningAgent(NetworkAgent):
     def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent:
         rule = PlainTD(np.ones(len(self.model.layout.features), np.float32))
         policy = LearningPolicy(self.model.policy(game), rule, new_trace(0.0, 1), self._alpha)
-        return CompiledAgent(policy, new_episodes(1, LOOK_AHEAD_FIELDS + TRACE_FIELDS))
+        return CompiledAgent(
+            policy, new_episodes(1, LOOK_AHEAD_FIELDS + policy.trace.fields(len(rule.shares)))
+        )
 
 
 class _Learning(NamedTuple):

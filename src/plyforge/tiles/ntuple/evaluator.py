@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import U8, Struct, Structs, signed, unsigned
+from plyforge.core.arrays import F32, U8, Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline
 from plyforge.core.memory import zeros
 from plyforge.tiles.evaluator import MAX_CELLS, Evaluator
@@ -42,6 +42,8 @@ def new_leaf_cache() -> Structs:
 class _Network(NamedTuple):
     lookup: Lookup
     cache: Structs  # [1]
+    discount: float  # of each later move, in a survival network
+    calibration: F32  # of a survival network
 
 
 class NetworkEvaluator(Evaluator, _Network):

@@ -15,15 +15,18 @@ from plyforge.core.simd import (
     HAS_AVX2,
     VECTOR_WIDTH,
     load_vector,
-    repeat_bytes,
+    repeat_as_bytes,
     splat,
     store_vector,
     weigh_picked_bytes,
+    widen_16,
+    widen_32,
 )
 from plyforge.tiles.mechanics import RANKS, top_rank
+from plyforge.tiles.ntuple.codes import relative_codes
 
 MAX_FEATURES = 512
-# One vector more than needed, or rows of indices would all fall into the same few cache sets.
+# The last vector is scratch space, and keeps rows from all falling into the same few cache sets.
 INDEX_ROW = MAX_FEATURES + VECTOR_WIDTH
 
 # The rows of `Lookup.recipes`. The first three come twice, for a pattern's cells 0-3 and 4-7.
@@ -42,6 +45,8 @@ class Lookup(NamedTuple):
     bias: float  # the value of a board whose weights are all 0
     stage_of_rank: I64  # [the board's top rank]
     ranks: int  # how many the tables tell apart
+    relative_from: int  # the rank from which codes are relative; 0 for none
+    merge_span: int
     mask: np.uint32  # wraps an index into a hashed table
     terms: U32  # [block of features, cell, rank, feature]: what that cell adds to the index
     recipes: U32  # [block of features, row, feature]; empty where shuffles cannot serve
@@ -60,8 +65,10 @@ class UsualLookup(Lookup):
 
     @inline
     def fixed(self) -> Lookup:
-        weights, _, bias, stage_of_rank, ranks, mask, terms, recipes = self
-        return Lookup(weights[:1], 32, bias, stage_of_rank, ranks, mask, terms[:1], recipes[:1])
+        weights, _, bias, stage_of_rank, ranks, first, span, mask, terms, recipes = self
+        return Lookup(
+            weights[:1], 32, bias, stage_of_rank, ranks, first, span, mask, terms[:1], recipes[:1]
+        )
 
 
 def specialised(network: Lookup) -> Lookup:
@@ -71,22 +78,26 @@ def specialised(network: Lookup) -> Lookup:
 
 @inline
 def find_indices(network: Lookup, board: U8, indices: U32) -> None:
-    """Fill `indices[feature]`, whose length is a multiple of `VECTOR_WIDTH`."""
+    """Fill `indices[feature]`, whose length is `INDEX_ROW`."""
     if HAS_AVX2:  # noqa: SIM102 (on its own, so that other CPUs never compile the branch)
         if len(network.recipes):
             _indices_by_shuffles(network, board, indices)
             return
-    _indices_by_terms(network.terms, network.mask, board, indices)
+    codes = widen_32(board)
+    if network.relative_from:
+        codes = relative_codes(codes, network.relative_from, network.merge_span)
+    store_vector(indices, MAX_FEATURES, codes)
+    _indices_by_terms(network.terms, network.mask, indices[MAX_FEATURES:], indices)
 
 
 @inline
-def _indices_by_terms(terms: U32, mask: np.uint32, board: U8, indices: U32) -> None:
+def _indices_by_terms(terms: U32, mask: np.uint32, codes: U32, indices: U32) -> None:
     """The portable way, for any board and pattern: add up one stored vector per cell."""
     blocks, cells = terms.shape[0], terms.shape[1]
     for block in range(blocks):
         total = splat(0)
         for cell in range(cells):
-            row = (block * cells + cell) * RANKS + board[cell]
+            row = (block * cells + cell) * RANKS + codes[cell]
             total = total + load_vector(terms, row * VECTOR_WIDTH)
         store_vector(indices, block * VECTOR_WIDTH, total & splat(mask))
 
@@ -94,7 +105,11 @@ def _indices_by_terms(terms: U32, mask: np.uint32, board: U8, indices: U32) -> N
 @inline
 def _indices_by_shuffles(network: Lookup, board: U8, indices: U32) -> None:
     """The tuned way, for up to 16 cells and patterns of up to 8: it reads far less memory."""
-    ranks = repeat_bytes(board, network.ranks - 1)
+    if network.relative_from:
+        codes = relative_codes(widen_16(board), network.relative_from, network.merge_span)
+        ranks = repeat_as_bytes(codes, network.ranks - 1)
+    else:
+        ranks = repeat_as_bytes(widen_16(board), network.ranks - 1)
     low = ranks & splat(0x03030303)
     high = (ranks >> splat(2)) & splat(0x3F3F3F3F)
     for block in range(len(network.recipes)):

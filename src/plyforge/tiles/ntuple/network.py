@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core.arrays import F32, I64, U8
-from plyforge.core.checks import whole_number
+from plyforge.core.checks import real_number, whole_number
 from plyforge.core.errors import ModelError
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, copy_mapped, mapping_of
-from plyforge.core.pickling import Picklable
-from plyforge.tiles.agent import BuiltInAgent, CompiledAgent
+from plyforge.tiles.agent import Analysis, BuiltInAgent, CompiledAgent
 from plyforge.tiles.agents.searching import Expectimax
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.episode import new_episodes
@@ -24,12 +23,17 @@ from plyforge.tiles.formats.metadata import require_models_game
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.models import Model, NewerFormat
 from plyforge.tiles.ntuple import sparse, tdl
+from plyforge.tiles.ntuple.calibration import UNCALIBRATED, checked_calibration
+from plyforge.tiles.ntuple.codes import checked_relative_from, merge_span
 from plyforge.tiles.ntuple.evaluator import NetworkEvaluator, new_leaf_cache
 from plyforge.tiles.ntuple.layout import DENSE, HASHED, MAX_WEIGHTS, Layout
-from plyforge.tiles.ntuple.lookup import MAX_FEATURES, Lookup, specialised, value_boards
+from plyforge.tiles.ntuple.lookup import INDEX_ROW, Lookup, specialised, value_boards
 from plyforge.tiles.ntuple.patterns import Pattern, format_patterns, parse_patterns
 from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS, NetworkPolicy
+from plyforge.tiles.ntuple.survival import SurvivalEvaluator
 from plyforge.tiles.rules import Game, Move
+
+_RELATIVE, _SURVIVAL = "relative", "survival"
 
 
 class Network(Model):
@@ -44,9 +48,13 @@ class Network(Model):
         weights: F32,  # [stage, index]
         bias: float = 0.0,
         stages: tuple[int, ...] = (),  # the tiles at which a further set of weights takes over
+        relative_from: int = 0,  # the tile from which codes are relative; 0 for none
+        discount: float = 0.0,  # above 0 if its values are survival, and not score
     ) -> None:
         super().__init__(game)
         self.layout, self.weights, self.bias, self.stages = layout, weights, float(bias), stages
+        self.relative_from, self.discount = relative_from, discount
+        self.calibration = UNCALIBRATED
 
     @property
     def patterns(self) -> tuple[Pattern, ...]:
@@ -57,14 +65,32 @@ class Network(Model):
         return self.values([afterstate])[0]
 
     def values(self, afterstates: Sequence[Board]) -> list[float]:
+        meaning, outputs = self._meaning, self.outputs(afterstates)
+        return [
+            meaning.points(board, meaning.move_value(0, output))
+            for board, output in zip(afterstates, outputs, strict=True)
+        ]
+
+    def outputs(self, afterstates: Sequence[Board]) -> list[float]:
+        """The sums of the weights: points in a score network, and moves in a survival network."""
         for game in {board.game for board in afterstates}:
             require_models_game(self.name, self.game, game)
-        values = np.zeros(len(afterstates))
+        outputs = np.zeros(len(afterstates))
         if afterstates:
             boards = np.stack([to_bytes(board) for board in afterstates])
-            value_boards(self._lookup, boards, np.zeros(MAX_FEATURES, np.uint32), values)
-        self.require_numbers(values)
-        return [*map(float, values)]
+            value_boards(self._lookup, boards, np.zeros(INDEX_ROW, np.uint32), outputs)
+        self.require_numbers(outputs)
+        return [*map(float, outputs)]
+
+    def analyse(self, board: Board) -> Analysis:
+        """Its view of a board's moves, one slide deep."""
+        outcomes, meaning = board.afterstates(), self._meaning
+        outputs = self.outputs([after for after, _ in outcomes.values()])
+        values = {
+            move: meaning.move_value(outcomes[move][1], output)
+            for move, output in zip(outcomes, outputs, strict=True)
+        }
+        return Analysis.of(meaning, board, values)
 
     def __repr__(self) -> str:
         return f"<Network for {self.game}, {len(self.patterns)} patterns>"
@@ -77,9 +103,11 @@ class Network(Model):
     @classmethod
     def decode(cls, game: Game, contents: Contents) -> Self:
         metadata = contents.metadata
-        for key, known in (("layout", (DENSE, HASHED)), ("encoding", (sparse.ENCODING,))):
-            if metadata.get(key, known[0]) not in known:
-                raise NewerFormat(key, metadata[key])
+        tables, *traits = metadata["layout"].split("+")
+        if tables not in (DENSE, HASHED) or not set(traits) <= {_RELATIVE, _SURVIVAL}:
+            raise NewerFormat("layout", metadata["layout"])
+        if metadata.get("encoding", sparse.ENCODING) != sparse.ENCODING:
+            raise NewerFormat("encoding", metadata["encoding"])
         layout = Layout(
             game.rows,
             game.columns,
@@ -90,7 +118,7 @@ class Network(Model):
         stages = tuple(game.rules.face(game.rules.rank(t)) for t in json.loads(metadata["stages"]))
         bias, shape = float(metadata["bias"]), (len(stages) + 1, layout.size)
         # Kernels check no index, so everything that bounds one is checked here.
-        if layout.ranks % 4 or layout.name != metadata["layout"] or layout.size > MAX_WEIGHTS:
+        if layout.ranks % 4 or layout.name != tables or layout.size > MAX_WEIGHTS:
             raise ValueError("its layout is impossible")
         if not math.isfinite(bias):
             raise ValueError("its bias is not a number")
@@ -102,19 +130,31 @@ class Network(Model):
             weights = contents.tensors["weights"]
         if weights.shape != shape or weights.dtype != np.float32:
             raise ValueError("its weights do not fit its patterns")
-        return cls(game, layout, weights, bias, stages)
+        network = cls(game, layout, weights, bias, stages)
+        if _RELATIVE in traits:
+            network.relative_from = checked_relative_from(game.rules, metadata["relative_from"])
+        if _SURVIVAL in traits:
+            network.discount = real_number("discount", metadata["discount"], 0.5, 1)
+            network.calibration = checked_calibration(contents.tensors["calibration"])
+        return network
 
     def encode(self) -> Contents:
         shape = {key: json.dumps(value) for key, value in self._shape().items()}
-        names = {"patterns": format_patterns(self.patterns), "layout": self.layout.name}
-        return Contents(names | shape, {"weights": self.weights})
+        # In the layout's name, so that a release without these refuses the file.
+        traits = [_RELATIVE] * bool(self.relative_from) + [_SURVIVAL] * bool(self.discount)
+        layout = "+".join([self.layout.name, *traits])
+        names = {"patterns": format_patterns(self.patterns), "layout": layout}
+        calibration = {"calibration": self.calibration} if self.discount else {}
+        return Contents(names | shape, {"weights": self.weights, **calibration})
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | self._shape()
 
     def _shape(self) -> dict[str, Any]:
-        sizes = {"ranks": self.layout.ranks, "hash_bits": self.layout.hash_bits}
-        return {**sizes, "stages": list(self.stages), "bias": self.bias}
+        shape = {"ranks": self.layout.ranks, "hash_bits": self.layout.hash_bits}
+        traits = {"relative_from": self.relative_from, "discount": self.discount}
+        present = {key: value for key, value in traits.items() if value}
+        return {**shape, "stages": list(self.stages), "bias": self.bias, **present}
 
     @classmethod
     def read_tdl(cls, path: Path, data: U8) -> Self:
@@ -128,13 +168,16 @@ class Network(Model):
         game, usual = self.game, Game("2048")
         obstacles = {
             f"is for {game}": (game.rules, game.size) != (usual.rules, usual.size),
+            "predicts survival, and not the score": bool(self.discount),
+            "has relative codes": bool(self.relative_from),
             "has stages": bool(self.stages),
             "has one pattern twice": len(set(self.patterns)) < len(self.patterns),
         }
         if any(obstacles.values()):
             raise ModelError(
                 f"{self.name} {max(obstacles, key=obstacles.__getitem__)}.",
-                f"A .w file holds one stage of distinct patterns, for {usual}. Use .safetensors.",
+                f"A .w file holds one stage of distinct patterns that predict the score of "
+                f"{usual}, as `train td --value score` makes. Use .safetensors.",
             )
         self.require_numbers(self.weights)
         tdl.write_weights(path, self.layout, self.weights[0], self.bias)
@@ -148,7 +191,8 @@ class Network(Model):
 
     def evaluator(self, game: Game) -> NetworkEvaluator:
         require_models_game(self.name, self.game, game)
-        return NetworkEvaluator(specialised(self._lookup), new_leaf_cache())
+        kind = SurvivalEvaluator if self.discount else NetworkEvaluator
+        return kind(specialised(self._lookup), new_leaf_cache(), self.discount, self.calibration)
 
     def policy(self, game: Game) -> NetworkPolicy:
         """For one thread's whole games."""
@@ -163,6 +207,11 @@ class Network(Model):
             copy_mapped(self.weights, weights)
             self.require_numbers(weights)
             self.weights, self._lookup = weights, self._lookup._replace(weights=weights)
+            vars(self).pop("_meaning", None)  # it holds the file open
+
+    def set_calibration(self, calibration: F32) -> None:
+        self.calibration = calibration
+        vars(self).pop("_meaning", None)
 
     def require_numbers(self, numbers: NDArray[Any]) -> None:
         """Check its weights, or values that came from them."""
@@ -170,41 +219,42 @@ class Network(Model):
             raise ModelError(f"{self.name} is damaged: some of its weights are not numbers.")
 
     @functools.cached_property
+    def _meaning(self) -> NetworkEvaluator:
+        """An evaluator only for what its values mean, so threads can share it."""
+        return self.evaluator(self.game)
+
+    @functools.cached_property
     def _lookup(self) -> Lookup:
         thresholds = [self.game.rules.rank(tile) for tile in self.stages]
+        first = self.game.rules.rank(self.relative_from)
         return Lookup(
             weights=self.weights,
             features=len(self.layout.features),
             bias=self.bias,
             stage_of_rank=np.searchsorted(thresholds, np.arange(RANKS), "right").astype(np.int64),
             ranks=self.layout.ranks,
+            relative_from=first,
+            merge_span=merge_span(self.game.rules, first),
             mask=self.layout.mask,
             terms=self.layout.terms(),
             recipes=self.layout.recipes(),
         )
 
 
-class NetworkAgent(BuiltInAgent, Picklable):
+class NetworkAgent(BuiltInAgent):
     """Takes the best move one slide deep."""
 
     def __init__(self, network: Network) -> None:
         self.model = network
 
-    @functools.cached_property
-    def _evaluator(self) -> NetworkEvaluator:
-        """Only for what its values mean, so threads can share it."""
-        return self.model.evaluator(self.model.game)
-
     def leaf_model(self) -> Network:
         return self.model
 
     def move_values(self, board: Board) -> dict[Move, float]:
-        outcomes, evaluator = board.afterstates(), self._evaluator
-        values = self.model.values([after for after, _ in outcomes.values()])
-        return {
-            move: evaluator.points(board, evaluator.move_value(outcomes[move][1], value))
-            for move, value in zip(outcomes, values, strict=True)
-        }
+        return self.model.analyse(board).values
+
+    def analyse(self, board: Board, threads: int) -> Analysis:
+        return self.model.analyse(board)
 
     def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent:
         episodes = new_episodes(GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS)

@@ -12,6 +12,7 @@ from plyforge.tiles.ntuple.trace import MAX_HORIZON
 from plyforge.tiles.rules import Game
 
 _NEGLIGIBLE_TRACE = 0.1  # the lambda-return is cut off where its terms weigh less
+_BACKWARD_MOVES = 256
 
 
 def table_layout(game: Game, settings: Settings) -> Layout:
@@ -27,6 +28,8 @@ def table_memory(game: Game, settings: Settings) -> int:
 
 
 def horizon(settings: Settings) -> int:
+    if settings.updates == "backward":
+        return _BACKWARD_MOVES
     if settings.lambda_ in (0, 1):
         return MAX_HORIZON if settings.lambda_ else 1
     return max(2, min(int(math.log(_NEGLIGIBLE_TRACE, settings.lambda_)), MAX_HORIZON))

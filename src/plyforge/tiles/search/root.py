@@ -11,6 +11,7 @@ from plyforge.tiles.mechanics import ILLEGAL, RANKS, Mechanics, copy_board, slid
 from plyforge.tiles.policies import Policy
 from plyforge.tiles.search.expectimax import ADAPTIVE, ExpectimaxSearch
 from plyforge.tiles.search.minimax import AlphaBetaSearch
+from plyforge.tiles.search.selective import DEEPEST, SHALLOWEST_ADVICE, narrow, note_doubt
 from plyforge.tiles.search.workspace import Workspace
 
 _SMALL_RANKS = 3  # how far above the spawned tiles downgrading must stay
@@ -21,6 +22,7 @@ class SearchParams(NamedTuple):
     depth: int  # slides; with a clock, the most
     seconds: float = 0.0  # for each move; 0 for none
     downgrade_rank: int = RANKS  # tiles are downgraded once this one is on the board
+    least_doubt: float = 0.0  # above 0 for a selective search
     value_all: bool = False  # every move gets its exact value, even a forced or a hopeless one
 
 
@@ -48,11 +50,17 @@ def search_moves(game: Mechanics, searcher: Searcher, board: U8) -> int:
     if top_rank(board) >= params.downgrade_rank and _downgrade(game, state.root):
         _slide_root(game, state)
     choices, state.depth = _value_one_deep(game, searcher.evaluator, state), 1
-    last = _adaptive_depth(game, board) if params.depth == ADAPTIVE else params.depth
+    last, state.doubt, state.is_settled = params.depth, 0.0, False
+    if last == ADAPTIVE:
+        last = DEEPEST if params.least_doubt else _adaptive_depth(game, board)
     if choices > 1 or (choices == 1 and params.value_all):
-        for depth in range(2 if params.seconds else max(last, 2), last + 1):
+        for depth in range(2 if params.seconds or params.least_doubt else max(last, 2), last + 1):
             if not _value_deeper(game, searcher, depth):
                 break
+            if params.least_doubt:
+                state.is_settled = narrow(state, params.least_doubt, params.value_all)
+                if state.is_settled and (depth >= SHALLOWEST_ADVICE or not params.value_all):
+                    break
     return _best_move(state) if choices else ILLEGAL
 
 
@@ -85,13 +93,16 @@ def _value_deeper(game: Mechanics, searcher: Searcher, depth: int) -> bool:
     for turn in range(4):
         move = (first + turn) & 3
         reward, value = state.true_rewards[move], -math.inf
-        if reward != ILLEGAL:
+        is_dropped = params.least_doubt and state.values[move] == -math.inf
+        if reward != ILLEGAL and not is_dropped:
             alpha = -math.inf if params.value_all else evaluator.value_needed(reward, best)
             value = params.algorithm.value(game, evaluator, space, state.afters[move], depth, alpha)
             if math.isnan(value):
                 return False
             value = evaluator.move_value(reward, value)
         state.trial[move], best = value, max(best, value)
+    if params.least_doubt:
+        note_doubt(state)
     for move in range(4):
         state.values[move] = state.trial[move]
     state.depth = depth

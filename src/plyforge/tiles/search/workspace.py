@@ -54,6 +54,8 @@ _STATE = np.dtype(
         ("trial", np.float64, (4,)),  # [move]: from the depth being searched
         ("values", np.float64, (4,)),  # [move]: from the last depth that was completed
         ("depth", np.int64),  # that depth
+        ("doubt", np.float64),  # in a selective search
+        ("is_settled", np.bool_),
         ("floor", np.float64),  # the value of a lost game; no leaf counts for less
         ("deadline", np.float64),
     ],

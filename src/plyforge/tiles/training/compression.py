@@ -71,7 +71,11 @@ def compress(
     reads = _count_reads(network, games, seed, threads, progress).reshape(-1)
     weights = network.weights.reshape(-1)
     inherited = _inherited(network.weights).reshape(-1)
+    small = {name: kept for name, kept in network.encode().tensors.items() if name != "weights"}
     room = limit - _HEADER_BYTES - 32 * math.ceil(len(weights) / sparse.SLAB)
+    room -= sum(tensor.nbytes for tensor in small.values())
+    if room <= 0:
+        raise InputError(f"This network cannot fit in {limit:,} bytes. Allow more.")
     progress(Progress("Compressing", 0, 0))
     arrays, aim = (weights, inherited, reads), float(room)
     while True:
@@ -84,7 +88,7 @@ def compress(
     del arrays, inherited, reads
     step = f"plyforge convert --compress --max-size {limit}B --games {games} --seed {seed}"
     metadata = {**network.copy_contents(step).metadata, "encoding": sparse.ENCODING}
-    save_file(path, Contents(metadata, {"frames": frames, "bounds": bounds}))
+    save_file(path, Contents(metadata, {**small, "frames": frames, "bounds": bounds}))
 
     before, after = compare(
         network.game, [network, path], games, seed=seed, threads=threads, progress=progress

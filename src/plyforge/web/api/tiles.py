@@ -67,11 +67,14 @@ async def tiles_advise(request: Request, asked: schemas.TileAdvise) -> schemas.T
             value=entry.value,
             reward=entry.reward,
             after=entry.after.rows,
+            chance=entry.chance,
         )
         for entry in advice.moves
     ]
     best = moves[0].move if moves else None
-    return schemas.TileAdvice(best=best, moves=moves, depth=advice.depth)
+    return schemas.TileAdvice(
+        best=best, moves=moves, depth=advice.depth, chance_tile=advice.chance_tile
+    )
 
 
 def game_of(rules: schemas.TileRules, size: str) -> Game:

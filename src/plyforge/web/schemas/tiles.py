@@ -91,6 +91,8 @@ class TileMoveAdvice(ResponseBody):
     reward: int
     after: Rows
     """Before the new tile."""
+    chance: float | None
+    """Of making `chance_tile`, if the agent's network can tell."""
 
 
 class TileAdvice(ResponseBody):
@@ -100,3 +102,5 @@ class TileAdvice(ResponseBody):
     """The legal ones, best first."""
     depth: int | None
     """How many slides deep a search got."""
+    chance_tile: int | None
+    """The next large tile, if the moves have chances."""

@@ -13,6 +13,7 @@ export class MoveValues {
   #question;
   #fetch;
   #wanted = null;
+  #chance = h("p.chance");
 
   /** The best move of the current board, once it is known. */
   best = null;
@@ -22,7 +23,7 @@ export class MoveValues {
     this.#board = board;
     this.#question = question;
     this.#rows = MOVES.map((move) => h("button.value", { onclick: released(() => slide(move)) }));
-    this.element = h("div.values", {}, this.#rows);
+    this.element = h("div.values", {}, this.#rows, this.#chance);
     this.#show({ moves: [] });
     this.#fetch = oneAtATime(async (signal) => {
       const asked = this.#wanted;
@@ -60,8 +61,11 @@ export class MoveValues {
     this.#fetch();
   }
 
-  #show({ moves }) {
+  #show({ moves, chance_tile: tile }) {
     const [best, worst] = [moves[0], moves.at(-1)];
+    this.#chance.textContent = tile
+      ? `${Math.round(100 * best.chance)}% to reach ${tile}, if the network plays on with no search.`
+      : "";
     const floor = Math.min(worst?.value, 0);
     MOVES.forEach((move, at) => {
       const entry = moves.find((each) => each.move === move);
