@@ -13,7 +13,8 @@ def test_the_sample_comes_back_byte_for_byte(samples, cli):
 
 @pytest.mark.parametrize("shape", [{"ranks": 8}, {"table_size": "64KiB"}, {"optimism": 500}])
 def test_any_layout_keeps_its_values(shape):
-    run = tiles.train_td("2048", out="net", games=50, patterns="01245,3210,5", threads=1, **shape)
+    options = {"patterns": "01245,3210,5", "value": "score", **shape}
+    run = tiles.train_td("2048", out="net", games=50, threads=1, **options)
     ours = tiles.load_model(run.model)
     tiles.save_model(ours, "net.w")
     tiles.evaluate("2048", ours, 1, save="game")

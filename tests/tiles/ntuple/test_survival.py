@@ -191,7 +191,8 @@ def test_values_are_the_points_that_games_played_out_score(run, played):
     for entry in stated:
         to_come = network.value(entry.after)
         assert entry.value == pytest.approx(entry.reward + to_come, abs=entry.reward + 1)
-    assert stated[0].value == pytest.approx(evaluate(GAME, network, seed=1).mean_score, rel=0.25)
+    early = [advise(b, network).moves[0].value for game in played for b in game.boards[:256:16]]
+    assert np.mean(early) == pytest.approx(evaluate(GAME, network, seed=1).mean_score, rel=0.25)
 
 
 def test_chances_are_those_of_games_played_out(run, played):
