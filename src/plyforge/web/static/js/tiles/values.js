@@ -13,7 +13,7 @@ export class MoveValues {
   #question;
   #fetch;
   #wanted = null;
-  #chance = h("p.chance", {});
+  #chance = h("p.outlook", {});
 
   /** The best move of the current board, once it is known. */
   best = null;
