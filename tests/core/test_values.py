@@ -11,8 +11,8 @@ from scipy import stats
 
 from plyforge import InputError
 from plyforge.core.clock import now
+from plyforge.core.compile_cache import source_digest
 from plyforge.core.flags import as_flags
-from plyforge.core.jit import source_digest
 from plyforge.core.specs import spec_options
 from plyforge.core.statistics import mean_interval, rate_interval
 from plyforge.core.units import parse_bytes, parse_duration

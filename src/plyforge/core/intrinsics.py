@@ -160,3 +160,13 @@ def call_pointer(_typing: Any, address: Any, array: Any) -> Any:
 @intrinsic
 def trailing_zeros(_typing: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda _c, b, _s, args: b.cttz(args[0], ir.IntType(1)(0))
+
+
+@intrinsic
+def as_bits(_typing: Any, number: Any) -> Any:
+    return types.uint64(types.float64), lambda _c, b, _s, args: b.bitcast(args[0], _I64)
+
+
+@intrinsic
+def as_float(_typing: Any, bits: Any) -> Any:
+    return types.float64(types.uint64), lambda _c, b, _s, args: b.bitcast(args[0], ir.DoubleType())

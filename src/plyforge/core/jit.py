@@ -1,4 +1,4 @@
-"""How Plyforge compiles: three decorators, and a cache that notices edits to callees.
+"""How Plyforge compiles: three decorators.
 
 Compiled code allocates nothing and counts no references, so callers pass in every array.
 A named tuple's methods can be helpers. A kernel that calls them is compiled once for each class
@@ -6,22 +6,12 @@ that it is given, so such a call costs nothing at run time.
 """
 
 import functools
-import hashlib
 import inspect
-import itertools
-import re
-import secrets
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.core.bytecode import FunctionIdentity
-from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Flags, compile_extra
-from numba.core.registry import cpu_target
 from numba.core.typing.templates import (
     AbstractTemplate,
     AttributeTemplate,
@@ -31,27 +21,19 @@ from numba.core.typing.templates import (
 )
 from numba.extending import lower_builtin
 
-from plyforge.core.notices import notify
+from plyforge.core.compile_cache import cache_for
+from plyforge.core.compiler import OPTIONS, Pipeline, compile_helper
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-
-_PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from plyforge\.([\w.]+) import", re.MULTILINE)
-_ELSEWHERE = "Set NUMBA_CACHE_DIR to a folder of yours, or this happens at every start."
 _HELPERS: dict[Callable[..., Any], type] = {}  # each one's typing template
-
-# Numba names a symbol by counters that every process starts alike. Two cached kernels from
-# different processes could then share a helper's name, and one would run the other's code.
-FunctionIdentity._unique_ids = itertools.count(secrets.randbits(62))
 
 
 def kernel(function: Function) -> Function:
     """Compile an entry point: Python calls it, it releases the GIL, and it is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=Pipeline, **OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
-        dispatcher._cache = _cache_for(function)
+        dispatcher._cache = cache_for(function, _methods)
     return cast(Function, dispatcher)
 
 
@@ -71,17 +53,10 @@ def _helper(function: Function, forceinline: bool) -> Function:
     `register_jitable` does this too, but compiles again for each kind of caller.
     """
 
-    @functools.cache
+    versions = functools.cache(functools.partial(compile_helper, function, forceinline=forceinline))
+
     def compiled(argument_types: tuple[Any, ...]) -> Any:
-        flags = Flags()
-        cpu_target.options.parse_as_flags(flags, {"forceinline": forceinline, **OPTIONS})
-        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        contexts = cpu_target.typing_context, cpu_target.target_context
-        library = _HelperLibrary(cpu_target.target_context.codegen(), function.__name__)
-        result = compile_extra(*contexts, function, argument_types, None, flags, {}, library)
-        if not forceinline:  # inlined, rare code would take registers from the busy loop
-            library.get_function(result.fndesc.mangled_name).add_function_attribute("noinline")
-        return result
+        return versions(tuple(map(_widest, argument_types)))
 
     class Typing(AbstractTemplate):
         key = function
@@ -90,7 +65,7 @@ def _helper(function: Function, forceinline: bool) -> Function:
         def generic(self, args: Any, keywords: Any) -> Any:
             plain = tuple(map(types.unliteral, args))
             if self.this is None:
-                return compiled(plain).signature
+                return Signature(compiled(plain).signature.return_type, plain, None)
             result = compiled((self.this, *plain)).signature.return_type
             return Signature(result, plain, self.this)
 
@@ -98,7 +73,7 @@ def _helper(function: Function, forceinline: bool) -> Function:
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         result = compiled(signature.args)
         context.add_linking_libs([result.library])
-        return context.call_internal(builder, result.fndesc, signature, args)
+        return context.call_internal(builder, result.fndesc, result.signature, args)
 
     infer_global(function, types.Function(Typing))
     _HELPERS[function] = Typing
@@ -124,76 +99,8 @@ def _methods(argument_types: Any) -> Iterator[Any]:
             yield from _methods(each.types)
 
 
-class _HelperLibrary(JITCodeLibrary):
-    """Keeps a helper as IR, for the kernel that links it to optimise and assemble.
-
-    Numba would do both at every level of nesting, which more than doubles the first start.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-@functools.cache
-def source_digest(source: Path, package: Path = _PACKAGE) -> str:
-    """Hash a module and every module of the package that it imports, directly or not."""
-    texts: dict[Path, bytes] = {}
-    pending = [source]
-    while pending:
-        path = pending.pop()
-        if path not in texts and path.is_file():
-            texts[path] = path.read_bytes()
-            for module in _IMPORT.findall(texts[path]):
-                pending.append(package.joinpath(*module.decode().split(".")).with_suffix(".py"))
-    return hashlib.sha256(b"\0".join(sorted(texts.values()))).hexdigest()
-
-
-def _cache_for(function: Callable[..., Any]) -> Any:
-    """Numba tries NUMBA_CACHE_DIR, then the package's folder, then the user's cache folder."""
-    try:
-        return _KernelCache(function)
-    except RuntimeError:  # none of them can be written
-        return _NoCache()
-
-
-class _NoCache(NullCache):
-    def load_overload(self, sig: Any, target_context: Any) -> None:
-        notify(f"Compiling for this CPU, with no writable folder to keep the result. {_ELSEWHERE}")
-
-
-class _KernelCache(FunctionCache):
-    """Numba's cache, which on its own watches only the kernel's file and ignores bounds checks.
-
-    Each signature has an index of its own, since its methods come from other files. An index
-    names no class, so it still opens after an upgrade has renamed one.
-    """
-
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return codegen.magic_tuple()
-
-    def _open_index(self, sig: Any) -> None:
-        functions = [self._py_func, *_methods(sig)]
-        sources = {Path(function.__code__.co_filename) for function in functions}
-        names = [(function.__module__, function.__qualname__) for function in functions]
-        variant = hashlib.sha256(
-            repr(([*sig], names, numba.config.BOUNDSCHECK)).encode()
-        ).hexdigest()
-        name, stamp = f"{self._impl.filename_base}-{variant[:16]}", map(source_digest, sources)
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, sorted(stamp))
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        self._open_index(sig)
-        compiled = super().load_overload(sig, target_context)
-        if compiled is None:
-            notify("Compiling for this CPU. It takes some seconds, and happens only once.")
-        return compiled
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        self._open_index(sig)
-        try:
-            super().save_overload(sig, data)
-        except OSError as error:  # a full disk is no reason to stop: the kernel is in memory
-            notify(f"Cannot keep the compiled code: {error.strerror}. {_ELSEWHERE}")
+def _widest(kind: Any) -> Any:
+    """A struct's array is passed as any other is, so one copy of a helper serves both."""
+    if isinstance(kind, types.NestedArray):
+        return types.Array(kind.dtype, kind.ndim, "C")
+    return kind

@@ -17,7 +17,7 @@ from plyforge.core.textio import PathLike
 from plyforge.tiles.agent import BuiltInAgent
 from plyforge.tiles.evaluator import LeafModel
 from plyforge.tiles.formats.coursework import refuse_course_weights
-from plyforge.tiles.formats.metadata import describe_game, described_game
+from plyforge.tiles.formats.metadata import check_same_game, describe_game, described_game
 from plyforge.tiles.formats.tdl import SUFFIX, is_tdl
 from plyforge.tiles.rules import Game
 
@@ -44,6 +44,7 @@ class Model(LeafModel, Picklable, ABC):
         self.game = game
         self.name = f"The {self.noun.partition(' ')[2]}"  # once loaded, its file's
         self.metadata: dict[str, str] = {}
+        self._checked_for: Game | None = None
 
     @classmethod
     @abstractmethod
@@ -64,6 +65,12 @@ class Model(LeafModel, Picklable, ABC):
     def can_search(cls, metadata: Mapping[str, str]) -> bool:
         """Whether a stored model has an evaluator, told without loading it."""
         return cls.evaluator is not Model.evaluator
+
+    def check_game(self, game: Game) -> None:
+        """Refuse other rules or another board, and give one notice of other spawn odds."""
+        if game != self._checked_for:
+            check_same_game(self.name, self.game, game)
+            self._checked_for = game
 
     def describe(self) -> dict[str, Any]:
         """What `plyforge info` shows."""

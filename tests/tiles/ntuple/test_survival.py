@@ -191,8 +191,8 @@ def test_values_are_the_points_that_games_played_out_score(run, played):
     for entry in stated:
         to_come = network.value(entry.after)
         assert entry.value == pytest.approx(entry.reward + to_come, abs=entry.reward + 1)
-    early = [advise(b, network).moves[0].value for game in played for b in game.boards[:256:16]]
-    assert np.mean(early) == pytest.approx(evaluate(GAME, network, seed=1).mean_score, rel=0.25)
+    opening = [advise(game.boards[0], network).moves[0].value for game in played]
+    assert np.mean(opening) == pytest.approx(evaluate(GAME, network, seed=1).mean_score, rel=0.12)
 
 
 def test_chances_are_those_of_games_played_out(run, played):
@@ -202,6 +202,7 @@ def test_chances_are_those_of_games_played_out(run, played):
         tile = max(2048, 2 * board.max_tile)
         assert (stated.chance_tile, stated.chance_source) == (tile, "model")
         out = advise(board, run.model, reach=tile, games=200, playout_agent=run.model, seed=1)
+        assert stated.moves[0].chance < 1 or stated.moves[0].after.max_tile == tile
         errors.append(abs(stated.moves[0].chance - out.moves[0].chance))
     assert len(errors) > 30
     assert np.mean(errors) < 0.1

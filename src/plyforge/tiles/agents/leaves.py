@@ -7,7 +7,6 @@ from plyforge.core.specs import import_object, names_object
 from plyforge.core.textio import PathLike
 from plyforge.tiles.bundled import champion, default_heuristic
 from plyforge.tiles.evaluator import LeafModel
-from plyforge.tiles.formats.metadata import check_same_game
 from plyforge.tiles.models import Model, load_model
 from plyforge.tiles.rules import Game
 from plyforge.tiles.search.function import CompiledFunction, LeafFunction
@@ -26,7 +25,7 @@ def leaf_model(game: Game, model: ModelLike, search: str) -> LeafModel:
     if isinstance(model, str | os.PathLike):
         model = load_model(model)
     if isinstance(model, Model):
-        check_same_game(model.name, model.game, game)
+        model.check_game(game)
         return model
     if not callable(model):
         raise InputError(f"{quote(model)} is not a model. Give a model, its path, or a function.")

@@ -17,7 +17,6 @@ from plyforge.tiles.agents.baselines import GreedyAgent, RandomAgent
 from plyforge.tiles.agents.perfect import PerfectAgent
 from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.bundled import has_champion
-from plyforge.tiles.formats.metadata import check_same_game, require_models_game
 from plyforge.tiles.models import Model, load_model
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.rules import Game, GameLike, as_game
@@ -62,11 +61,8 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
     if isinstance(agent, str | os.PathLike):
         agent = load_model(agent)
     if isinstance(agent, Model):
-        require_models_game(agent.name, agent.game, game)
-        player = agent.agent(game)
-        if not isinstance(player, Expectimax | Minimax):  # which give this notice themselves
-            check_same_game(agent.name, agent.game, game)
-        return player
+        agent.check_game(game)
+        return agent.agent(game)
     if isinstance(agent, type) or not isinstance(agent, Agent):
         raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
     return agent

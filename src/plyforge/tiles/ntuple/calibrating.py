@@ -23,6 +23,8 @@ from plyforge.tiles.tables import blank_boards, mechanics
 
 _RAREST = 1e-4  # the chance of reaching a stretch, below which it is left out
 _MOST_STRETCHES = 1024
+# Values fall quickly as the empty board fills, so the first stretches are short.
+_FIRST, _GROWTH = 1 / 16, 1 / 3
 _SEED = 0x5EED << 40  # no user's
 
 # What one game did in a stretch.
@@ -55,9 +57,10 @@ def calibrate(network: Network, games: int, threads: int) -> Measurement:
     players = [(network.policy(game), new_episodes(1, LOOK_AHEAD_FIELDS)) for _ in range(threads)]
     shares = np.linspace(0, games, threads + 1).astype(int).tolist()
     stretches: list[tuple[int, Structs]] = []
-    boards, reach = blank_boards(games), 1.0
+    boards, reach, end = blank_boards(games), 1.0, 0
     while reach >= _RAREST and len(stretches) < _MOST_STRETCHES:
-        end, outcomes = int(width * (len(stretches) + 1)), np.zeros(games, _OUTCOME)
+        end += int(min(max(end * _GROWTH, width * _FIRST, 1), width))
+        outcomes = np.zeros(games, _OUTCOME)
         first = games * len(stretches)
         run_together(
             [

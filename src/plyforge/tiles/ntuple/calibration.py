@@ -7,6 +7,7 @@ Since one row serves all of a board's moves, they keep their order.
 """
 
 import functools
+import math
 
 import numpy as np
 
@@ -22,6 +23,7 @@ COLUMNS = CHANCES + RANKS
 
 UNCALIBRATED = np.array([[0, 1, 1, 0, *[0] * RANKS]], np.float32)
 
+_NEARLY_SURE, _SUREST = 0.97, 0.999
 _LEAST_SHARE = 0.02  # of a row's points to come, for a board that has earned unusually many
 
 
@@ -50,7 +52,13 @@ def chance_of(calibration: F32, board: Board, move_value: float, rank: int) -> f
     """None for a board past the last row, which the network's own games do not reach."""
     if sum(board.faces) >= calibration[-1, END]:
         return None
-    return min(_row(calibration, sum(board.faces))[CHANCES + rank] * _positive(move_value), 1.0)
+    chance = _row(calibration, sum(board.faces))[CHANCES + rank] * _positive(move_value)
+    if chance <= _NEARLY_SURE:
+        return chance
+    # A high value is partly noise, and never a proof.
+    return _NEARLY_SURE + (_SUREST - _NEARLY_SURE) * math.tanh(
+        (chance - _NEARLY_SURE) / (_SUREST - _NEARLY_SURE)
+    )
 
 
 def checked_calibration(stored: F32) -> F32:

@@ -13,6 +13,7 @@ from plyforge.tiles.rules import Game
 
 _NEGLIGIBLE_TRACE = 0.1  # the lambda-return is cut off where its terms weigh less
 _BACKWARD_MOVES = 256
+_WARM_UP = 200  # thousandths of the budget
 
 
 def table_layout(game: Game, settings: Settings) -> Layout:
@@ -38,4 +39,7 @@ def horizon(settings: Settings) -> int:
 def learning_rates(settings: Settings) -> F64:
     """Alpha in each thousandth of the budget."""
     schedule = SCHEDULES[settings.schedule]
-    return np.array([settings.alpha * schedule(n / 1000) for n in range(1000)])
+    rates = np.array([settings.alpha * schedule(n / 1000) for n in range(1000)])
+    if settings.init:  # until the pools fill, the network would learn from openings alone
+        rates[:_WARM_UP] *= np.linspace(0, 1, _WARM_UP) ** 2
+    return rates

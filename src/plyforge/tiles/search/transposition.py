@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.core.arrays import U64
+from plyforge.core.intrinsics import as_bits, as_float
 from plyforge.core.jit import inline
 from plyforge.core.memory import zeros
 
@@ -23,14 +24,14 @@ class TranspositionTable(NamedTuple):
             bits = self.entries[slot, 1]
             # Hyatt and Mann's lockless entry: one torn by another thread fails this test.
             if self.entries[slot, 0] ^ bits == check:
-                return float(np.uint64(bits).view(np.float64))
+                return float(as_float(bits))
         return np.nan
 
     @inline
     def store(self, key: np.uint64, tag: int, value: float) -> None:
         if len(self.entries):
             slot, check = self._locate(key, tag)
-            bits = np.float64(value).view(np.uint64)
+            bits = as_bits(value)
             self.entries[slot, 0], self.entries[slot, 1] = check ^ bits, bits
 
     @inline

@@ -4,8 +4,7 @@ import functools
 from typing import Any
 
 from plyforge.core import runs, training
-from plyforge.core.errors import InputError, ResourceError
-from plyforge.core.flags import flag_name
+from plyforge.core.errors import ResourceError
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import copy_mapped
 from plyforge.core.notices import notify
@@ -15,14 +14,13 @@ from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
 from plyforge.core.units import format_bytes
 from plyforge.settings.td import OPTIONS, USUAL_ALPHA, Settings
-from plyforge.tiles.bundled import champion
-from plyforge.tiles.formats.metadata import check_same_game, game_flags, run_game
+from plyforge.tiles.formats.metadata import game_flags, run_game
 from plyforge.tiles.ntuple.layout import MAX_WEIGHTS
 from plyforge.tiles.ntuple.network import Network
-from plyforge.tiles.ntuple.patterns import format_patterns, parse_patterns
 from plyforge.tiles.ntuple.presets import choose_settings, score_option
 from plyforge.tiles.ntuple.settings import table_layout, table_memory
 from plyforge.tiles.rules import Game, GameLike, as_game
+from plyforge.tiles.training.initial import initial_network, trust_weights
 from plyforge.tiles.training.td_trainer import TDTrainer, touched_table
 
 
@@ -56,9 +54,7 @@ def train_td(
     if resume and given.get("method", old_method) != old_method:
         # One method's rate would wreck the weights under the other.
         given.setdefault("alpha", USUAL_ALPHA[given["method"]])
-    start = (
-        None if resume or "init" not in given else _initial_network(game, options["init"], given)
-    )
+    start = None if resume or "init" not in given else initial_network(game, options["init"], given)
     if not resume and (name := score_option(given)) and "value" not in given:
         notify(f"--{name} is for a network of scores, so this run has --value score.")
     had_pools = run.settings.get("practice") == "phases"
@@ -76,37 +72,8 @@ def train_td(
         has_pools = had_pools and settings.practice == "phases"
         trainer.restore(run, old_method == settings.method == "tc", has_pools)
     elif "init" in given:
-        trainer.trust_weights()
+        trust_weights(network, trainer.coherence)
     return training.train(trainer, run, progress)
-
-
-def _initial_network(game: Game, init: Network | PathLike, given: dict[str, Any]) -> Network:
-    """Open the network of `--init`, and add to `given` all that defines its weights."""
-    network = champion(game) if init == "best" else Network.of(init, "--init takes one of those.")
-    check_same_game(network.name, network.game, game)
-    layout = network.layout
-    own = {
-        "patterns": format_patterns(layout.patterns),
-        "ranks": layout.ranks,
-        "table_size": 4 * layout.size if layout.hash_bits else 0,
-        "stages": network.stages,
-        "optimism": network.bias,
-        "codes": "relative" if network.relative_from else "absolute",
-        "relative_from": network.relative_from or None,
-        "value": "survival" if network.discount else "score",
-        "discount": network.discount or None,
-    }
-    if "patterns" in given:
-        given["patterns"] = format_patterns(parse_patterns(given["patterns"], game))
-    for name in (name for name in own if given.get(name, own[name]) != own[name]):
-        has = OPTIONS.flags({name: own[name]}) or f"no --{flag_name(name)}"
-        raise InputError(
-            f"{OPTIONS.flags({name: given[name]})} does not go with --init {given['init']}, "
-            f"which has {has}.",
-            "Leave one out.",
-        )
-    given.update(own)
-    return network
 
 
 def _check_memory(game: Game, settings: Settings) -> None:

@@ -16,12 +16,10 @@ from plyforge.core.specs import spec_name
 from plyforge.core.threads import CHUNK_SECONDS, run_together
 from plyforge.settings.td import Settings
 from plyforge.tiles.episode import new_episodes
-from plyforge.tiles.ntuple.calibrating import Measurement, calibrate
 from plyforge.tiles.ntuple.learning import LEARNING_FIELDS, Learner, learn
 from plyforge.tiles.ntuple.lifetable import (
     GOALS,
     LONGEST_EPISODE,
-    MOVES,
     POINTS,
     episode_moves,
     new_life_table,
@@ -37,6 +35,7 @@ from plyforge.tiles.ntuple.trace import new_trace
 from plyforge.tiles.ntuple.update import PlainTD, TemporalCoherence, UpdateRule, new_burst_td
 from plyforge.tiles.spawners import BuiltInSpawner, make_spawner
 from plyforge.tiles.tables import mechanics
+from plyforge.tiles.training.calibrator import Calibrator
 
 _NO_GAME_LIMIT = 2**62
 _ROUNDS = 512  # of moves between two looks at the clock, if no move is searched
@@ -44,12 +43,7 @@ _ROUNDS = 512  # of moves between two looks at the clock, if no move is searched
 _HELD_BACK = 26
 _DIVERGED = 1000  # a mean error this many times any score or starting value means divergence
 _HOPE = 0.5  # see `Practice.final_target`
-_WARM_UP = 0.2  # the share of a run from `--init` in which the rate rises
-_TRUST = 64  # the cancelled errors of a weight from `--init`, in values of a board
 _FEWEST_GAMES = 50  # for a score to be logged
-# The games that calibrate a survival network: a share of those trained on since the last time.
-_CALIBRATION_SHARE = 0.01
-_ON_THE_WAY, _AT_THE_END, _AT_MOST = 32, 400, 1000
 
 
 class TDTrainer:
@@ -94,8 +88,8 @@ class TDTrainer:
         self.scale = max(settings.optimism, game.rules.goal, float(network.weights.max()))
         self.figures: dict[str, float] = {}
         self.estimates: list[F64] = []  # of the score and the goal rate, since the last row
-        self.measurement: Measurement | None = None
-        self.run, self.logged_games, self.measured_at = run, 0, run.moves
+        self.calibrator = Calibrator(network, run, self.curriculum.life[0], threads)
+        self.run, self.logged_games = run, 0
 
     def advance(self, run: runs.Run) -> None:
         time_used = 0.0 if run.budget.games else run.fraction
@@ -124,7 +118,7 @@ class TDTrainer:
         score, goal_rate = np.mean(estimates, axis=0).tolist() if estimates else (None, None)
         if self.network.discount and self.run.fraction >= 1:
             # The pools hold an earlier player's boards, so the estimate lags a short run's end.
-            measured = self._measured()
+            measured = self.calibrator.measured()
             score, goal_rate = measured.mean_score, measured.reach[self.curriculum.goal_rank]
         return {
             "whole_games": whole_games,
@@ -134,8 +128,8 @@ class TDTrainer:
         }
 
     def checkpoint(self) -> tuple[Contents, Contents | None]:
-        if self.network.discount and self.run.moves > self.measured_at:
-            self._measured()
+        if self.network.discount and self.calibrator.is_stale:
+            self.calibrator.measured()
         state = {"coherence": self.coherence} if len(self.coherence) else {}
         if isinstance(self.starts, Practice):
             life = self.curriculum.life[0]
@@ -153,31 +147,6 @@ class TDTrainer:
                 if has_pools and isinstance(self.starts, Practice):
                     self.starts.restore(self.network.game, state.tensors)
                     restore_life_table(self.curriculum.life[0], state.tensors["life"])
-
-    def trust_weights(self) -> None:
-        """Go gently with a network that was trained elsewhere.
-
-        Until the pools fill, it would learn from openings alone. And TC's empty counters mean the
-        full rate, so they start as if each weight's past errors had cancelled.
-        """
-        warm_up = int(_WARM_UP * len(self.alphas))
-        self.alphas[:warm_up] *= np.linspace(0, 1, warm_up) ** 2
-        if len(self.coherence):
-            gross = self.coherence[..., 1]
-            np.abs(self.network.weights, out=gross)
-            gross *= _TRUST * len(self.network.layout.features)
-
-    def _measured(self) -> Measurement:
-        """Calibrate the network as it is now: at a run's end, more exactly than on the way."""
-        run, finished = self.run, self.run.fraction >= 1
-        if self.measurement is None or run.moves > self.measured_at:
-            moves = run.moves if finished else run.moves - self.measured_at
-            games = _CALIBRATION_SHARE * moves / max(self.curriculum.life[0]["per_game"][MOVES], 1)
-            games = min(max(round(games), _AT_THE_END if finished else _ON_THE_WAY), _AT_MOST)
-            self.measurement = calibrate(self.network, games, len(self.learners))
-            self.measured_at = run.moves
-            self.network.set_calibration(self.measurement.calibration)
-        return self.measurement
 
     def _update_rule(self, threads: int) -> UpdateRule:
         network, shares = self.network, self.network.layout.shares()
