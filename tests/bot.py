@@ -10,10 +10,12 @@ import sys
 import time
 
 KIND, FAULT = [*sys.argv[1:], ""][:2]
-SIZE = 10 if KIND == "sau" else 8
+SIZE = 10 if KIND.endswith("sau") else 8
 KEYS = ("x0", "y0", "x1", "y1", "x2", "y2")
 KEEP_RUNNING = ">>>BOTZONE_REQUEST_KEEP_RUNNING<<<"
-FIRST = [(0, 6), (3, 9), (6, 9), (9, 6)] if KIND == "sau" else [(0, 2), (2, 0), (5, 0), (7, 2)]
+FIRST = (
+    [(0, 6), (3, 9), (6, 9), (9, 6)] if KIND.endswith("sau") else [(0, 2), (2, 0), (5, 0), (7, 2)]
+)
 board = dict.fromkeys(FIRST, 0) | {(x, SIZE - 1 - y): 1 for x, y in FIRST}
 
 
@@ -55,7 +57,7 @@ def misbehave():
         sys.exit("out of \x1b[31mcheese")
     if FAULT == "garbage":
         print("move please", flush=True)
-        time.sleep(60)
+        sys.exit()
     return [-1] * 6 if FAULT == "resign" else [3, 3, 3, 4, 3, 5]
 
 
@@ -101,8 +103,23 @@ def in_json(keeps_running):
         turns = [json.loads(input())]
 
 
+def untidy_sau():
+    """All that the GUI puts up with: no name, no line ends, the wrong stream, a bad first try."""
+    answer = ""
+    for line in iter(input, "quit"):
+        if line.startswith("move"):
+            apply([ord(letter) - ord("A") for letter in line[5:]])
+        if line.startswith(("move", "new black")):
+            answer = "".join(chr(ord("A") + n) for n in think())
+        if line.startswith(("move", "new black", "error")):
+            said = answer if line == "error" else "AAAAAA"
+            print(f"depth 3, move {said} score 1\0", end="", file=sys.stderr, flush=True)
+
+
 def sau():
     for line in iter(input, "quit"):
+        if line == "error":
+            return
         if line == "name?":
             print("name Bot", flush=True)
         if line.startswith("move"):
@@ -118,4 +135,5 @@ def sau():
     "json-restarted": lambda: in_json(False),
     "json-running": lambda: in_json(True),
     "sau": sau,
+    "untidy-sau": untidy_sau,
 }[KIND]()

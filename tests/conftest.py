@@ -102,7 +102,7 @@ def cli(capsys, monkeypatch):
             main([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
         status = stopped.value.code
-        parsed = json.loads(out) if "--json" in arguments and status == 0 else None
+        parsed = json.loads(out) if "--json" in arguments and status in (0, 1) else None
         return SimpleNamespace(status=status, out=out, err=err, json=parsed)
 
     return run

@@ -19,6 +19,7 @@ from fuzz.targets import TARGETS, survives
 FOLDER = Path(".fuzz")
 PARSERS = (
     *("core.textio", "tiles.course.players", "amazons.fen", "amazons.moves"),
+    *("core.grids", "amazons.diagrams", "tiles.records.inference"),
     *("tiles.formats", "tiles.records.files", "amazons.formats", "amazons.protocols", "records"),
     *(
         "core.units",

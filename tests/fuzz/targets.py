@@ -1,7 +1,6 @@
 """Each target takes any bytes. It returns if they were read whole, or raises a `PlyforgeError`."""
 
 import contextlib
-import dataclasses
 import io
 import math
 import struct
@@ -13,9 +12,10 @@ import zstandard
 
 from plyforge import InputError, PlyforgeError, amazons, records, tiles
 from plyforge.amazons.evaluation import evaluator
-from plyforge.amazons.formats import collection
+from plyforge.amazons.formats import botzone, collection
+from plyforge.amazons.formats.annotations import kinds_in
+from plyforge.amazons.formats.collection import position_in
 from plyforge.amazons.formats.legality import CROSS
-from plyforge.amazons.protocols import botzone
 from plyforge.amazons.protocols.clock import ClockedAgent
 from plyforge.amazons.protocols.program import Program
 from plyforge.amazons.protocols.sessions import BotzoneSession, SauSession
@@ -44,6 +44,10 @@ SGF = "(;FF[4]GM[18]CA[UTF-8]PB[Ann]RE[W+R]GC[a\\]];B[djddgd](;W[gagcie])(;W[dad
 GOLEM = "(;EV[amzn.ld.CROSS]PB[b]PW[w]SO[s];W[g10-g7/i7];B[a4-c2/f2];W[resign])\n"
 CHAMPIONSHIP = "#[AM][甲][乙][先手胜][2024 北京][CCGC];\r\n1 d1d7(g7) g10g8(i6)\r\n2 GJGHGI\r\n"
 FEN = "1q2q1/q4q/2x3/6/Q4Q/1Q2Q1 w"
+GAME_LINE = (
+    '{"format":"plyforge-tiles","version":1,"game":"2048","size":"2x3","spawn":"2:0.9,4:0.1",'
+    '"seed":1,"times":[1,2],"start":[[2,0,0],[0,0,8]],"moves":"R","spawns":[[3,2]]}\n'
+)
 STATE = '{"grid":{"size":2,"cells":[[null,{"position":{"x":0,"y":1},"value":2}],[null,null]]}}'
 
 
@@ -82,6 +86,8 @@ def refuse_unless(read_whole):
     "Title\r\n2;4\r\n;1.024,0\r\n",
     "+------------+\n|     2131072|\n|     0     4|\n+------------+",
     "123401560028001a",
+    "b = array([[null, 2], [1k, 0]], dtype=int32)  # score 12",
+    "\u250c\u2500\u2500\u2510\n\u2502 >2< \u2502 \u2502\n\u2502 4 \u2502 8 \u2502",
     STATE,
 )
 def positions(data):
@@ -109,10 +115,10 @@ def weights(data):
     array = np.frombuffer(data, np.uint8)
     refuse_course_weights(Path("net.w"), array)
     tables, file = read_tables(Path("net.w"), array), io.BytesIO()
-    write_tables(file, [(table.cells, [table.weights]) for table in tables])
+    write_tables(file, [(table.cells, [table.weights], table.counters) for table in tables])
     with must_be_accepted():
         again = read_tables(Path("net.w"), np.frombuffer(file.getvalue(), np.uint8))
-    assert [(c, w.tobytes()) for c, w in again] == [(c, w.tobytes()) for c, w in tables]
+    assert [(c, w.tobytes()) for c, w, _ in again] == [(c, w.tobytes()) for c, w, _ in tables]
 
 
 @target(
@@ -189,7 +195,8 @@ def _tile_games(data):
     games = [entry for entry in entries if isinstance(entry, tiles.Record)]
     assert verdict.games == len(entries)
     assert verdict.bad_games >= len(entries) - len(games)
-    for format in ("binary", "text") if games else ():
+    fits_course = games and games[0].game.size == "4x4" and not any(game.start for game in games)
+    for format in ("jsonl", "binary", "text")[: 3 if fits_course else len(games[:1])]:
         with must_be_accepted():
             again = list(records.read(records.to_bytes(games, format), "2048"))
         assert [(g.spawns, g.moves, g.times) for g in again] == [
@@ -206,6 +213,30 @@ def binary_records(data):
 @target(EPISODE * 2, f"Title\n{EPISODE}".encode("utf-16"), "D112#RA1")
 def text_records(data):
     _tile_games(data)
+
+
+@target(
+    GAME_LINE * 2,
+    GAME_LINE.replace('"start":[[2,0,0],[0,0,8]],', "").replace("[[3", "[[0,2],[5,2],[3"),
+)
+def game_lines(data):
+    _tile_games(data)
+
+
+@target("4x4-1_02003g03M02T00g", "replay_\"'/^$F@Äå)", "\"'/^$F@Äå)ØEbìMiQ".encode("cp1252"))
+def replays(data):
+    _tile_games(data)
+
+
+@target(
+    " 4 . q q .\n 3 q . x q\n 2 Q . . Q\n 1 . Q Q .\n   a b c d\nBlack to move",
+    "O..#\n....\n....\nX...",
+)
+def diagrams(data):
+    position = position_in(decoded(data))
+    with must_be_accepted():
+        if position.white or position.black:
+            assert position_in(f"{position}\n{position.turn} to move") == position
 
 
 @target(FEN, '"3Q/4/*3/q3 B - - 0 1"')
@@ -239,12 +270,14 @@ def _amazons_games(data):
             with must_be_accepted():
                 written = records.to_bytes([game], format)
                 (again,) = records.read(written)
-            assert printable(written.decode()) == written.decode()
+            text = written.decode("gb18030" if format == collection.CHAMPIONSHIP else "utf-8")
+            assert printable(text) == text
             assert again.moves == game.moves
             assert again.start == game.start or not game.moves
             assert again.winner == game.winner
             if format == collection.SGF:
-                assert dataclasses.astuple(again)[4:6] == dataclasses.astuple(game)[4:6]
+                assert again.reason == game.reason
+                assert kinds_in(again.annotations) == kinds_in(game.annotations)
     refuse_unless(0 < len(games) == len(entries))
 
 
@@ -261,6 +294,8 @@ def championship(data):
 @target(
     "Title\n1. d1-d7/g7 g10g8(i6)\nresign\n1. DJDDGD 0-1 (Black resigns)",
     f"{FEN}\na2 a3 a4 1-0",
+    '[P1 "Ann"]\n[FEN "1q2q1/q4q/6/6/Q4Q/1Q2Q1 w"]\n1. a2a3,P@a4 {good} 1/2-1/2',
+    "position startpos moves d1d5,d5g8",
     "0 2 1 2 2 2",
     "a2a3a2 a5a4a5 b1b2b1 b6b5b6 e1e2e1 e6e5e6\n" * 2,
 )
@@ -288,6 +323,15 @@ def _converse(kind, data):
 
 _FIELDS = '{"x0":0,"y0":2,"x1":1,"y1":2,"x2":2,"y2":2}'
 _NEXT = '{"x0":7,"y0":2,"x1":6,"y1":2,"x2":7,"y2":2}'
+
+
+@target(
+    f'{{"requests":[{_FIELDS}],"responses":[]}}',
+    f'[{{"0":{{"verdict":"OK","response":{_FIELDS}}}}},{{"1":{{"verdict":"TLE"}}}},'
+    '{"output":{"command":"finish","content":{"0":2,"1":0}}}]',
+)
+def botzone_logs(data):
+    _amazons_games(data)
 
 
 @target("1\n-1 -1 -1 -1 -1 -1\n0 5 1 5 2 5", f'{{"requests":[{_FIELDS}],"responses":[]}}\n{_NEXT}')

@@ -106,6 +106,7 @@ RECIPES = {
     "tdl-weights": _from_network(_for_tdl, patterns="01,56"),
     "binary": _tile_games("games.bin"),
     "text": _tile_games("games.txt"),
+    "jsonl": _tile_games("games.jsonl"),
     "sgf": _amazons_games("games.sgf", "sgf"),
     "little-golem": _amazons_games("games.txt", "little-golem"),
     "championship": _amazons_games("games.txt", "championship"),

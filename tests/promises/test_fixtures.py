@@ -15,7 +15,7 @@ from plyforge import ModelError, amazons, read_metrics, tiles
 from plyforge.amazons.agents.names import AGENT_BY_KIND
 from plyforge.amazons.formats.collection import WRITERS
 from plyforge.tiles.models import KINDS
-from plyforge.tiles.records.files import FORMATS
+from plyforge.tiles.records.writing import FORMATS
 
 KEPT = keeping.kept()
 RUNS = [folder for folder, note in KEPT.items() if RECIPES[note["recipe"]].trainer]

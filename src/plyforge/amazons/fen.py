@@ -9,25 +9,47 @@ from plyforge.core.errors import InputError, quote
 
 WHITE, BLACK, ARROW = "Q", "q", "x"
 
-_PIECES = {WHITE: WHITE, BLACK: BLACK, ARROW: ARROW, "X": ARROW, "*": ARROW}
+_PIECES = {
+    **dict.fromkeys("Qw", WHITE),
+    **dict.fromkeys("qb", BLACK),
+    **dict.fromkeys("xX*pP", ARROW),
+}
 _TURNS = {"w": Side.WHITE, "white": Side.WHITE, "b": Side.BLACK, "black": Side.BLACK}
 _LONGEST = 1000
+_RANK = r"[0-9QqxX*pPwb]++"
+_BOARD = re.compile(rf"(?<![\w*/]){_RANK}(?:\s*+/\s*+{_RANK}){{3,}}+")
+# PlayStrategy's pocket, the side to move, and chess's further fields. `1.` would number a move.
+_FIELDS = re.compile(
+    r"""(?:\[[pP]*+\])?(?:\s++(?i:white|black|w|b)\b(?:\s++(?:-|\d++)(?![^\s"'\]]))*+)?"""
+)
+_HALF_TURN = re.compile(r"\s*+1\u20442[a-j]\d++([a-j]\d++)")
+
+Setup = tuple[int, dict[Square, str], Side]  # the size, the pieces, and the side to move
 
 
-def read_fen(fen: str) -> tuple[int, dict[Square, str], Side]:
-    """The size, the piece on each occupied square, and the side to move."""
+def find_fen(line: str) -> tuple[str, str, str] | None:
+    """What comes before a line's FEN, the FEN, and what follows it."""
+    for board in _BOARD.finditer(line):
+        fields = _FIELDS.match(line, board.end()) or board
+        end = (_HALF_TURN.match(line, fields.end()) or fields).end()
+        if end > board.end() or not re.fullmatch(r"[\d/\s]+", board[0]):  # or it may be a date
+            return line[: board.start()], line[board.start() : end], line[end:]
+    return None
+
+
+def read_fen(fen: str) -> Setup:
     try:
         return _read(fen)
     except InputError as error:
         raise InputError(f"{quote(str(fen).strip(), 120)} is not a FEN: {error}") from None
 
 
-def _read(fen: str) -> tuple[int, dict[Square, str], Side]:
+def _read(fen: str) -> Setup:
     text = unicodedata.normalize("NFKC", str(fen)).strip("\ufeff \t\r\n").strip("\"'")
     if len(text) > _LONGEST:
         raise InputError(f"it is over {_LONGEST:,} characters long.")
     board, *fields = re.sub(r"\s*/\s*", "/", text).split() or [""]
-    rows = board.split("/")
+    rows = re.sub(r"\[[pP]*\]$", "", board).split("/")
     size = len(rows)
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
         raise InputError(
@@ -52,8 +74,13 @@ def _read(fen: str) -> tuple[int, dict[Square, str], Side]:
             raise InputError(f"rank {rank + 1} has {file} squares, on a board of {size} ranks.")
     if not fields or fields[0].lower() not in _TURNS:
         raise InputError("after the board it needs a space, then w or b for the side to move.")
-    if any(field.count("/") >= SMALLEST_SIZE - 1 for field in fields):
-        raise InputError("it holds a second board. Give one at a time.")
+    for field in fields[1:]:
+        if half := _HALF_TURN.fullmatch(field):
+            raise InputError(f"the turn is half done: the amazon on {half[1]} has yet to shoot.")
+        if field.count("/") >= SMALLEST_SIZE - 1:
+            raise InputError("it holds a second board. Give one at a time.")
+        if not re.fullmatch(r"-|[0-9]+", field):
+            raise InputError(f"{quote(field)} follows it. Give moves apart from the position.")
     return size, pieces, _TURNS[fields[0].lower()]
 
 

@@ -13,7 +13,7 @@ SYMMETRIES = 8
 FILES = "abcdefghij"
 
 _SQUARE = r"([a-z])([0-9]{1,2})"
-_GAP = r"[\s\-\u2010-\u2015,/()x\u00d7]*"
+_GAP = r"[\s\-\u2010-\u2015,/()x\u00d7]*(?:p@)?"
 # The optional third square is the landing again, as in d1d7,d7g7.
 _MOVE = re.compile(rf"{_SQUARE}{_GAP}{_SQUARE}(?:{_GAP}{_SQUARE})??{_GAP}{_SQUARE}\s*\)?")
 
@@ -70,7 +70,7 @@ class Move(NamedTuple):
 
     @classmethod
     def parse(cls, move: "Move | str") -> "Move":
-        """Read `d1-d7/g7`, `d1d7(g7)`, `D1-D7xG7`, `d1d7,d7g7` or `d1 d7 g7`."""
+        """Read `d1-d7/g7`, `d1d7(g7)`, `D1-D7xG7`, `d1d7,d7g7`, `d1d7,P@g7` or `d1 d7 g7`."""
         if isinstance(move, Move):
             return cls(*map(Square.parse, move))
         found = _MOVE.fullmatch(_plain(move))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from plyforge.amazons.diagrams import read_diagram
 from plyforge.amazons.fen import ARROW, BLACK, WHITE, read_fen, write_fen
 from plyforge.amazons.mechanics import (
     AMAZONS,
@@ -75,9 +76,11 @@ class Position:
 
     @classmethod
     def parse(cls, fen: "Position | str") -> "Position":
+        """From a FEN, or a drawing."""
         if isinstance(fen, Position):
             return fen
-        size, pieces, turn = read_fen(fen)
+        is_drawn = len(str(fen).strip().splitlines()) > 1 and str(fen).count("/") < 3
+        size, pieces, turn = read_diagram(fen) if is_drawn else read_fen(fen)
         white, black, arrows = (
             [square for square in pieces if pieces[square] == kind]
             for kind in (WHITE, BLACK, ARROW)

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from plyforge.cli.options import Force, Json, RecordedGame, RecordedSize, Seed, Spawn, Threads
+from plyforge.cli.judge import FAILED
+from plyforge.cli.options import (
+    Encoding,
+    Force,
+    Json,
+    RecordedGame,
+    RecordedSize,
+    Seed,
+    Spawn,
+    Threads,
+)
 
 if TYPE_CHECKING:
     from plyforge.tiles import Compression
@@ -22,16 +32,16 @@ def convert(
         Path,
         typer.Argument(
             metavar="OUT",
-            help="For tile games .bin or .txt, for Amazons .sgf or .txt, for a model .safetensors "
-            "or .w.",
+            help="For tile games .jsonl, .bin or .txt, for Amazons .sgf or .txt, for a model "
+            ".safetensors or .w.",
         ),
     ],
     to: Annotated[
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help="For games, whatever OUT's name: binary, text, sgf, little-golem, championship "
-            "or moves.",
+            help="For games, whatever OUT's name: jsonl, binary, text, sgf, little-golem, "
+            "championship or moves.",
         ),
     ] = None,
     game: RecordedGame = None,
@@ -49,6 +59,7 @@ def convert(
     seed: Seed = None,
     threads: Threads = None,
     force: Force = False,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Write games or a model in another format, or compress a model."""
@@ -60,14 +71,14 @@ def convert(
 
     if max_size is not None and not compress:
         raise InputError("--max-size goes with --compress.")
-    opened, suffix = Source.of(source), out.suffix.lower()
+    opened, suffix = Source.of(source, encoding), out.suffix.lower()
     if not (is_model(opened) or compress or suffix in _MODEL_SUFFIXES):
         done = records.convert(opened, out, game, to=to, size=size, spawn=spawn, force=force)
         if as_json:
             say_json({"out": str(out), **dataclasses.asdict(done)})
         else:
             say(f"Saved {out}: {done.games:,} games of {done.game}, in the format {done.format}")
-        return
+        raise typer.Exit(FAILED if done.bad_games else 0)
     if any((to, game, size, spawn)):
         raise InputError("--to, --game, --size and --spawn are for games, not for a model.")
     if suffix not in ("", *_MODEL_SUFFIXES):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from plyforge.cli.games import tile_game
-from plyforge.cli.options import Json, Seed, Spawn, Threads
+from plyforge.cli.options import Encoding, Json, Seed, Spawn, Threads
 
 if TYPE_CHECKING:
     from plyforge.tiles import Rules
@@ -29,9 +29,7 @@ def course(
     load: Annotated[Path | None, typer.Option(metavar="FILE", help="Read records first.")] = None,
     save: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="Write the records: text if it ends in .txt, else binary."
-        ),
+        typer.Option(metavar="FILE", help="Write the records: .txt, .jsonl, or else binary."),
     ] = None,
     summary: Annotated[
         bool, typer.Option("--summary", help="End with statistics over all kept games.")
@@ -62,8 +60,9 @@ def course(
     seed: Seed = None,
     threads: Threads = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace a file even if something in it would be lost.")
+        bool, typer.Option("--force", help="Replace a file, and do not set it aside.")
     ] = False,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Stand in for the framework of the course Theory of Computer Games."""
@@ -74,7 +73,20 @@ def course(
     game = None if game is None else tile_game(context, game)
     session = Course(
         Flags(
-            game, spawn, total, block, limit, load, save, summary, play, evil, seed, threads, force
+            game,
+            spawn,
+            total,
+            block,
+            limit,
+            load,
+            save,
+            summary,
+            play,
+            evil,
+            seed,
+            threads,
+            force,
+            encoding,
         )
     )
     rules, out, blocks = session.game.rules, sys.stdout, []

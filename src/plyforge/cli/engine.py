@@ -69,7 +69,8 @@ def _serve(respond: Callable[[str], list[str] | None]) -> None:
     from plyforge.cli.output import result_only, say, tell
 
     while data := sys.stdin.buffer.readline(_LONGEST_LINE):
-        if not (line := data.decode("utf-8-sig", errors="replace").strip()):
+        # The SAU GUI ends each message with a zero byte.
+        if not (line := data.decode("utf-8-sig", errors="replace").replace("\0", "").strip()):
             continue
         try:
             with result_only():

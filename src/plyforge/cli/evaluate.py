@@ -33,7 +33,7 @@ def evaluate(
     until: Until = None,
     save: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write the games: text if it ends in .txt, else binary."),
+        typer.Option(metavar="FILE", help="Write the games: .jsonl, or the course's .txt or .bin."),
     ] = None,
     force: Force = False,
     size: Size = None,
@@ -73,6 +73,8 @@ def evaluate(
     say(f"Mean score  {result.mean_score:,.0f}{spread}")
     say(f"Best score  {result.max_score:,}")
     say(f"Mean moves  {result.mean_moves:,.0f}")
+    if result.stuck:
+        say(f"Stuck       {_stuck(result)}")
     say(f"Speed       {result.moves_per_second:,.0f} moves/s, {format_duration(result.seconds)}\n")
     certain = max((tile for tile, share in result.reach.items() if share > 0.9995), default=0)
     shares = [*result.reach.values(), 0]
@@ -141,6 +143,12 @@ def compare(
             for number, result in enumerate(results)
         ),
     )
+    for result in (result for result in results if result.stuck):
+        say(f"\n{result.agent}: {_stuck(result)}.")
+
+
+def _stuck(result: "Evaluation") -> str:
+    return f"{result.stuck:,} of {result.games:,} games ended stuck on an illegal move"
 
 
 def margin(interval: tuple[float, float] | None) -> str:

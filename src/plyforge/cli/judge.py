@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from plyforge.cli.options import Json, RecordedGame, RecordedSize, RecordFile, Spawn
+from plyforge.cli.options import Encoding, Json, RecordedGame, RecordedSize, RecordFile, Spawn
 
 if TYPE_CHECKING:
     from plyforge.records import Verdict
@@ -28,6 +28,7 @@ def judge(
     ] = "random",
     size: RecordedSize = None,
     spawn: Spawn = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Replay a file of games, and report each one's first fault."""
@@ -37,7 +38,13 @@ def judge(
 
     with showing_progress() as progress:
         verdict = records.judge(
-            file, game, size=size, spawn=spawn, against=against, progress=progress
+            file,
+            game,
+            size=size,
+            spawn=spawn,
+            encoding=encoding,
+            against=against,
+            progress=progress,
         )
     if as_json:
         facts = dataclasses.asdict(verdict)

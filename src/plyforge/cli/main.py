@@ -27,8 +27,11 @@ from plyforge.cli import (
 )
 from plyforge.cli.advise.command import advise
 from plyforge.cli.games import BothFamilies
+from plyforge.cli.memory import explaining_memory, require_address_space
 from plyforge.cli.play.command import play
-from plyforge.cli.shell import FenJoiningGroup, open_closed_streams
+from plyforge.cli.shell import FenJoiningGroup, interrupt_when_console_closes, open_closed_streams
+from plyforge.cli.streams import watched_streams
+from plyforge.core.interrupts import interrupted_by_signals
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -79,23 +82,26 @@ def _program(
     from plyforge.cli.output import show_notices
 
     show_notices()
+    require_address_space()
 
 
 def main(arguments: list[str] | None = None) -> None:
     # Loading Numba makes many objects and little garbage, so collecting often only slows the start.
     gc.set_threshold(100_000)
     open_closed_streams()
+    interrupt_when_console_closes()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # Last, so that a user's `module:object` is found here but shadows no library.
     sys.path.append(os.getcwd())
     try:
-        app(arguments, prog_name="plyforge")
-    except (plyforge.PlyforgeError, MemoryError) as error:
+        with watched_streams(), interrupted_by_signals(), explaining_memory():
+            app(arguments, prog_name="plyforge")
+    except plyforge.PlyforgeError as error:
         from plyforge.cli.output import tell
 
-        tell(f"Error: {str(error) or 'Out of memory. Close other programs.'}")
+        tell(f"Error: {error}")
         _exit(BAD_INPUT)
     except KeyboardInterrupt:
         _exit(INTERRUPTED)

@@ -1,9 +1,6 @@
 """`plyforge match`."""
 
-import contextlib
 import dataclasses
-import signal
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,6 +9,7 @@ from plyforge.cli.options import (
     AMAZONS_AGENT_HELP,
     AmazonsName,
     AmazonsSize,
+    Encoding,
     Force,
     Json,
     Ray,
@@ -51,6 +49,7 @@ def match(
     seed: Seed = None,
     threads: Threads = None,
     ray: Ray = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Play two Amazons agents against each other."""
@@ -61,11 +60,11 @@ def match(
     from plyforge.cli.positions.amazons import read_position
     from plyforge.cli.progress import showing_progress
 
-    start, interruption = None, None
+    start, ending = None, None
     if position is not None:
-        start = read_position(position, size, agent=a if required_size(a) else b)
+        start = read_position(position, size, agent=a if required_size(a) else b, encoding=encoding)
     try:
-        with showing_progress() as progress, _interrupt_on_signals():
+        with showing_progress() as progress:
             result = amazons.match(
                 a,
                 b,
@@ -82,32 +81,18 @@ def match(
                 ray=ray,
                 progress=progress,
             )
-    except amazons.MatchInterrupted as error:
-        result, interruption = error.result, error
+    except (amazons.MatchInterrupted, amazons.MatchNotSaved) as error:
+        result, ending = error.result, error
     if as_json:
-        say_json({**_as_json(result), "interrupted": bool(interruption)})
+        say_json({**_as_json(result), "interrupted": isinstance(ending, KeyboardInterrupt)})
     else:
         _say_result(result)
     if result.distinct_games < result.games and not result.forfeited:
-        tell("Some games were repeated, so the intervals may be too narrow. Try --opening N.")
-    if save is not None:
+        tell("A repeated game counts once in the score. For more that differ, try --opening N.")
+    if save is not None and not isinstance(ending, amazons.MatchNotSaved):
         tell(f"Saved {save}")
-    if interruption:
-        raise interruption
-
-
-@contextlib.contextmanager
-def _interrupt_on_signals() -> Iterator[None]:
-    """Treat SIGTERM and SIGHUP as Ctrl-C, to save the games and end the other programs."""
-    signals = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    fatal = [number for number in signals if signal.getsignal(number) == signal.SIG_DFL]
-    for number in fatal:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in fatal:
-            signal.signal(number, signal.SIG_DFL)
+    if ending:
+        raise ending
 
 
 def _as_json(result: "MatchResult") -> dict[str, Any]:

@@ -53,7 +53,7 @@ RecordedGame = Annotated[
 ]
 RecordedSize = Annotated[
     str | None,
-    typer.Option(metavar="S", help="The board, for tiles not on 4x4, or a list of Amazons moves."),
+    typer.Option(metavar="S", help="The board, if the file's moves do not show it."),
 ]
 Seed = Annotated[
     int | None, typer.Option(metavar="N", help="Makes the games repeatable.  [default: a new one]")
@@ -65,6 +65,16 @@ Ray = Annotated[
         metavar="ADDRESS",
         help="Play the games on a Ray cluster: HOST:PORT, auto, or local to start one here. "
         "--threads then limits its cores.",
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A text file's charset, such as big5.  [default: detected]"),
+]
+Ranks = Annotated[
+    bool,
+    typer.Option(
+        "--ranks", help="The cells are ranks, not face values.", rich_help_panel=FOR_TILES
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]

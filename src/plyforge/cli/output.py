@@ -14,15 +14,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from plyforge.cli.streams import Forgiving
 from plyforge.core.notices import LOGGER
 from plyforge.core.textio import printable
 
 
 class _Messages(Console):
-    def on_broken_pipe(self) -> None:
-        """Keep running silently: Ctrl-C also ends a `| tee`, and the run must still be saved."""
-        self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    @property  # type: ignore[misc]
+    def file(self) -> Any:
+        return Forgiving(super().file)
 
 
 # Markup is off everywhere, so that a user's text stays text.
@@ -44,10 +44,7 @@ def say_json(result: Mapping[str, Any]) -> None:
 
 def say_verbatim(text: str, out: TextIO) -> None:
     """For text of our own, with its tabs and line ends."""
-    try:
-        print(text, end="", file=out, flush=True)
-    except BrokenPipeError:  # the reader has closed the pipe, which is not an error
-        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+    Forgiving(out, holds_result=True).write(text)
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
@@ -63,6 +60,9 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: in
 def say_drawing(drawing: Table | Text) -> None:
     """In a file or a pipe, nothing is coloured or wrapped."""
     screen = Console(width=None if sys.stdout.isatty() else 10_000, **_PLAIN)
+    if screen.legacy_windows and screen.is_terminal:  # it takes colours by calls, not by escapes
+        screen.print(drawing)
+        return
     with screen.capture() as capture:
         screen.print(drawing)
     for line in capture.get().splitlines():

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from plyforge.cli.options import AmazonsName, AmazonsSize, Json, Threads
+from plyforge.cli.options import AmazonsName, AmazonsSize, Encoding, Json, Threads
 
 
 def perft(
@@ -15,6 +15,7 @@ def perft(
     ] = "start",
     size: AmazonsSize = None,
     threads: Threads = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Count an Amazons position's move sequences, to check another program's rules."""
@@ -23,7 +24,7 @@ def perft(
     from plyforge.cli.positions.amazons import read_position
     from plyforge.cli.progress import showing_progress
 
-    start = read_position(position, size)
+    start = read_position(position, size, encoding=encoding)
     with showing_progress() as progress:
         nodes = amazons.perft(start, depth, threads=threads, progress=progress)
     if as_json:

@@ -8,6 +8,8 @@ import typer
 from plyforge.cli.games import AMAZONS
 from plyforge.cli.options import (
     ANY_AGENT_HELP,
+    Encoding,
+    Force,
     Json,
     RecordedGame,
     RecordedSize,
@@ -41,6 +43,8 @@ def review(
     spawn: Spawn = None,
     seed: Seed = None,
     threads: Threads = None,
+    force: Force = False,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Go through a recorded game with an agent, and find its worst moves."""
@@ -53,16 +57,16 @@ def review(
 
     whole_number("--worst", worst, 0)
     record = records.read_game(
-        file, whole_number("--index", index, 1), game, size=size, spawn=spawn
+        file, whole_number("--index", index, 1), game, size=size, spawn=spawn, encoding=encoding
     )
     if plot is not None:
         if not record.moves:
             raise InputError(f"Game {index} has no moves to draw. Choose another with --index.")
-        prepare_output(picture_path(plot))
+        prepare_output(picture_path(plot, force))
     with showing_progress() as progress:
         result = records.review(record, agent, seed=seed, threads=threads, progress=progress)
     if plot is not None:
-        records.plot_review(result, plot)
+        records.plot_review(result, plot, force=force)
     if as_json:
         say_json({"index": index, **_as_json(result, worst)})
         return

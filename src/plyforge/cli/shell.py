@@ -1,5 +1,6 @@
-"""Undoing what a shell may do to a command: split a FEN into words, or close a stream."""
+"""Undoing what a shell may do to a command: split a FEN, or close a stream or the console."""
 
+import functools
 import os
 import re
 import sys
@@ -7,7 +8,8 @@ from typing import Any
 
 from typer.core import TyperGroup
 
-_FEN_SO_FAR = re.compile(r"(?:--\w+=)?[\dQqxX*]++(?:/[\dQqxX*]++){3,}( .*)?")
+_FEN_SO_FAR = re.compile(r"(?:--\w+=)?[\dQqxXpPwb*]++(?:/[\dQqxXpPwb*]++){3,}(?:\[[pP]*\])?( .*)?")
+_CTRL_CLOSE_EVENT = 2
 _TURN = re.compile(r"(?i)w|b|white|black")
 _FURTHER_FIELD = re.compile(r"-|\d+")  # as in `w - - 0 1`
 
@@ -31,3 +33,24 @@ def open_closed_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 (it lasts until the exit)
+
+
+@functools.cache  # which also keeps the callback alive
+def interrupt_when_console_closes() -> object:
+    """Windows ends a process as soon as its handler for that returns, or after five seconds."""
+    if sys.platform != "win32":
+        return None
+    import _thread
+    import ctypes
+    import signal
+    import time
+
+    @ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)
+    def handler(event: int) -> bool:
+        if event == _CTRL_CLOSE_EVENT:
+            _thread.interrupt_main(signal.SIGTERM)
+            time.sleep(5)
+        return False
+
+    ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
+    return handler

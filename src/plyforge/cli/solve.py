@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from plyforge.cli.options import GameName, Json, Spawn, Threads
+from plyforge.cli.options import Encoding, GameName, Json, Spawn, Threads
 
 if TYPE_CHECKING:
     from plyforge.tiles import Solution
@@ -22,6 +22,7 @@ def solve(
     ] = False,
     spawn: Spawn = None,
     threads: Threads = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Solve a small board exactly."""
@@ -36,7 +37,7 @@ def solve(
     with showing_progress() as progress:
         solution = tiles.solve(played, threads=threads, progress=progress)
     if queries:
-        _answer_queries(solution)
+        _answer_queries(solution, encoding)
     elif as_json:
         say_json({"value": solution.value, "states": solution.states})
     else:
@@ -45,17 +46,20 @@ def solve(
         say(f"{solution.states:,} states, up to symmetry, in {took}.")
 
 
-def _answer_queries(solution: "Solution") -> None:
+def _answer_queries(solution: "Solution", encoding: str | None) -> None:
     from plyforge import tiles
+    from plyforge.cli.output import say
     from plyforge.core.textio import read_lines
     from plyforge.tiles.formats.queries import format_answer, parse_query
 
     game = solution.game
-    for number, line in read_lines(cast(io.BufferedReader, sys.stdin.buffer), "standard input"):
+    for number, line in read_lines(
+        cast(io.BufferedReader, sys.stdin.buffer), "standard input", encoding
+    ):
         if (query := parse_query(line, number, game)) is None:
             continue
         value = None
         if query.rows is not None:
             board = tiles.Board(game, query.rows)
             value = solution.afterstate_value(board) if query.slid else solution.state_value(board)
-        print(format_answer(value), flush=True)
+        say(format_answer(value))

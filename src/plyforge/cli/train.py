@@ -152,7 +152,8 @@ def _tile_game(name: str, size: str | None, spawn: str | None, resumed: str | No
 def _run(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
     from plyforge.cli.output import say, say_json, shell_word, tell
     from plyforge.cli.progress import showing_progress
-    from plyforge.core.modelfile import read_file
+    from plyforge.core.modelfile import read_metadata
+    from plyforge.core.specs import names_code
     from plyforge.core.units import format_duration
 
     interruption = None
@@ -162,7 +163,7 @@ def _run(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
     except TrainingInterrupted as error:
         result, interruption = error.result, error
     model = shell_word(result.model)
-    metadata = read_file(result.model).metadata
+    metadata = read_metadata(result.model)
     game, settings = metadata["game"], json.loads(metadata["settings"])
     keys, lines = _champion(metadata) if "champion" in metadata else ({}, "")
     if as_json:
@@ -174,8 +175,9 @@ def _run(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
             f"{result.moves:,} moves, {result.moves_per_second:,.0f} a second.\n"
             f"{lines}Saved {result.model}"
         )
-    # A model holds no code, so a user's own network or fitness must be named each time.
-    own = {key: settings[key] for key in ("network", "fitness") if ":" in str(settings.get(key))}
+    # A model holds no code, so a user's own must be named each time.
+    given_again = ("network", "fitness", "against")
+    own = {key: settings[key] for key in given_again if names_code(str(settings.get(key)))}
     if interruption:
         resume = f"--out {model} --resume {as_flags(own)}".rstrip()
         tell(f"To go on: plyforge train {trainer} {game} {resume}")

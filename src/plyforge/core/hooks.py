@@ -11,6 +11,6 @@ def call(player: object, method: str, *arguments: Any) -> Any:
         return getattr(player, method)(*arguments) if hasattr(player, method) else None
     except PlyforgeError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         name = f"{type(player).__name__}.{method}"
         raise AgentError(f"{name} raised {type(error).__name__}: {error}") from error

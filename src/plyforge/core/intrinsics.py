@@ -101,15 +101,31 @@ def is_set(_typing: Any, flag: Any) -> Any:
     return types.boolean(flag), generate
 
 
-@intrinsic
-def publish(_typing: Any) -> Any:
-    """Let no other thread see a later store before it can see the earlier ones."""
+def published(field: str) -> tuple[Any, Any]:
+    """An acquiring load and a releasing store of a struct's int32.
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.fence("release")
-        return context.get_dummy_value()
+    A thread that loads the value also sees all that was written before it was stored. x86 does
+    that anyway, and ARM only when told to.
+    """
 
-    return types.void(), generate
+    def address(builder: Any, kind: Any, struct: Any) -> Any:
+        return cgutils.get_record_member(builder, struct, kind.offset(field), _I32)
+
+    def load(_typing: Any, struct: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            value = builder.load_atomic(address(builder, struct, args[0]), "acquire", 4)
+            return builder.sext(value, _I64)
+
+        return types.int64(struct), generate
+
+    def store(_typing: Any, struct: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            builder.store_atomic(args[1], address(builder, struct, args[0]), "release", 4)
+            return context.get_dummy_value()
+
+        return types.void(struct, types.int32), generate
+
+    return intrinsic(load), intrinsic(store)
 
 
 def _word_pair(builder: Any, first: Any, second: Any) -> Any:
@@ -147,7 +163,7 @@ def transpose_bytes(_typing: Any, first: Any, second: Any) -> Any:
 
 @intrinsic
 def call_pointer(_typing: Any, address: Any, array: Any) -> Any:
-    """Call the C function `double f(uint8_t *)` at an address, on an array's bytes."""
+    """Call the C function `double f(T *)` at an address, on an array's elements."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[1])(context, builder, args[1]).data
@@ -160,6 +176,11 @@ def call_pointer(_typing: Any, address: Any, array: Any) -> Any:
 @intrinsic
 def trailing_zeros(_typing: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda _c, b, _s, args: b.cttz(args[0], ir.IntType(1)(0))
+
+
+@intrinsic
+def count_ones(_typing: Any, word: Any) -> Any:
+    return types.uint64(types.uint64), lambda _c, b, _s, args: b.ctpop(args[0])
 
 
 @intrinsic

@@ -11,6 +11,7 @@ import psutil
 from numpy.typing import DTypeLike, NDArray
 
 from plyforge.core.errors import ResourceError
+from plyforge.core.limits import address_space_limit
 from plyforge.core.units import format_bytes
 
 _HUGE_PAGE = 2 << 20
@@ -19,12 +20,14 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 
 
 def available_memory() -> int:
-    """Bytes that this process can take without swapping, within a container's limit."""
+    """Bytes that this process can take without swapping, within any limit set for it."""
     available = int(psutil.virtual_memory().available)
     for limit in _CGROUP_LIMITS:
         with contextlib.suppress(OSError, ValueError):  # no container, or the word "max"
             room = int(Path(limit).read_text()) - psutil.Process().memory_info().rss
             available = min(available, room)
+    if (cap := address_space_limit()) is not None:
+        available = min(available, max(cap - psutil.Process().memory_info().vms, 0))
     return available
 
 
@@ -46,7 +49,10 @@ def zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     size = math.prod(np.atleast_1d(shape).tolist()) * np.dtype(dtype).itemsize
     if size >= _HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
         alignment = _HUGE_PAGE
-        pages = mmap.mmap(-1, size + 2 * alignment, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+        try:
+            pages = mmap.mmap(-1, size + 2 * alignment, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+        except OSError:
+            raise MemoryError from None
         with contextlib.suppress(OSError):  # a kernel built without huge pages
             pages.madvise(mmap.MADV_HUGEPAGE)
         raw = np.frombuffer(pages, np.uint8)

@@ -2,13 +2,14 @@
 
 import io
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from plyforge.core.errors import InputError, ModelError
 from plyforge.core.runfiles import RunFiles, run_files
 from plyforge.core.storage import replacing, writing
-from plyforge.core.textio import PathLike, read_text
+from plyforge.core.textio import PathLike, decoded, read_limited
 
 _LARGEST_LOG = 64 << 20
 
@@ -19,13 +20,14 @@ def read_metrics(run: PathLike) -> list[dict[str, Any]]:
     path = run_files(run).log
     try:
         with path.open("rb") as file:
-            text = read_text(file, str(path), _LARGEST_LOG)
+            data = read_limited(file, str(path), _LARGEST_LOG)
     except OSError as error:
         raise ModelError(
             f"Cannot read the metrics log {path}: {error.strerror}. "
             "Give the path of a model that was trained here, with its log beside it."
         ) from None
-    rows = []
+    # After a crash, a file system may leave zeros where the last rows were to go.
+    rows, text = [], decoded(re.sub(rb"\0{4,}", b"", data))
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
             row = json.loads(line)

@@ -6,6 +6,7 @@ own file, which lists the checksums, switches to all the new parts at once.
 """
 
 import contextlib
+import errno
 import hashlib
 import json
 import mmap
@@ -20,6 +21,7 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
+import xxhash
 from numpy.typing import NDArray
 
 from plyforge.core.errors import InputError, ModelError, quote
@@ -28,15 +30,16 @@ from plyforge.core.storage import replacing, writing
 Tensors = Mapping[str, NDArray[Any]]
 
 FORMAT = "plyforge"
-FORMAT_VERSION = 1
-PARTS_VERSION = 2  # only for a file with parts, so that older releases refuse it
+FORMAT_VERSION = 2  # version 1 has no checksum and no parts
 BUNDLED = Path(__file__).parents[1] / "models"
 
 _DTYPES = {"BOOL": "?"} | {
     f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)
 }
 _CHECKSUM = re.compile(r"[0-9a-f]{64}")
+_OWN_CHECKSUM = "xxh3"  # its key in the metadata
 _COPY_BYTES = 32 << 20
+_MAPPING_LOCKS = os.name == "nt"
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,17 @@ def checksum_of(tensors: Tensors) -> str:
     return digest.hexdigest()
 
 
+def _file_checksum(metadata: Mapping[str, str], tensors: Tensors) -> str:
+    """XXH3 of all that a file holds, which is fast enough to check at every load."""
+    facts = sorted(item for item in metadata.items() if item[0] != _OWN_CHECKSUM)
+    digest = xxhash.xxh3_64(json.dumps(facts).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(json.dumps([name, tensor.dtype.str, tensor.shape]).encode())
+        for piece in _pieces(tensor):
+            digest.update(tensor.reshape(-1)[piece].view(np.uint8).data)
+    return digest.hexdigest()
+
+
 def parts_folder(model: Path) -> Path:
     return Path(f"{os.path.realpath(model)}.parts")
 
@@ -113,8 +127,10 @@ def save_files(files: Mapping[Path, Contents]) -> None:
         for draft, (path, contents) in zip(drafts, files.items(), strict=True):
             stamp = {"format": FORMAT, "format_version": str(FORMAT_VERSION)}
             if parts := checksums[path]:
-                stamp |= {"format_version": str(PARTS_VERSION), "parts": json.dumps(parts)}
-            _write_tensors(draft, contents.tensors, {**contents.metadata, **stamp})
+                stamp["parts"] = json.dumps(parts)
+            metadata = {**contents.metadata, **stamp}
+            metadata[_OWN_CHECKSUM] = _file_checksum(metadata, contents.tensors)
+            _write_tensors(draft, contents.tensors, metadata)
     for path, parts in checksums.items():
         _remove_stale_parts(parts_folder(path), set(parts.values()))
 
@@ -168,13 +184,40 @@ def map_bytes(path: Path) -> NDArray[np.uint8]:
         with path.open("rb") as file:
             pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise MemoryError from None
         raise ModelError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     return np.ndarray(len(pages), np.uint8, pages)
 
 
-def read_file(path: Path) -> Contents:
-    """Open a Plyforge file. Its tensors are memory-mapped, and its parts are read when used."""
+def lasting_bytes(path: Path) -> NDArray[np.uint8]:
+    """The same, to keep. Windows cannot replace a mapped file, so there it is a copy."""
     data = map_bytes(path)
+    if not _MAPPING_LOCKS:
+        return data
+    copy = np.ndarray(len(data), np.uint8, mmap.mmap(-1, len(data)))
+    copy[:] = data
+    return copy
+
+
+def read_metadata(path: Path) -> Mapping[str, str]:
+    """A glance at a Plyforge file, which does not check its checksum."""
+    return _unchecked(path, map_bytes(path))[0]
+
+
+def read_file(path: Path) -> Contents:
+    """Open and check a Plyforge file. Its tensors are mapped, and its parts are read when used."""
+    metadata, tensors = _unchecked(path, lasting_bytes(path))
+    with parsing(path):
+        has_one = _OWN_CHECKSUM in metadata or int(metadata["format_version"]) != 1
+        if has_one and _file_checksum(metadata, tensors) != metadata.pop(_OWN_CHECKSUM):
+            raise ValueError("its checksum does not match")
+        checksums = dict(json.loads(metadata.pop("parts", "{}")))
+        parts = {name: Part(path, checksum) for name, checksum in checksums.items()}
+        return Contents(metadata, tensors, parts)
+
+
+def _unchecked(path: Path, data: NDArray[np.uint8]) -> tuple[dict[str, str], Tensors]:
     if data[8:9].tobytes() != b"{":
         raise ModelError(f"{path} is not a Plyforge model. `plyforge train` makes one.")
     with parsing(path):
@@ -182,15 +225,12 @@ def read_file(path: Path) -> Contents:
         metadata = header.get("__metadata__") or {}
         if metadata.get("format") != FORMAT:
             raise ModelError(f"{path} is another program's safetensors file, not a Plyforge model.")
-        version, newest = int(metadata["format_version"]), max(FORMAT_VERSION, PARTS_VERSION)
-        if version > newest:
+        if (version := int(metadata["format_version"])) > FORMAT_VERSION:
             raise ModelError(
-                f"{path} has format version {version}, and this Plyforge reads up to {newest}. "
-                "Upgrade Plyforge."
+                f"{path} has format version {version}, and this Plyforge reads up to "
+                f"{FORMAT_VERSION}. Upgrade Plyforge."
             )
-        checksums = dict(json.loads(metadata.pop("parts"))) if version == PARTS_VERSION else {}
-        parts = {name: Part(path, checksum) for name, checksum in checksums.items()}
-        return Contents(metadata, _tensors(header, body), parts)
+        return metadata, _tensors(header, body)
 
 
 def _split(path: Path, data: NDArray[np.uint8]) -> tuple[dict[str, Any], NDArray[np.uint8]]:
@@ -231,12 +271,17 @@ def parsing(path: Path) -> Iterator[None]:
 
 
 def copy_mapped(source: NDArray[Any], target: NDArray[Any]) -> None:
-    """Copy a mapped tensor, releasing its pages on the way so that memory never holds both."""
-    flat_source, flat_target = source.reshape(-1), target.reshape(-1)
-    step = _COPY_BYTES // source.itemsize
-    for start in range(0, source.size, step):
-        flat_target[start : start + step] = flat_source[start : start + step]
-        release_pages(source)
+    """Copy a mapped tensor so that memory never holds both."""
+    for piece in _pieces(source):
+        target.reshape(-1)[piece] = source.reshape(-1)[piece]
+
+
+def _pieces(tensor: NDArray[Any]) -> Iterator[slice]:
+    """Slices of the flattened tensor. If it is mapped, each one's pages are released after it."""
+    step = _COPY_BYTES // tensor.itemsize
+    for start in range(0, tensor.size, step):
+        yield slice(start, start + step)
+        release_pages(tensor)
 
 
 def mapping_of(array: NDArray[Any]) -> mmap.mmap | None:
@@ -249,5 +294,5 @@ def mapping_of(array: NDArray[Any]) -> mmap.mmap | None:
 
 def release_pages(array: NDArray[Any]) -> None:
     pages = mapping_of(array)
-    if pages is not None and hasattr(mmap, "MADV_DONTNEED"):
+    if pages is not None and not _MAPPING_LOCKS and hasattr(mmap, "MADV_DONTNEED"):
         pages.madvise(mmap.MADV_DONTNEED)

@@ -9,10 +9,11 @@ from typing import Any
 from plyforge.core.errors import InputError, quote
 from plyforge.core.metrics import read_metrics
 from plyforge.core.runfiles import run_files
-from plyforge.core.storage import prepare_output, replacing
+from plyforge.core.storage import prepare_output, refuse_to_overwrite, replacing, writing
 from plyforge.core.textio import PathLike, printable
 
 _FORMATS = (".png", ".svg", ".pdf")
+_MAKER, _LARGEST_PICTURE = "Drawn by Plyforge", 64 << 20
 _AXES = {
     "seconds": "Training time (s)",
     "games": "Games",
@@ -35,7 +36,9 @@ _SMOOTHING = 0.04  # the share of a curve's rows that each point averages, on ei
 _Logs = dict[str, list[dict[str, Any]]]
 
 
-def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str | None = None) -> Path:
+def plot_runs(
+    runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str | None = None, force: bool = False
+) -> Path:
     """Draw the runs' learning curves against `seconds`, `games`, `moves` or `generation`.
 
     The default is the last if all the runs are evolutions, and otherwise the first.
@@ -43,7 +46,7 @@ def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str | No
     # Imported here, so that only plotting pays for it.
     from matplotlib.figure import Figure
 
-    path = picture_path(out)
+    path = picture_path(out, force)
     if x not in (None, *_AXES):
         raise InputError(f"{quote(x)} is not an axis. Choose {', '.join(_AXES)}.")
     names = [os.fspath(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
@@ -77,17 +80,27 @@ def plot_runs(runs: PathLike | Iterable[PathLike], out: PathLike, *, x: str | No
     return path
 
 
-def picture_path(out: PathLike) -> Path:
+def picture_path(out: PathLike, force: bool) -> Path:
+    """Check where a picture is to go. Only an earlier one of ours is replaced unasked."""
     path = Path(out)
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"Cannot draw {path}: end its name in {', '.join(_FORMATS)}.")
+    refuse_to_overwrite(path, force or _is_our_picture(path))
     return path
+
+
+def _is_our_picture(path: Path) -> bool:
+    with writing(path):
+        is_small = path.is_file() and path.stat().st_size <= _LARGEST_PICTURE
+        return is_small and _MAKER.encode() in path.read_bytes()
 
 
 def save_picture(figure: Any, path: Path) -> None:
     prepare_output(path)
+    format = path.suffix[1:].lower()
     with replacing(path) as (draft,):
-        figure.savefig(draft, format=path.suffix[1:].lower())
+        maker = {"Software" if format == "png" else "Creator": _MAKER}
+        figure.savefig(draft, format=format, metadata=maker)
 
 
 def _keys(panel: str, logs: _Logs) -> list[str]:

@@ -1,10 +1,12 @@
 """The names of a run's files."""
 
+import itertools
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from plyforge.core.errors import InputError
+from plyforge.core.storage import move
 from plyforge.core.textio import PathLike
 
 MODEL_SUFFIX = ".safetensors"
@@ -47,3 +49,14 @@ def model_path(name: PathLike) -> Path:
 def run_files(run: PathLike) -> RunFiles:
     """The files of a run, from its model's path or its log's."""
     return RunFiles(Path(str(run).removesuffix(_LOG_SUFFIX)))
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a file, and the rest of its run if it is one's model: `a.bin` becomes `a.old1.bin`."""
+    old = RunFiles(Path(os.path.realpath(path)))
+    names = (f"{old.model.stem}.old{number}{old.model.suffix}" for number in itertools.count(1))
+    new = next(RunFiles(each) for each in map(old.model.with_name, names) if not each.exists())
+    for source, target in ((old.model, new.model), (old.log, new.log), (old.state, new.state)):
+        if source.exists():
+            move(source, target)
+    return new.model

@@ -17,7 +17,7 @@ from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.notices import notify
 from plyforge.core.options import REQUIRED, Options, Settings
 from plyforge.core.runfiles import MODEL_SUFFIX, RunFiles, model_path
-from plyforge.core.storage import prepare_output, refuse_to_overwrite, writing
+from plyforge.core.storage import prepare_output, refuse_to_overwrite, stamp, writing
 from plyforge.core.textio import PathLike
 from plyforge.core.units import parse_duration
 
@@ -71,6 +71,7 @@ class Run:
     flags: str = ""  # the settings, as they would be typed
     resumed: Contents | None = None  # the model that the run goes on from, until training starts
     needs_name: bool = False  # `files` has only the stem of a name in runs/, until training starts
+    stamp: tuple[int, int] | None = None  # of the model's file, when the run was opened
 
     @property
     def fraction(self) -> float:
@@ -174,7 +175,7 @@ def new_run(out: PathLike | None, label: str, budget: Budget, force: bool) -> Ru
             and files.log.exists()
         ):
             raise InputError(f"{files.model} would share {files.log} with {twin}. Rename one.")
-    return Run(files, budget)
+    return Run(files, budget, stamp=stamp(files.model))
 
 
 @contextlib.contextmanager
@@ -198,7 +199,7 @@ def resumed_run(
     if out is None or force:
         raise InputError("--resume needs --out with the run's model, and does not go with --force.")
     files = RunFiles(Path(out))
-    model = read_file(files.model)
+    opened, model = stamp(files.model), read_file(files.model)
     if model.metadata.get("kind") != kind or "run" not in model.metadata:
         raise ModelError(f"{files.model} is not a checkpoint of this trainer, so it cannot resume.")
     with parsing(files.model):
@@ -207,7 +208,7 @@ def resumed_run(
         budget = Budget.parse(limits["seconds"], limits["games"], limits.get("generations"))
         if budget is None:
             raise ValueError("it has no budget")
-        run = Run(files, budget, model.metadata["command"], str(stored["identity"]))
+        run = Run(files, budget, model.metadata["command"], str(stored["identity"]), stamp=opened)
         run.games, run.moves = (whole_number(key, stored[key], 0) for key in ("games", "moves"))
         run.seconds = real_number("seconds", stored["seconds"], 0, 1e12)
         run.generations = whole_number("generations", stored.get("generations", 0), 0)

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from plyforge.core.errors import InputError
-from plyforge.core.textio import PathLike
+from plyforge.core.textio import DETECTED_BYTES, PathLike, charset, decoded, encoding_of, read_lines
 from plyforge.core.units import format_bytes
 
 SourceLike = PathLike | bytes
 
 LARGEST_IN_MEMORY = 128 << 20
+
+_HEAD_BYTES = 2 * DETECTED_BYTES  # so that a letter which is cut in two is not examined
 
 
 @dataclass(frozen=True)
@@ -23,20 +25,22 @@ class Source:
     name: str
     size: int
     _data: bytes | None  # None for a file on disk
+    encoding: str | None = None  # if the user gave one
 
     @classmethod
-    def of(cls, source: "Source | SourceLike") -> "Source":
+    def of(cls, source: "Source | SourceLike", encoding: str | None = None) -> "Source":
+        encoding = encoding and charset(encoding)
         if isinstance(source, Source):
             return source
         if isinstance(source, bytes | bytearray):
-            return cls("The file", len(source), bytes(source))
+            return cls("The file", len(source), bytes(source), encoding)
         name = os.fspath(source)
         with _reading(name), open(name, "rb") as file:
             if os.path.isfile(name):
-                return cls(name, os.path.getsize(name), None)
+                return cls(name, os.path.getsize(name), None, encoding)
             data = file.read(LARGEST_IN_MEMORY + 1)  # a pipe can be read only once
         _require_small(name, len(data))
-        return cls(name, len(data), data)
+        return cls(name, len(data), data, encoding)
 
     @contextlib.contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
@@ -48,6 +52,16 @@ class Source:
     def head(self, size: int) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def text_head(self) -> str:
+        return decoded(self.head(_HEAD_BYTES), self.encoding)
+
+    def lines(self, longest: int) -> Iterator[tuple[int, str, float]]:
+        """Each line's number and text, and the share of the file that has been read."""
+        encoding = encoding_of(self.head(_HEAD_BYTES), self.encoding)
+        with self.open() as stream:
+            for number, line in read_lines(stream, self.name, encoding, longest):
+                yield number, line, stream.tell() / self.size
 
     def whole(self) -> bytes:
         _require_small(self.name, self.size)

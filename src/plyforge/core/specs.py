@@ -41,6 +41,13 @@ def shown_name(agent: object) -> str:
     return name if isinstance(name, str) and name.strip() else type(agent).__name__
 
 
+def without_folders(name: str) -> str:
+    """An agent's name for a file that may be shared: `mcts:model=net`, and not where that lies."""
+    if os.path.isfile(name):
+        return os.path.basename(name)
+    return re.sub(r"(?<==)(?:(?!,\s*\w+=).)*[/\\]", "", name)
+
+
 def switch(name: str, value: str) -> bool:
     if value.lower() not in ("on", "off", "true", "false", "1", "0"):
         raise InputError(f"{name} is on or off, not {quote(value)}.")
@@ -49,6 +56,12 @@ def switch(name: str, value: str) -> bool:
 
 def names_object(spec: str) -> bool:
     return _OBJECT.fullmatch(spec) is not None
+
+
+def names_code(spec: str) -> bool:
+    """Whether a spec, or one of its options, is `package.module:object`."""
+    values = re.split(r"[:,]\s*\w+\s*=", spec)
+    return any(names_object(value.strip()) for value in values)
 
 
 def is_users_object(spec: str) -> bool:
@@ -77,5 +90,5 @@ def import_object(spec: str) -> Any:
         return found() if inspect.isclass(found) else found
     except PlyforgeError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise AgentError(f"Cannot load {spec}: {type(error).__name__}: {error}") from error

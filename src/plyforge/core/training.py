@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
-from plyforge.core.errors import ClusterError, TrainingError
+from plyforge.core.errors import ClusterError, InputError, ResourceError, TrainingError
 from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.metrics import MetricsLog
 from plyforge.core.modelfile import Contents, save_files
@@ -16,7 +16,7 @@ from plyforge.core.notices import notify
 from plyforge.core.progress import Progress, ProgressCallback
 from plyforge.core.results import TrainingInterrupted, TrainingResult
 from plyforge.core.runs import Run, claimed_name
-from plyforge.core.storage import locked, prepare_output, writing
+from plyforge.core.storage import locked, prepare_output, stamp, writing
 from plyforge.core.threads import CHUNK_SECONDS
 
 _CHECKPOINT_SECONDS = 30.0  # at the most often
@@ -48,14 +48,18 @@ class Trainer(Protocol):
 def train(
     trainer: Trainer, run: Run, progress: ProgressCallback, row_games: int = ROW_GAMES
 ) -> TrainingResult:
-    """Train until the budget is used or Ctrl-C is pressed, then save.
+    """Train until the budget is used or a signal stops it, then save.
 
     A row of the log waits for `row_games` games.
     """
-    run.resumed = None  # Windows cannot replace a file while it is mapped
+    run.resumed = None  # which frees its memory
     if run.flags:
         notify(f"Settings: {run.flags}")
     with claimed_name(run), locked(run.files.model), deferred_interrupt() as interrupted:
+        if stamp(run.files.model) != run.stamp:
+            raise InputError(
+                f"Another run has just written {run.files.model}. Choose another name."
+            )
         _Loop(trainer, run, progress, interrupted, row_games).finish()
     result = TrainingResult(run.files.model, run.games, run.moves, run.seconds)
     if interrupted.is_set():
@@ -85,6 +89,7 @@ class _Loop:
         self.progress, self.interrupted = progress, interrupted
         self.fault: BaseException | None = None  # raised once the run has been saved
         self.began = self.showed = time.perf_counter()  # the chunk's start; the last report
+        self.failed_at = 0.0  # the last checkpoint that could not be written
         run.tick = self._tick
         self.start, self.logged = dataclasses.replace(run), dataclasses.replace(run)
         parts = [part for part in trainer.checkpoint() if part is not None]
@@ -102,10 +107,14 @@ class _Loop:
             self._advance()
             self._report()
             wait = self._checkpoint_interval()
-            if run.seconds - self.saved_at >= wait and run.seconds_left > wait / 2:
-                self._save()
+            if (
+                run.seconds - max(self.saved_at, self.failed_at) >= wait
+                and run.seconds_left > wait / 2
+            ):
+                self._checkpoint()
         if self.interrupted.is_set():
-            notify("Stopped. Saving the run.")
+            with self._faults_kept():
+                notify("Stopped. Saving the run.")
         if run.seconds > self.saved_at:
             self._save()
         if run.seconds > self.logged.seconds:
@@ -203,6 +212,14 @@ class _Loop:
             self.log.update_last(counts)
         else:  # rows from before a resume stay as they are
             self.log.append(counts)
+
+    def _checkpoint(self) -> None:
+        """To stop because one fails would lose the very work that it was to keep."""
+        try:
+            self._save()
+        except ResourceError as error:
+            self.failed_at = self.run.seconds
+            notify(f"{error} Training goes on, and will try again.")
 
     def _save(self) -> None:
         began = time.perf_counter()

@@ -15,11 +15,11 @@ _DIGIT_WIDTH = 0.013  # of the graph's width
 _FAIR_SPREAD = 1.96 / 12**0.5  # 95% of a fair spawn's luck, which is about uniform
 
 
-def plot_review(review: Review, out: PathLike) -> Path:
+def plot_review(review: Review, out: PathLike, *, force: bool = False) -> Path:
     """Draw the game's value, each move's loss and, for tiles, the luck so far."""
     from matplotlib.figure import Figure  # slow to import
 
-    path = picture_path(out)
+    path = picture_path(out, force)
     if not review.moves:
         raise InputError("The game has no moves, so there is nothing to draw.")
     panels = [_chances, _losses] if review.game == AMAZONS else [_values, _losses, _luck]

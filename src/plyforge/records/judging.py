@@ -2,8 +2,8 @@
 
 import time
 
+from plyforge.amazons.formats.record import FORFEIT, TIME
 from plyforge.core.errors import InputError
-from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.sources import SourceLike
 from plyforge.core.verdicts import Faults, Problem, Verdict
@@ -18,6 +18,7 @@ def judge(
     *,
     size: str | None = None,
     spawn: str | None = None,
+    encoding: str | None = None,
     against: str = "random",
     progress: ProgressCallback = ignore_progress,
 ) -> Verdict:
@@ -26,7 +27,7 @@ def judge(
     Tile games must be played out, and their spawns fair. `against="evil"` leaves the cells
     untested, and `"evil:tile=choose"` the tiles too.
     """
-    file = open_records(source, game, size, spawn)
+    file = open_records(source, game, size, spawn, encoding)
     if not isinstance(file, AmazonsFile):
         return judge_tiles(file, against, progress)
     if against != "random":
@@ -38,7 +39,12 @@ def judge(
             moves += (entry.move or 1) - 1
         else:
             moves += len(entry.moves)
-            if entry.winner and not entry.reason and entry.final.winner is entry.winner.other:
-                notify(f"Game {games} gives the win to the side that has no move left.")
+            # The last move may come too late, or break another of a referee's rules.
+            may_differ = entry.reason in (TIME, FORFEIT)
+            if entry.winner and not may_differ and entry.final.winner is entry.winner.other:
+                reason = (
+                    f"its result gives the win to {entry.winner.title()}, who has no move left."
+                )
+                faults.add(1, [Problem(games, None, reason)])
     seconds = time.perf_counter() - began
     return Verdict(AMAZONS, file.format, games, moves, faults.count, (*faults.problems,), seconds)

@@ -4,11 +4,10 @@ import itertools
 from collections.abc import Iterator
 
 from plyforge import amazons, tiles
-from plyforge.amazons.formats import collection
+from plyforge.amazons.formats.collection import Collection
 from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.sources import Source, SourceLike
-from plyforge.core.textio import is_text
 from plyforge.core.verdicts import MOST_PROBLEMS, Problem
 from plyforge.tiles.formats.tdl import is_tdl
 from plyforge.tiles.records.files import TileFile, format_of
@@ -18,20 +17,18 @@ AMAZONS = "amazons"
 
 AnyRecord = tiles.Record | amazons.Record
 
-_HEAD_BYTES = 4096
-
 
 class AmazonsFile:
     """An open file, whose games can be iterated any number of times."""
 
     def __init__(self, source: Source, size: str | None) -> None:
         self.name, self._size = source.name, size
-        self._data = source.whole() if is_text(source.head(_HEAD_BYTES)) else b""
-        if (format := collection.format_of(self._data)) is None:
+        self._games = Collection(source.whole(), source.encoding)
+        if (format := self._games.format) is None:
             raise InputError(
-                f"{self.name} holds no games in a format that Plyforge knows. Those are the course "
-                "framework's binary and text records; and for Amazons, SGF, Little Golem's, the "
-                "championship's and plain lists of moves."
+                f"{self.name} holds no games in a format that Plyforge knows. Those are its own "
+                "records, the course framework's, and replays of 2048verse and 2048league; and for "
+                "Amazons, SGF, PGN, Little Golem's, Botzone's, the championship's and plain lists."
             )
         self.format = format
         first = itertools.islice(self.records(), MOST_PROBLEMS)
@@ -39,8 +36,7 @@ class AmazonsFile:
             raise InputError(f"{self.name} holds no whole game of Amazons. {next(self.records())}")
 
     def records(self, skip: int = 0) -> Iterator[amazons.Record | Problem]:
-        games = collection.games_in(self._data, self.format, self._size)
-        return itertools.islice(games, skip, None)
+        return itertools.islice(self._games.games(self._size), skip, None)
 
 
 def is_model(source: Source) -> bool:
@@ -51,9 +47,13 @@ def is_model(source: Source) -> bool:
 
 
 def open_records(
-    source: Source | SourceLike, game: GameLike | None, size: str | None, spawn: str | None
+    source: Source | SourceLike,
+    game: GameLike | None,
+    size: str | None,
+    spawn: str | None,
+    encoding: str | None = None,
 ) -> TileFile | AmazonsFile:
-    source = Source.of(source)
+    source = Source.of(source, encoding)
     if isinstance(game, str):
         game = one_of("game", game.strip(), (*BUILT_IN, AMAZONS))
     if not source.size:
@@ -76,13 +76,14 @@ def read(
     *,
     size: str | None = None,
     spawn: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[AnyRecord | Problem]:
     """One entry for each game of a file, in order: its record, or else its `Problem`.
 
-    `source` is a path or the file's bytes. `game`, `size` and `spawn` are needed only where the
-    file does not show them. An unfinished game is a record like any other.
+    `source` is a path or the file's bytes. `game`, `size`, `spawn` and `encoding` are needed only
+    where the file does not show them. An unfinished game is a record like any other.
     """
-    return open_records(source, game, size, spawn).records()
+    return open_records(source, game, size, spawn, encoding).records()
 
 
 def read_game(
@@ -92,10 +93,11 @@ def read_game(
     *,
     size: str | None = None,
     spawn: str | None = None,
+    encoding: str | None = None,
 ) -> AnyRecord:
     """One game of a file, counted from 1."""
     index = whole_number("The game's number", index, 1)
-    file = open_records(source, game, size, spawn)
+    file = open_records(source, game, size, spawn, encoding)
     found = next(file.records(skip=index - 1), None)
     if found is None:
         raise InputError(f"{file.name} has fewer than {index:,} games.")

@@ -1,5 +1,6 @@
 """What an agent makes of one position."""
 
+import functools
 import math
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from plyforge.tiles.agent import Analysis, BuiltInAgent, built_in, next_large_ti
 from plyforge.tiles.agents.names import AgentLike, make_agent
 from plyforge.tiles.batches import play_batch, prepare_agent
 from plyforge.tiles.board import Board, to_bytes
-from plyforge.tiles.bundled import default_heuristic, has_champion
+from plyforge.tiles.bundled import has_champion
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.referee import chosen_move, start_game
 from plyforge.tiles.rules import Move
@@ -30,7 +31,7 @@ class MoveAdvice:
     value: float | None  # with the reward; None if the agent only chooses
     reward: int
     after: Board  # before the next tile appears
-    terms: dict[str, float] | None = None  # with `explain`: the heuristic's view of `after`
+    terms: dict[str, float] | None = None  # with `explain`: the parts of the value of `after`
     chance: float | None = None  # of making the advice's `chance_tile`
     chance_ci95: Interval | None = None  # of playouts
 
@@ -64,7 +65,7 @@ def advise(
 ) -> Advice:
     """Rank a position's legal moves.
 
-    `explain` adds the terms of the agent's heuristic, or of the bundled one if it has none.
+    `explain` adds the terms of the agent's heuristic, or its network's patterns.
     A survival network gives each move's chance of the next large tile. `reach` gives that of any
     tile instead, from `games` games played out on shared seeds by `playout_agent`: by default the
     bundled network alone, or `agent` on other boards.
@@ -84,11 +85,14 @@ def advise(
     start_game(player, seed, 0)
     if board.is_over:
         return Advice(())
+    explained = functools.partial(_terms, player, shown_name(agent))
+    if explain:
+        explained(board)  # refuses before any long work
     prepare_agent(player, threads, progress)
     advice = rank_moves(board, player, threads)
     if explain:
-        explained = (replace(entry, terms=_terms(player, entry.after)) for entry in advice.moves)
-        advice = replace(advice, moves=tuple(explained))
+        moves = tuple(replace(entry, terms=explained(entry.after)) for entry in advice.moves)
+        advice = replace(advice, moves=moves)
     if rank is None:
         return advice
     advice = replace(advice, chance_tile=game.rules.face(rank), chance_source=None)
@@ -129,9 +133,14 @@ def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
     return Advice(tuple(moves), depth, tile, "model")
 
 
-def _terms(agent: Agent, after: Board) -> dict[str, float] | None:
-    model = agent.leaf_model() if isinstance(agent, BuiltInAgent) else None
-    return (model and model.terms(after)) or default_heuristic(after.game).terms(after)
+def _terms(agent: Agent, name: str, after: Board) -> dict[str, float]:
+    model = ours.leaf_model() if (ours := built_in(agent)) else None
+    if model is None or (terms := model.terms(after)) is None:
+        raise InputError(
+            f"{name} plays by neither a heuristic nor an n-tuple network, so it has no terms.",
+            "Leave out --explain, or give --agent expectimax.",
+        )
+    return terms
 
 
 def _analyse(agent: Agent, board: Board, legal: list[Move], threads: int) -> Analysis:

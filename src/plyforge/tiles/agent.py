@@ -69,6 +69,11 @@ class BuiltInAgent(ABC):
         """The model by whose evaluator it plays, if there is one."""
         return None
 
+    def check(self) -> None:
+        """Call it after a kernel has played for the agent, and before its result is used."""
+        if (model := self.leaf_model()) is not None:
+            model.check()
+
     def is_stuck(self, board: Board) -> bool:
         """Whether a tested game ends here. `choose` still gives a legal move."""
         return False

@@ -63,6 +63,7 @@ def play_batch(
     workers, began = pool.prepare(task), time.perf_counter()
 
     def report() -> None:
+        check_players(agent, spawner)  # without waiting for a long game to end
         progress(playing(int(scoreboard.counts[FINISHED]), len(scoreboard.scores), began))
 
     fill_scoreboards([scoreboard], pool, task, workers, report)
@@ -114,6 +115,12 @@ def playing(done: int, games: int, began: float) -> Progress:
     return Progress("Playing", done / games, time.perf_counter() - began, {"games": done})
 
 
+def check_players(agent: Agent, spawner: Spawner) -> None:
+    for ours in (built_in(agent), built_in_spawner(spawner)):
+        if ours is not None:
+            ours.check()
+
+
 def prepare_agent(agent: Agent, threads: int, progress: ProgressCallback) -> None:
     if ours := built_in(agent):
         ours.prepare(threads, progress)
@@ -161,6 +168,7 @@ class _BatchWorker(Worker[tuple[int, range], Played]):
             players = compiled.policy, self._spawn_policy
             episodes = compiled.episodes[:1] if self._label else compiled.episodes
             play_games(mechanics(self._game), *players, scoreboard, episodes, tape, self._stop)
+            check_players(self._agents[place], self._spawner)
         else:
             play_refereed(self._game, self._agents[place], self._spawner, scoreboard, tape, tick)
         return tape
@@ -171,5 +179,6 @@ def _recorded(tape: Tape, scoreboard: Scoreboard, rows: slice, label: Label) -> 
     ends, epoch = lengths.cumsum(), 1000 * (time.time() - time.perf_counter())
     entries = new_entries((ends - lengths).tolist(), ends.tolist(), (epoch + times).tolist())
     entries["milliseconds"], entries["legal"] = times[:, 1] - times[:, 0], lengths
+    entries["number"] = range(scoreboard.first + rows.start, scoreboard.first + rows.stop)
     entries["score"], entries["top_rank"] = scoreboard.scores[rows], scoreboard.top_ranks[rows]
     return Batch(tape.actions[: tape.used[0]].copy(), entries, [label])

@@ -48,10 +48,12 @@ class Board:
         vars(self).update(game=known, ranks=ranks)
 
     @classmethod
-    def parse(cls, game: GameLike, text: str) -> "Board":
-        """Read `2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2`, or any other form in docs/games.md."""
-        known = as_game(game)
-        return cls(game, parse_rows(text, known))
+    def parse(cls, game: GameLike, text: str, *, ranks: bool = False) -> "Board":
+        """Read `2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2`, or any other form in docs/games.md.
+
+        With `ranks`, the cells are ranks and not face values.
+        """
+        return cls(game, parse_rows(text, as_game(game), isinstance(game, Game), ranks))
 
     @property
     def faces(self) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """Testing agents on fresh games, alone or side by side."""
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,25 +13,22 @@ from plyforge.core.arrays import I64
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
-from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
-from plyforge.core.specs import shown_name
+from plyforge.core.specs import shown_name, without_folders
 from plyforge.core.statistics import Interval, mean_interval, rate_interval
-from plyforge.core.storage import prepare_output, refuse_to_overwrite
+from plyforge.core.storage import claimed
 from plyforge.core.textio import PathLike
-from plyforge.tiles.agent import BuiltInAgent
 from plyforge.tiles.agents.names import AgentLike, make_agent
 from plyforge.tiles.batches import batch_task, play_batch, prepare_agent
 from plyforge.tiles.formats.actions import Label
 from plyforge.tiles.mechanics import RANKS
-from plyforge.tiles.protocols import Agent
-from plyforge.tiles.records.files import format_for
-from plyforge.tiles.records.record import require_recordable
 from plyforge.tiles.records.saving import save_games
+from plyforge.tiles.records.writing import format_for, require_fit
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.scoreboard import (
     BYTES_PER_GAME,
+    STUCK,
     Scoreboard,
     new_scoreboard,
 )
@@ -48,6 +46,7 @@ class Evaluation:
     mean_score_ci95: Interval | None
     max_score: int
     mean_moves: float
+    stuck: int  # games that ended because the agent kept choosing an illegal move
     reach: dict[int, float]  # by tile: the share of games that made it or a larger one
     reach_ci95: dict[int, Interval]
     moves_per_second: float
@@ -74,26 +73,26 @@ def evaluate(
     """Let an agent play fresh games. The same seed gives the same games on any number of threads.
 
     A game ends early on making the tile `until`. A user's own agent or spawner plays its games in
-    order, on the calling thread. `save` writes the games as the course framework does: as text
-    if the name ends in .txt, and else in binary. After a Ctrl-C it holds the finished ones.
+    order, on the calling thread. `save` writes the games, in the format that its name says:
+    .jsonl, .txt or .bin. After a signal or an error, it holds the finished ones.
     With `ray`, a cluster's address or "local", each worker there plays with a copy of the agent.
     """
     test, path = _checked(game, games, until, seed), None if save is None else Path(save)
-    name, player = shown_name(agent), _make_player(test.game, agent, saving=path is not None)
+    name, player = shown_name(agent), make_agent(test.game, agent)
     spawner = make_spawner(test.game, against)
     if path is not None:
-        format_for(path)
-        require_recordable(test.game)
-        refuse_to_overwrite(path, force)
-        prepare_output(path)
-    with open_pool(threads, ray, max_workers=test.games) as pool:
+        require_fit(test.game, format_for(path))
+    claim = contextlib.nullcontext() if path is None else claimed(path, force)
+    with claim, open_pool(threads, ray, max_workers=test.games) as pool:
         scoreboard = test.new_scoreboard()
         if path is None:
             seconds = play_batch(test.game, player, spawner, scoreboard, pool, progress)
         else:
             prepare_agent(player, pool.local_threads, progress)
-            names = name, against if isinstance(against, str) else type(against).__name__
-            task = batch_task(test.game, [player], spawner, scoreboard, Label(*names, names[1]))
+            other = against if isinstance(against, str) else type(against).__name__
+            names = without_folders(name), without_folders(other)
+            label = Label(*names, names[1], seed=test.seed)
+            task = batch_task(test.game, [player], spawner, scoreboard, label)
             seconds = save_games(test.game, task, scoreboard, path, pool, progress)
     return _summarise(test.game, name, scoreboard, seconds)
 
@@ -116,7 +115,7 @@ def compare(
     test = _checked(game, games, until, seed)
     spawner = make_spawner(test.game, against)
     # All are made first, so that a bad one is refused at once.
-    players = [_make_player(test.game, agent, saving=False) for agent in agents]
+    players = [make_agent(test.game, agent) for agent in agents]
     results: list[Evaluation] = []
     with open_pool(threads, ray, max_workers=test.games) as pool:
         for number, agent in enumerate(agents, 1):
@@ -148,14 +147,6 @@ def _checked(game: GameLike, games: int, until: int | None, seed: int | None) ->
     return _Test(game, games, choose_seed(seed), stop_rank)
 
 
-def _make_player(game: Game, agent: AgentLike, saving: bool) -> Agent:
-    player = make_agent(game, agent)
-    if isinstance(player, BuiltInAgent) and player.can_get_stuck:
-        unfinished = " `judge` will call such games unfinished." if saving else ""
-        notify(f"An unmasked network's game ends if it keeps choosing illegal moves.{unfinished}")
-    return player
-
-
 def _summarise(game: Game, name: str, scoreboard: Scoreboard, seconds: float) -> Evaluation:
     scores, rules = scoreboard.scores, game.rules
     games, moves = len(scores), int(scoreboard.moves.sum())
@@ -170,6 +161,7 @@ def _summarise(game: Game, name: str, scoreboard: Scoreboard, seconds: float) ->
         mean_score_ci95=mean_interval(scores),
         max_score=int(scores.max()),
         mean_moves=moves / games,
+        stuck=int(scoreboard.counts[STUCK]),
         reach={face: count / games for face, count in reached.items()},
         reach_ci95={face: rate_interval(count, games) for face, count in reached.items()},
         moves_per_second=moves / seconds,

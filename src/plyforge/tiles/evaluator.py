@@ -79,6 +79,9 @@ class LeafModel:
     def preload(self) -> None:
         """Get ready for a long job, which repays moving the model into fast memory."""
 
+    def check(self) -> None:
+        """Raise an `AgentError` if an evaluator has failed in a kernel, which cannot raise."""
+
     def terms(self, board: Board) -> dict[str, float] | None:
         """The named parts of a board's value, if it has any."""
         return None

@@ -9,10 +9,17 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from plyforge.core.errors import InputError, ModelError, quote
-from plyforge.core.modelfile import Contents, map_bytes, parsing, read_file, save_file
+from plyforge.core.modelfile import (
+    Contents,
+    lasting_bytes,
+    map_bytes,
+    parsing,
+    read_file,
+    save_file,
+)
 from plyforge.core.pickling import Picklable
 from plyforge.core.runfiles import model_path
-from plyforge.core.storage import prepare_output, refuse_to_overwrite
+from plyforge.core.storage import claimed, prepare_output
 from plyforge.core.textio import PathLike
 from plyforge.tiles.agent import BuiltInAgent
 from plyforge.tiles.evaluator import LeafModel
@@ -125,7 +132,7 @@ def load_model(path: PathLike) -> Model:
     path = Path(path)
     data = map_bytes(path)
     if is_tdl(data):
-        network: Model = pkgutil.resolve_name(_READ_TDL)(path, data)
+        network: Model = pkgutil.resolve_name(_READ_TDL)(path, lasting_bytes(path))
         return network
     refuse_course_weights(path, data)
     contents = read_file(path)
@@ -141,10 +148,10 @@ def save_model(model: Model, path: PathLike, *, force: bool = False) -> None:
         raise InputError(f"{quote(model)} is not a model. load_model(path) gives one.")
     is_for_tdl = Path(path).suffix.lower() == SUFFIX
     out = Path(path) if is_for_tdl else model_path(path)
-    refuse_to_overwrite(out, force)
-    if is_for_tdl:
-        model.save_tdl(out)
-    else:
-        contents = model.copy_contents()
-        prepare_output(out, sum(tensor.nbytes for tensor in contents.tensors.values()))
-        save_file(out, contents)
+    with claimed(out, force):
+        if is_for_tdl:
+            model.save_tdl(out)
+        else:
+            contents = model.copy_contents()
+            prepare_output(out, sum(tensor.nbytes for tensor in contents.tensors.values()))
+            save_file(out, contents)

@@ -6,16 +6,22 @@ import numpy as np
 
 from plyforge.core.arrays import F64, I64, U8, Struct, Structs, signed, unsigned
 from plyforge.core.clock import now
-from plyforge.core.intrinsics import is_set, load_word
+from plyforge.core.intrinsics import is_set, load_word, trailing_zeros
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.rng import next_bits, stream_start
 from plyforge.tiles.episode import IDLE, make_slide
-from plyforge.tiles.formats.actions import BATCH_ACTIONS, CELL_BITS, I16
-from plyforge.tiles.mechanics import ILLEGAL, RANKS, Mechanics, copy_board, spawn, top_rank
+from plyforge.tiles.formats.actions import BATCH_ACTIONS, I16, spawn_action
+from plyforge.tiles.mechanics import (
+    BOARD_BYTES,
+    ILLEGAL,
+    RANKS,
+    Mechanics,
+    copy_board,
+    spawn,
+    top_rank,
+)
 from plyforge.tiles.policies import Policy, SpawnPolicy
-from plyforge.tiles.scoreboard import FINISHED, TAKEN, Scoreboard
-
-_EACH_BYTE = np.uint64(0x0101010101010101)
+from plyforge.tiles.scoreboard import FINISHED, STUCK, TAKEN, Scoreboard
 
 
 class Tape(NamedTuple):
@@ -49,13 +55,14 @@ def play_games(
                 is_over = _must_end(scoreboard, episode, tape)
                 move = ILLEGAL if is_over else policy.choose(game, episode)
                 if move < 0:
+                    scoreboard.counts[STUCK] += move != ILLEGAL
                     _finish(scoreboard, episode, tape)
                 else:
                     make_slide(episode, move)
                     spawner.place(game, episode.board, next_bits(episode.stream))
                     if len(tape.actions):
                         _record(tape, move)
-                        _record(tape, _spawn_action(episode.afters[unsigned(move)], episode.board))
+                        _record(tape, _added_tile(episode.afters[unsigned(move)], episode.board))
             if episode.number == IDLE and scoreboard.counts[TAKEN] < len(scoreboard.scores):
                 _begin(game, scoreboard, episode, tape)
             if episode.number != IDLE:
@@ -83,7 +90,7 @@ def _begin(game: Mechanics, scoreboard: Scoreboard, episode: Struct, tape: Tape)
         copy_board(episode.board, episode.afters[0])
         spawn(game, episode.board, next_bits(episode.stream))
         if len(tape.actions):
-            _record(tape, _spawn_action(episode.afters[0], episode.board))
+            _record(tape, _added_tile(episode.afters[0], episode.board))
     if len(tape.actions):
         tape.times[episode.number, 0] = now()
 
@@ -106,12 +113,11 @@ def _record(tape: Tape, action: int) -> None:
 
 
 @inline
-def _spawn_action(before: U8, board: U8) -> int:
-    """The action that added one tile to a board of up to 16 cells."""
-    top = load_word(board, 0) ^ load_word(before, 0)
-    tile = top | (load_word(board, 8) ^ load_word(before, 8))
-    # Less one, the bytes below the tile's are all ones, and a multiplication counts them.
-    below = ((tile - np.uint64(1)) >> np.uint64(7)) & _EACH_BYTE
-    byte = (below * _EACH_BYTE) >> np.uint64(56)
-    cell: int = signed(byte) + 8 * (top == 0)
-    return signed(tile >> (np.uint64(8) * byte)) << CELL_BITS | cell
+def _added_tile(before: U8, board: U8) -> int:
+    """The action that added one tile to a board."""
+    tile, first = np.uint64(0), 0
+    for offset in range(0, BOARD_BYTES, 8):
+        change = load_word(board, offset) ^ load_word(before, offset)
+        tile, first = tile | change, first + offset * (change != 0)
+    byte = trailing_zeros(tile) >> np.uint64(3)
+    return signed(spawn_action(first + signed(byte), signed(tile >> (np.uint64(8) * byte))))

@@ -9,12 +9,12 @@ from plyforge.core.errors import AgentError, InputError, quote
 from plyforge.core.hooks import call
 from plyforge.tiles.agent import built_in
 from plyforge.tiles.board import Board, from_bytes
-from plyforge.tiles.formats.actions import CELL_BITS
+from plyforge.tiles.formats.actions import spawn_action
 from plyforge.tiles.mechanics import open_stream
 from plyforge.tiles.playing import Tape
 from plyforge.tiles.protocols import Agent, Spawner
 from plyforge.tiles.rules import Game, Move
-from plyforge.tiles.scoreboard import FINISHED, Scoreboard
+from plyforge.tiles.scoreboard import FINISHED, STUCK, Scoreboard
 from plyforge.tiles.spawners import BuiltInSpawner
 
 
@@ -33,7 +33,7 @@ def play_refereed(
         if len(tape.actions):
             cell = next(cell for cell in before.empty_cells() if after.ranks[cell])
             actions.extend([move] if move else [])
-            actions.append(after.ranks[cell] << CELL_BITS | cell)
+            actions.append(spawn_action(cell, after.ranks[cell]))
         tick()
 
     for number in range(scoreboard.counts[FINISHED], len(scoreboard.scores)):
@@ -45,6 +45,8 @@ def play_refereed(
         scoreboard.scores[number], scoreboard.moves[number] = score, moves
         scoreboard.top_ranks[number] = max(board.ranks)
         scoreboard.counts[FINISHED] += 1
+        if (ours := built_in(agent)) and max(board.ranks) < scoreboard.stop_rank:
+            scoreboard.counts[STUCK] += not board.is_over and ours.is_stuck(board)
         if actions:
             tape.times[number] = began, time.perf_counter()
             tape.actions[: len(actions)], tape.used[0] = actions, len(actions)

@@ -9,7 +9,7 @@ from plyforge.core.memory import zeros
 from plyforge.tiles.mechanics import BOARD_BYTES, RANKS
 
 BYTES_PER_GAME = 17
-TAKEN, FINISHED = range(2)
+TAKEN, FINISHED, STUCK = range(3)
 
 
 class Scoreboard(NamedTuple):
@@ -17,7 +17,7 @@ class Scoreboard(NamedTuple):
     first: int  # the number of its first game, among all those of the seed
     start: U8  # the afterstate that every game goes on from; an empty board for the opening
     stop_rank: int  # a game ends as won on making this tile
-    counts: I64  # TAKEN and FINISHED games
+    counts: I64  # TAKEN and FINISHED games, and those in which the player got STUCK
     scores: I64  # [game]
     moves: I64  # [game]
     top_ranks: U8  # [game]
@@ -32,6 +32,7 @@ class Scoreboard(NamedTuple):
         self.scores[rows], self.moves[rows] = part.scores, part.moves
         self.top_ranks[rows] = part.top_ranks
         self.counts[FINISHED] += len(part.scores)
+        self.counts[STUCK] += part.counts[STUCK]
 
 
 def new_scoreboard(
@@ -39,4 +40,4 @@ def new_scoreboard(
 ) -> Scoreboard:
     totals = np.zeros(games, np.int64), np.zeros(games, np.int64), np.zeros(games, np.uint8)
     start = np.zeros(BOARD_BYTES, np.uint8) if start is None else start
-    return Scoreboard(seed, 0, start, stop_rank, zeros(2, np.int64), *totals)
+    return Scoreboard(seed, 0, start, stop_rank, zeros(3, np.int64), *totals)

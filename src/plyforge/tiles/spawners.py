@@ -50,6 +50,9 @@ class BuiltInSpawner:
         """Its form for the kernels, for one thread. Setting `stop[0]` cuts a search short."""
         return RandomSpawns()
 
+    def check(self) -> None:
+        """Call it after a kernel has placed tiles for it."""
+
 
 class RandomSpawner(BuiltInSpawner):
     """The game's own spawns."""
@@ -88,7 +91,11 @@ class Evil(BuiltInSpawner, Picklable):
         require_same_board("This spawner", self._game, board.game)
         cells, bits = to_bytes(board), np.uint64(draw_bits(self._stream))
         place_worst_tile(mechanics(board.game), self._adversary, cells, bits)
+        self.check()
         return _new_tile(board, cells)
+
+    def check(self) -> None:
+        self._model.check()
 
     def compile(self, game: Game, stop: I64 | None = None) -> Adversary:
         require_same_board("This spawner", self._game, game)

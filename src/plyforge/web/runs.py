@@ -11,7 +11,7 @@ from fastapi import HTTPException, Request
 from plyforge.amazons.agents.names import model_info
 from plyforge.core.errors import PlyforgeError, quote
 from plyforge.core.metrics import read_metrics
-from plyforge.core.modelfile import parsing, read_file
+from plyforge.core.modelfile import parsing, read_metadata
 from plyforge.core.runfiles import MODEL_SUFFIX, RunFiles, run_files
 from plyforge.tiles.models import model_class
 
@@ -113,7 +113,7 @@ def _last_row(log: Version) -> Row:
 @functools.lru_cache(maxsize=1024)
 def _checkpoint(model: Version) -> Checkpoint | None:
     with contextlib.suppress(PlyforgeError), parsing(model.path):
-        facts = read_file(model.path).metadata
+        facts = read_metadata(model.path)
         kind, game, size = facts["kind"], facts["game"], facts["size"]
         if (tile_model := model_class(kind)) and "rules" not in facts:
             return Checkpoint(model, kind, game, size, facts["spawn"], tile_model.can_search(facts))

@@ -170,7 +170,7 @@ def test_facts_are_kept_and_names_stay_text(format):
         (GOLEM, GOLEM[:8] + "\n", None, "cut short"),
         (GOLEM, GOLEM[1:], None, "lack the '(;'"),
         ("(;GM[18];B[djddgd])", "(;GM[18];B[djddgd]", None, "cut short"),
-        ("(;GM[18];B[djddgd])", "(;GM[18];W[djddgd])", 1, "B's turn"),
+        ("(;GM[18];B[djddgd])", "(;GM[18];W[gagcie])", 1, "B's turn"),
         (HEAD + LINES, HEAD + LINES.replace("g1g3(g2)", "g1g"), 3, "not a move"),
         (HEAD + LINES, HEAD + "\n1 DJDDGD GAGCI\n2 GJGHGI\n", 2, "not a move"),
         (HEAD + LINES, HEAD + "\n1 d1d\n", 1, "not a move"),
@@ -200,7 +200,9 @@ def test_a_file_with_no_whole_game_is_refused():
 
 def test_convert_reports_what_a_format_cannot_hold(cli):
     amazons.write_sgf([GAME, Record(Position.start(6))], "games.sgf")
-    result = cli("convert", "games.sgf", "a.txt", "--to", "championship", "--json").json
+    ran = cli("convert", "games.sgf", "a.txt", "--to", "championship", "--json")
+    assert ran.status == 1
+    result = ran.json
     assert (result["games"], result["problems"][0]["game"]) == (1, 2)
     assert cli("convert", "games.sgf", "b.txt", "--json").json["format"] == "moves"
     assert "exists" in cli("convert", "games.sgf", "b.txt").err

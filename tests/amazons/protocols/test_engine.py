@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from plyforge import InputError, amazons
 from plyforge.amazons import Move, Position
 from plyforge.amazons.agents.simple import RandomAgent
+from plyforge.amazons.formats import botzone
 from plyforge.amazons.formats.points import read_move
-from plyforge.amazons.protocols import botzone, clock, sau
+from plyforge.amazons.protocols import clock, sau
 from plyforge.amazons.protocols.sessions import BotzoneSession, SauSession
 
 from support import PLYFORGE

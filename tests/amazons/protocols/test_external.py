@@ -21,7 +21,7 @@ BOT = Path(__file__).parents[2] / "bot.py"
 
 def bot(kind, fault="", options="time=30s"):
     command = shlex.join([sys.executable, "-S", str(BOT), kind, fault])
-    return f"exec:protocol={'sau' if kind == 'sau' else 'botzone'},cmd={command},{options}"
+    return f"exec:protocol={'sau' if kind.endswith('sau') else 'botzone'},cmd={command},{options}"
 
 
 def assert_all_ended():
@@ -56,6 +56,11 @@ def test_each_kind_of_program_plays_whole_games(kind, opening):
     assert result.opening == opening
     assert [record.final.is_over for record in result.records] == [True, True]
     assert not psutil.Process().children()
+
+
+def test_what_works_in_the_sau_gui_works_here():
+    result = amazons.match("random", bot("untidy-sau", options="time=30s,startup=0"), 2, seed=1)
+    assert (result.forfeited, [game.final.is_over for game in result.records]) == ((), [True] * 2)
 
 
 @pytest.mark.parametrize("kind", ["forgetful", "sau"])

@@ -114,10 +114,12 @@ def test_the_game_is_asked_for_only_if_both_fit(cli):
     assert (wrong.status, "Try --game 2048" in wrong.err) == (1, True)
 
 
-def test_a_smaller_board_gets_a_hint(cli):
-    path = saved(tiles.Game("2048", "3x3"), games=5)
-    assert "first 9 cells. For such a board, give --size" in cli("judge", path).err
-    assert cli("judge", path, "--size", "3x3").status == 0
+@pytest.mark.parametrize("size", ["2x2", "3x3", "3x4", "4x3", "2x5", "5x3"])
+def test_the_moves_show_another_board(size, cli):
+    game = tiles.Game("2584", size)
+    result = cli("judge", saved(game, games=5))
+    assert (result.status, f"games on {size}" in result.err) == (0, True)
+    assert records.read_game("games.bin").game == game
 
 
 def test_the_later_2584_is_recognised_unless_the_game_is_named():
@@ -178,7 +180,7 @@ def test_convert_leaves_out_a_bad_game(cli):
     Path("bad.bin").write_bytes(binary(games))
     result = cli("convert", "bad.bin", "good.txt", "--json")
     assert (result.json["games"], result.json["problems"][0]["game"]) == (2, 2)
-    assert "Game 2" in result.err
+    assert (result.status, "Game 2" in result.err) == (1, True)
     assert records.judge("good.txt").ok
 
 

@@ -58,5 +58,5 @@ def test_a_start_is_written_only_if_it_is_an_opening(format):
     whole = Record(GAME, ((0, 2), (1, 2), *SPAWNS), MOVES, durations=(0, 0, 1, 2, 3, 4))
     assert records.to_bytes([record], format) == records.to_bytes([whole], format)
     for rows in ([[2, 2, 0], [0, 4, 0]], [[8, 8, 0], [0, 0, 0]]):
-        with pytest.raises(InputError, match=r"Game 2 starts from .* first two tiles"):
+        with pytest.raises(InputError, match=r"Game 2: its start .* first two tiles"):
             records.to_bytes([whole, replace(record, start=Board(GAME, rows))], format)

@@ -17,7 +17,7 @@ from plyforge.amazons.protocols.program import EXEC, SIZES, Program
 from plyforge.amazons.zero import models as zero
 from plyforge.core.checks import choose_seed
 from plyforge.core.errors import AgentError, ModelError, quote
-from plyforge.core.modelfile import parsing, read_file
+from plyforge.core.modelfile import parsing, read_metadata
 from plyforge.core.specs import is_users_object, object_or_path, spec_name, spec_options
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
@@ -127,7 +127,7 @@ def model_info(path: Path, metadata: Mapping[str, str]) -> ModelInfo | None:
 
 
 def _read_model_info(path: Path) -> ModelInfo:
-    metadata = read_file(path).metadata
+    metadata = read_metadata(path)
     if (info := model_info(path, metadata)) is None:
         raise ModelError(
             f"{path} is of the kind {quote(metadata.get('kind'))}, for the game "

@@ -10,7 +10,7 @@ from pathlib import Path
 from plyforge.amazons.agents.names import AgentLike, required_size
 from plyforge.amazons.arena.openings import openings
 from plyforge.amazons.arena.referee import GameJob, takes_openings
-from plyforge.amazons.arena.results import MatchInterrupted, MatchResult, Tally
+from plyforge.amazons.arena.results import MatchInterrupted, MatchNotSaved, MatchResult, Tally
 from plyforge.amazons.arena.workers import MatchWorker, Pairing, open_pairing
 from plyforge.amazons.formats.record import FORFEIT
 from plyforge.amazons.formats.sgf import write_sgf
@@ -18,12 +18,12 @@ from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.amazons.position import Position
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.elo import Sprt
-from plyforge.core.errors import InputError
-from plyforge.core.interrupts import deferred_interrupt
+from plyforge.core.errors import InputError, ResourceError
+from plyforge.core.interrupts import deferred_interrupt, interrupted_by_signals
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import is_on_this_machine, open_pool
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
-from plyforge.core.storage import locked, prepare_output, refuse_to_overwrite
+from plyforge.core.storage import claimed, names_another_kind
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
 
@@ -61,7 +61,13 @@ def match(
     if opening is not None:
         opening = whole_number("opening", opening, 0, len(start.empty) // 2)
     tally = Tally(None if sprt is None else Sprt.parse(sprt))
-    with _saving(tally, save, force), open_pairing(a, b, start) as pairing:
+    path = None if save is None else Path(save)
+    if path is not None and names_another_kind(
+        path, "sgf", "text/plain", "application/octet-stream"
+    ):
+        raise InputError(f"The games are saved as SGF, so end the name {path} in .sgf.")
+    claim = contextlib.nullcontext() if path is None else claimed(path, force)
+    with claim, interrupted_by_signals(), open_pairing(a, b, start) as pairing:
         opening, paired = _opening_for(pairing, start, opening)
         jobs = itertools.islice(_jobs(start, opening, paired, seed), games)
 
@@ -85,15 +91,16 @@ def match(
                 for _, game in pool.map(task, jobs, report, in_order=False):
                     if game.record.reason == FORFEIT:
                         loser = pairing.names[1 - game.winner]
-                        notify(f"{loser} forfeited a game: {game.record.comment}")
+                        notify(f"{loser} forfeited a game: {game.forfeit}")
                     if not tally.add(game):
                         break
-            except KeyboardInterrupt:
-                if not tally.finished:
-                    raise
-                raise MatchInterrupted(result()) from None
-            report()
-            return result()
+                report()
+            except BaseException as error:
+                so_far = tally.finished and _saved(result(), path)
+                if so_far and isinstance(error, KeyboardInterrupt):
+                    raise MatchInterrupted(so_far) from None
+                raise
+            return _saved(result(), path)
 
 
 def _start(
@@ -137,19 +144,11 @@ def _jobs(start: Position, length: int, paired: bool, seed: int) -> Iterator[Gam
             yield GameJob(number, seed, position, 0 if paired else length)
 
 
-@contextlib.contextmanager
-def _saving(tally: Tally, save: PathLike | None, force: bool) -> Iterator[None]:
-    """Check the file first, and write the finished games however the match ends."""
-    if save is None:
-        yield
-        return
-    path = Path(save)
-    refuse_to_overwrite(path, force)
-    prepare_output(path)
-    with locked(path):
-        try:
-            yield
-        finally:
-            if finished := tally.finished:
-                with deferred_interrupt():
-                    write_sgf((game.record for game in finished), path, force=True)
+def _saved(result: MatchResult, path: Path | None) -> MatchResult:
+    try:
+        with deferred_interrupt():
+            if path is not None:
+                write_sgf(result.records, path, force=True)
+    except ResourceError as error:
+        raise MatchNotSaved(error, result) from error
+    return result

@@ -14,6 +14,7 @@ from plyforge.amazons.players import Agent
 from plyforge.amazons.position import Position
 from plyforge.amazons.protocols.external import ExternalAgent
 from plyforge.amazons.protocols.process import Forfeit
+from plyforge.amazons.protocols.program import recorded_name
 from plyforge.core.errors import InputError
 from plyforge.core.hooks import call
 
@@ -37,6 +38,7 @@ class GameResult(NamedTuple):
     record: Record
     winner: int
     move_seconds: tuple[list[float], list[float]]
+    forfeit: str = ""  # how it was forfeited
 
 
 def takes_openings(agent: Agent) -> bool:
@@ -58,7 +60,7 @@ class Referee:
         position = job.position
         seconds: tuple[list[float], list[float]] = ([], [])
         random_until = len(position.moves) + job.random_plies
-        reason = comment = ""
+        reason = comment = forfeit = ""
         if self.adjudicator:
             self.adjudicator.clear()
         try:
@@ -78,12 +80,13 @@ class Referee:
                 else:
                     position = _after_turn(agent, position, seconds[agent_of[side]])
         except Forfeit as error:
-            winner, reason, comment = side.other, FORFEIT, str(error)
+            # A program's own messages may hold paths or secrets, so they stay out of the record.
+            winner, reason, comment, forfeit = side.other, FORFEIT, error.cause, str(error)
         for agent in self.agents:
             call(agent, "end_game", position, winner)
-        white, black = (self.names[agent_of[side]] for side in Side)
+        white, black = (recorded_name(self.names[agent_of[side]]) for side in Side)
         record = Record(position.origin, position.moves, white, black, winner, reason, comment)
-        return GameResult(job.number, record, agent_of[winner], seconds)
+        return GameResult(job.number, record, agent_of[winner], seconds, forfeit)
 
     def stop_programs(self) -> None:
         """From any thread: end other programs' processes, so that nobody waits for them."""

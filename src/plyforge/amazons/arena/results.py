@@ -1,12 +1,14 @@
 """A match's result, and the running tally of its games."""
 
 import operator
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from statistics import fmean
 
 from plyforge.amazons.arena.referee import GameResult
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, Record
 from plyforge.core.elo import Pairs, Sprt
+from plyforge.core.errors import ResourceError
 from plyforge.core.statistics import Interval
 
 
@@ -19,7 +21,8 @@ class Forfeited:
 
 @dataclass(frozen=True)
 class MatchResult:
-    """Tuples are in the order of `agents`. The score and Elo are the first agent's."""
+    """Tuples are in the order of `agents`. The score and Elo are the first agent's, and in them
+    a repeated game counts once."""
 
     agents: tuple[str, str]
     seed: int
@@ -49,6 +52,14 @@ class MatchInterrupted(KeyboardInterrupt):
         self.result = result
 
 
+class MatchNotSaved(ResourceError):
+    """The games were played, and could not be written. `result` has them all."""
+
+    def __init__(self, error: ResourceError, result: MatchResult) -> None:
+        super().__init__(error.cause, error.advice)
+        self.result = result
+
+
 class Tally:
     """The finished games. The sequential test takes whole pairs in order, so that neither the
     number of threads nor the lengths of games bias it."""
@@ -56,21 +67,22 @@ class Tally:
     def __init__(self, sprt: Sprt | None) -> None:
         self._finished: dict[int, GameResult] = {}
         self._sprt = sprt
-        self._tested = Pairs()
+        self._tested, self._tested_games, self._seen = Pairs(), 0, set[Hashable]()
 
     def add(self, game: GameResult) -> bool:
         """Count a game, and return whether more are needed."""
         self._finished[game.number] = game
         while self._sprt is not None:
-            next_game = round(2 * sum(self._tested))
+            next_game = self._tested_games
             if self._sprt.accepted:
                 self._finished = {number: self._finished[number] for number in range(next_game)}
                 return False
             pair = [self._finished.get(number) for number in (next_game, next_game + 1)]
             if not all(pair):
                 break
-            counted = _pairs([game for game in pair if game])
+            counted = _pairs([game for game in pair if game], self._seen)
             self._tested = Pairs(*map(operator.add, self._tested, counted))
+            self._tested_games += 2
             self._sprt = self._sprt.given(self._tested)
         return True
 
@@ -82,10 +94,11 @@ class Tally:
         self, agents: tuple[str, str], seed: int, opening: int, seconds: float
     ) -> MatchResult:
         finished = self.finished
-        pairs, records = _pairs(finished), tuple(game.record for game in finished)
+        distinct: set[Hashable] = set()
+        pairs, records = _pairs(finished, distinct), tuple(game.record for game in finished)
         winners = [game.winner for game in finished]
         forfeited = tuple(
-            Forfeited(place, 1 - game.winner, game.record.comment)
+            Forfeited(place, 1 - game.winner, game.forfeit)
             for place, game in enumerate(finished, 1)
             if game.record.reason == FORFEIT
         )
@@ -103,8 +116,7 @@ class Tally:
             score_ci95=pairs.score_interval,
             elo=pairs.elo,
             elo_ci95=pairs.elo_interval,
-            # The same moves with the agents' colours swapped are another game.
-            distinct_games=len({(each.number % 2, each.record.moves) for each in finished}),
+            distinct_games=len(distinct),
             forfeits=(losers.count(0), losers.count(1)),
             forfeited=forfeited,
             adjudicated=sum(record.reason == ADJUDICATION for record in records),
@@ -117,5 +129,12 @@ class Tally:
         )
 
 
-def _pairs(finished: list[GameResult]) -> Pairs:
-    return Pairs.of({game.number: game.winner == 0 for game in finished})
+def _pairs(games: list[GameResult], seen: set[Hashable]) -> Pairs:
+    """Count the games that are not in `seen`, and add them to it. A repeat is no new evidence."""
+    wins = {}
+    for game in games:
+        # The same moves with the agents' colours swapped are another game.
+        if (key := (game.number % 2, game.record.moves, game.winner)) not in seen:
+            seen.add(key)
+            wins[game.number] = game.winner == 0
+    return Pairs.of(wins)

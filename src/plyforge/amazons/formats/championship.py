@@ -25,6 +25,8 @@ from plyforge.core.errors import InputError
 from plyforge.core.textio import one_line
 from plyforge.core.verdicts import Problem
 
+CHARSET = "gb18030"  # entrants' programs read GBK, of which this is the whole form
+
 _RESULTS = {Side.WHITE: "先手胜", Side.BLACK: "后手胜", None: "先/后手胜"}
 _RESULT = re.compile(r"([先后後])手?\s*(/\s*[先后後]手?\s*)?[胜勝]")
 _OPEN, _CLOSE = r"\[\uff3b\u3010", r"\]\uff3d\u3011"  # with the brackets of Chinese keyboards

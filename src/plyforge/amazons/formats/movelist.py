@@ -1,12 +1,14 @@
-"""Plain lists of moves, in any notation. A FEN, a result or a move 1 separates two games."""
+"""Plain lists of moves, in any notation. A FEN, a tag, a result or a move 1 separates two games."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from plyforge.amazons.fen import find_fen
 from plyforge.amazons.formats.boundaries import split_games
 from plyforge.amazons.formats.legality import CROSS, BadMove, played_from, read_each
+from plyforge.amazons.formats.pgn import split_tags, with_tags, without_comments
 from plyforge.amazons.formats.points import read_move
 from plyforge.amazons.formats.record import Record
 from plyforge.amazons.formats.results import record_with_result, result_lines, split_result
@@ -20,13 +22,13 @@ _SAMPLE_LENGTH = 1 << 16  # of a line: enough to show what kind it is
 _POINTS = "[a-j]{6}"
 # Three squares, or four where the landing is named twice; or SAU's letters.
 _MOVE = re.compile(
-    r"(?i)[a-z]\d++[\Wx]*([a-z]\d++)(?:[\Wx]*\1(?!\d))?[\Wx]*[a-z]\d++(?:\s*+\))?"
+    r"(?i)[a-z]\d++[\Wx]*([a-z]\d++)(?:[\Wx]*\1(?!\d))?[\Wx]*(?:p@)?[a-z]\d++(?:\s*+\))?"
     rf"|(?<![a-z]){_POINTS}(?![a-z0-9])"
 )
 _BETWEEN_MOVES = re.compile(r"""(?i)[\s,;"'|]*+(?:\d++(?:\.0|[.):]*+))?[\s,;"'|.]*+(?:move\s*+)?""")
 _TWO_SQUARES = re.compile(r"(?i)(?<![a-z])[a-j]\d{1,2}[\s\-,]{0,3}[a-j]\d")
 _BOTZONE = re.compile(r"[0-7](?:\s++[0-7]){5}")
-_FEN = re.compile(r"""["']?[0-9QqxX*]++(?:\s*+/\s*+[0-9QqxX*]++){3}""")
+_UCI = re.compile(r"""(?i)^["'\],;\s]*+(?:position\s++startpos\b\s*+)?(?:moves\b:?\s*+)?""")
 _FIRST = re.compile(r"""["']?1(?:[.):,;"]|\s)""")
 _MALFORMED = re.compile(r"(?i)^[0-9]{1,2}[.\s]|(?<![a-z])[a-z][0-9]|^[a-j]{1,7}$")
 _MALFORMED_OPENING = re.compile(
@@ -46,6 +48,8 @@ class MoveList:
     result: list[str] = field(default_factory=list)
     number: int = 0  # of the last numbered line
     gap: str = ""  # which line is missing, after `moves`
+    tags: dict[str, str] = field(default_factory=dict)  # PGN's
+    has_comments: bool = False
 
     def add_line(self, line: str) -> None:
         line, result = split_result(line)
@@ -66,17 +70,21 @@ class MoveList:
             raise BadMove(len(self.moves) + 1, self.gap)
         # Botzone and SAU call their first mover Black.
         black_began = any(_BOTZONE.fullmatch(m) or _is_points(m) for m in self.moves[:1])
-        return record_with_result(final, self.result, black_began)
+        result = self.result or split_result(self.tags.get("Result", ""))[1]
+        record = record_with_result(final, result, black_began)
+        return with_tags(record, self.tags, self.has_comments)
 
     def games(self, starts: tuple[Position, ...]) -> Iterator["MoveList"]:
         """With no FEN and no numbers to separate them, several games may have run together."""
-        if self.fen or self.number:
+        if self.fen or self.number or self.tags:
             yield self
             return
         left = len(self.moves)
         for moves in split_games(starts, self.moves, _move):
             left -= len(moves)
-            yield MoveList(moves=moves, result=[] if left else self.result)
+            yield MoveList(
+                moves=moves, result=[] if left else self.result, has_comments=self.has_comments
+            )
 
 
 def split_moves(moves: str) -> list[str]:
@@ -123,18 +131,41 @@ def follows_game(game: MoveList, line: str) -> bool:
 
 def lists_in(text: str) -> Iterator[MoveList]:
     game = None
-    for line in map(plain_line, text.splitlines()):
-        fen = _FEN.match(line)
-        if game and (fen or follows_game(game, line)):
+    for line, has_comment in without_comments(text):
+        tags, line = split_tags(plain_line(line))
+        fen, line = _split_start(line, is_amid_game=bool(game and game.moves))
+        fen = tags.pop("FEN", fen)
+        restarts = fen or tags or line.lower().startswith("position")
+        is_again = game and ((fen and game.fen) or tags.keys() & game.tags.keys())
+        if game and (
+            (restarts and (game.moves or game.result)) or is_again or follows_game(game, line)
+        ):
             yield game
             game = None
-        if fen:
-            game = MoveList(line)
-        elif has_moves(line) or (game and continues_game(game, line)):
+        if fen or tags:
             game = game or MoveList()
-            game.add_line(line)
-    if game:
+            game.fen, game.tags = fen or game.fen, game.tags | tags
+        rest = _UCI.sub("", line) if restarts or line.lower().startswith("moves") else line
+        # Whatever follows a FEN on its line must be moves.
+        if has_moves(rest) or (game and (continues_game(game, rest) or (fen and rest))):
+            game = game or MoveList()
+            game.add_line(rest)
+        elif rest != line and not rest and line.lower().startswith("position"):
+            game = game or MoveList()
+        if game and has_comment:
+            game.has_comments = True
+    if game and (game.moves or game.fen or game.result or not game.tags):
         yield game
+
+
+def _split_start(line: str, is_amid_game: bool) -> tuple[str, str]:
+    """A line's FEN, if it starts a game, and the rest of the line."""
+    if (found := find_fen(line[:_SAMPLE_LENGTH])) is None or (
+        is_amid_game and line.startswith(_COMMENT)
+    ):
+        return "", line
+    label, fen, _ = found
+    return ("", line) if _TWO_SQUARES.search(label) else (fen, line[len(label + fen) :])
 
 
 def list_games(text: str, starts: tuple[Position, ...]) -> Iterator[Record | Problem]:

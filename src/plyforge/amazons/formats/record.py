@@ -1,7 +1,8 @@
 """A game as a file holds it."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from plyforge.amazons.moves import Move, Side
 from plyforge.amazons.position import Position
@@ -24,6 +25,9 @@ class Record:
     date: str = ""
     place: str = ""
     source: str = ""
+    # The rest of an SGF game, as `annotations` keeps it; and what a file had that a record cannot.
+    annotations: tuple[Any, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    unread: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
 
     @property
     def positions(self) -> tuple[Position, ...]:

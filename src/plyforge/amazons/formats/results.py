@@ -1,4 +1,4 @@
-"""The result that may end a list of moves: `1-0`, `0-1`, `*`, `resign` or `White resigns`."""
+"""The result that may end a list: `1-0`, `0-1`, `*`, `1/2-1/2`, `resign` or `White resigns`."""
 
 import re
 
@@ -8,8 +8,10 @@ from plyforge.amazons.position import Position
 from plyforge.core.errors import InputError
 
 _SCORES = {"1-0": Side.WHITE, "0-1": Side.BLACK}
-_PART = r"(?:(?:white|black) )?resign(?:s|ed)?|1-0|0-1|\*"
-_RESULT = re.compile(rf"(?i)(?<![^\s,;])(?:[({{\"]?(?:{_PART})\.?[)}}\"]?[\s,;]*+){{1,2}}$")
+_PART = r"(?:(?:white|black) )?resign(?:s|ed)?|1-0|0-1|1[/\u2044]2-1[/\u2044]2|\*"
+_RESULT = re.compile(
+    rf"(?i)(?<![^\s,;])(?:\d++\.\s*+(?=\D))?(?:[({{\"]?(?:{_PART})\.?[)}}\"]?[\s,;]*+){{1,2}}$"
+)
 
 
 def split_result(line: str) -> tuple[str, list[str]]:

@@ -1,48 +1,57 @@
 """SGF, game 18, whose Black moves first and so is our White; and Little Golem's dialect of it,
-which has our colours and our way of writing moves."""
+which has our colours and our way of writing moves. PlayStrategy's has our colours too."""
 
+import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from sgfmill import sgf_grammar
 
+from plyforge.amazons.formats import annotations
+from plyforge.amazons.formats.annotations import MOVERS, SET_UP
 from plyforge.amazons.formats.legality import CROSS, BadMove, played_from, read_each
 from plyforge.amazons.formats.points import read_move, read_point, write_points
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, RESIGNATION, TIME, Record
-from plyforge.amazons.formats.trees import Node, escaped, main_lines, text_of
+from plyforge.amazons.formats.trees import (
+    Node,
+    Tree,
+    game_trees,
+    in_utf8,
+    main_line,
+    text_of,
+    tree_parts,
+)
 from plyforge.amazons.moves import Move, Side, Square, board_size
 from plyforge.amazons.position import Position
 from plyforge.core.errors import InputError, quote
 from plyforge.core.sources import Source
-from plyforge.core.storage import prepare_output, refuse_to_overwrite, replacing
+from plyforge.core.storage import claimed, replacing
 from plyforge.core.textio import PathLike, one_line
 from plyforge.core.verdicts import Problem
 
 _AMAZONS = "18"
 _DEFAULT_SIZE = 10
-_STANDARD_SIZES = (6, 8, 10)  # other programs may start the other sizes differently
 _LETTERS = {Side.WHITE: "B", Side.BLACK: "W"}
 _GOLEM_LETTERS = {Side.WHITE: "W", Side.BLACK: "B"}
 _SIDES = {letter: side for side, letter in _LETTERS.items()}
 _RESULTS = {RESIGNATION: "Resign", TIME: "Time", FORFEIT: "Forfeit", ADJUDICATION: "Adjudicated"}
-_SET_UP = ("AE", "AB", "AW", "AA")  # clear, White, Black, arrows
+_SCORES = {"1-0": Side.WHITE, "0-1": Side.BLACK}
 _GAME_INFO = {"event": "EV", "date": "DT", "place": "PC", "source": "SO"}
 _CROSS_EVENT = "CROSS"
 
 
 def write_sgf(records: Iterable[Record], path: PathLike, *, force: bool = False) -> None:
     """Write games as one collection in UTF-8. Only `force` replaces an earlier file."""
-    refuse_to_overwrite(Path(path), force)
-    prepare_output(Path(path))
-    with replacing(Path(path)) as (draft,), draft.open("wb") as file:
+    with claimed(Path(path), force), replacing(Path(path)) as (draft,), draft.open("wb") as file:
         file.writelines(sgf_text(record).encode() for record in records)
 
 
-def read_sgf(path: PathLike) -> list[Record]:
+def read_sgf(path: PathLike, *, encoding: str | None = None) -> list[Record]:
     """The main line of each game in a file, which is refused if any game is bad."""
     records = []
-    for game in sgf_games(Source.of(path).whole()):
+    for game in sgf_games(in_utf8(Source.of(path, encoding).whole(), encoding)):
         if isinstance(game, Problem):
             move = f"move {game.move}: " if game.move else ""
             raise InputError(f"Game {game.game} of {path}: {move}{game.reason}")
@@ -53,8 +62,8 @@ def read_sgf(path: PathLike) -> list[Record]:
 
 
 def sgf_games(data: bytes) -> Iterator[Record | Problem]:
-    """Each game, in either dialect."""
-    return read_each(main_lines(data), _record)
+    """Each game, in any dialect. The data is from `in_utf8`."""
+    return read_each(game_trees(data), _record)
 
 
 def is_little_golem(nodes: list[Node]) -> bool:
@@ -63,30 +72,21 @@ def is_little_golem(nodes: list[Node]) -> bool:
         for letter in _movers(node):
             if not _resigns(text := text_of(node, letter)):
                 return any(map(str.isdigit, text))
-    return not any(node.keys() & {"FF", "GM", "SZ", *_SET_UP} for node in nodes)
+    return not any(node.keys() & {"FF", "GM", "SZ", *SET_UP} for node in nodes)
 
 
 def sgf_text(record: Record) -> str:
     start, size = record.start, record.start.size
     root = {"FF": ["4"], "GM": [_AMAZONS], "CA": ["UTF-8"], "SZ": [str(size)]}
-    if size not in _STANDARD_SIZES or start != Position.start(size):
+    if start != Position.start(_DEFAULT_SIZE):  # no other board has a standard start in SGF
         placed = (start.empty if not start.white + start.black else (), start.white, start.black)
-        for name, squares in zip(_SET_UP, (*placed, start.arrows), strict=True):
+        for name, squares in zip(SET_UP, (*placed, start.arrows), strict=True):
             root[name] = [write_points((square,), size) for square in sorted(squares)]
         root["PL"] = [_LETTERS[start.turn]]
     root |= {name: [text] for name, text in _game_info(record, _LETTERS).items() if text}
-    turns = itertools.cycle((start.turn, start.turn.other))
-    moves = [{_LETTERS[next(turns)]: [write_points(move, size)]} for move in record.moves]
-    tree = sgf_grammar.Coarse_game_tree()
-    tree.sequence = [
-        {
-            name: [escaped(value).encode() for value in values]
-            for name, values in n.items()
-            if values
-        }
-        for n in (root, *moves)
-    ]
-    return str(sgf_grammar.serialise_game_tree(tree).decode())
+    more, *rest = _tree(record)
+    parts = tree_parts([root | main_line([more])[0], *rest])
+    return str(sgf_grammar.block_format([part.encode() for part in parts]).decode()) + "\n"
 
 
 def little_golem_text(record: Record) -> str:
@@ -104,8 +104,23 @@ def little_golem_text(record: Record) -> str:
         info["EV"] = f"{event or 'amzn'}.{_CROSS_EVENT}" if record.start == CROSS else event
     usual = ("EV", "PB", "PW", "SO")
     names = [*usual, *(name for name in info if info[name] and name not in usual)]
-    head = "".join(f"{name}[{escaped(one_line(info[name]))}]" for name in names)
-    return f"(;{head}{''.join(f';{_GOLEM_LETTERS[side]}[{move}]' for side, move in turns)})\n"
+    tree = annotations.in_squares(_tree(record), _DEFAULT_SIZE)
+    more, *rest = annotations.with_colours_swapped(tree)
+    root = {name: [one_line(info[name])] for name in names} | main_line([more])[0]
+    return "".join(tree_parts([root, *rest])).replace("\n", " ") + "\n"
+
+
+def _tree(record: Record) -> Tree:
+    """The record's annotated tree, unless its moves or its result have changed since."""
+    turns = itertools.cycle((record.start.turn, record.start.turn.other))
+    moves = [(_LETTERS[next(turns)], write_points(m, record.start.size)) for m in record.moves]
+    line = main_line(record.annotations)
+    kept = [(name, text_of(node, name).lower()) for node in line for name in _movers(node)]
+    if not line or kept != moves:
+        return [{}, *({letter: [points]} for letter, points in moves)]
+    if _result(text_of(line[0], "RE")) != (record.winner, record.reason):
+        return annotations.without([*record.annotations], ["RE"], resignation=False)
+    return [*record.annotations]
 
 
 def _game_info(record: Record, letters: Mapping[Side, str]) -> dict[str, str]:
@@ -115,40 +130,61 @@ def _game_info(record: Record, letters: Mapping[Side, str]) -> dict[str, str]:
     return {**names, **others, "RE": result, "GC": record.comment}
 
 
-def _record(nodes: list[Node]) -> Record:
-    root, golem = nodes[0], is_little_golem(nodes)
+def _record(tree: Tree) -> Record:
+    golem = is_little_golem(main_line(tree))
+    is_swapped = golem or _is_play_strategy(main_line(tree))
+    tree = annotations.with_colours_swapped(tree) if is_swapped else tree
+    root, *_ = nodes = main_line(tree)
     if text_of(root, "GM") not in ("", _AMAZONS):
         raise InputError(f"its GM is {quote(text_of(root, 'GM'))}, but Amazons is GM[18].")
-    letters = _GOLEM_LETTERS if golem else _LETTERS
-    sides = {letter: side for side, letter in letters.items()}
     first_move = next((at for at, node in enumerate(nodes) if _movers(node)), len(nodes))
     turns: list[tuple[Side, str]] = []
     for at, node in enumerate(nodes):
-        if (at > first_move or golem) and node.keys() & _SET_UP:
+        if (at > first_move or golem) and node.keys() & SET_UP:
             raise InputError(f"it has setup properties after move {len(turns)}.")
         if any(len(node[letter]) > 1 for letter in _movers(node)):
             raise BadMove(len(turns) + 1, "one side has several values here. Put ; before a move.")
-        turns += [(sides[letter], text_of(node, letter)) for letter in _movers(node)]
-    letter, plus, how = text_of(root, "RE").upper().partition("+")
-    winner = sides.get(letter.strip()) if plus else None
-    reasons = {word[0]: reason for reason, word in _RESULTS.items()}
-    reason = reasons.get(how.strip()[:1], "") if winner else ""
-    if turns and _resigns(turns[-1][1]):
+        turns += [(_SIDES[letter], text_of(node, letter)) for letter in _movers(node)]
+    winner, reason = _result(result := text_of(root, "RE"))
+    if resignation := bool(turns) and _resigns(turns[-1][1]):
         winner, reason = turns.pop()[0].other, RESIGNATION
     if golem:
         final = _golem_game(text_of(root, "EV"), turns, text_of(root, "SZ"))
+        tree = annotations.in_points(tree, final.size)
     else:
-        final = played_from([_start(nodes[: first_move + 1])], turns, _sgf_move)
+        read = functools.partial(_sgf_move, _GOLEM_LETTERS if is_swapped else _LETTERS)
+        final = played_from([_start(nodes[: first_move + 1])], turns, read)
+    held = ["FF", "GM", "CA", "SZ", "AP", "PB", "PW", "GC", *_GAME_INFO.values()]
+    held += [] if re.search(r"\+\s*[0-9]", result) else ["RE"]  # a margin has no field
     return Record(
         final.origin,
         final.moves,
-        white=text_of(root, f"P{letters[Side.WHITE]}"),
-        black=text_of(root, f"P{letters[Side.BLACK]}"),
+        white=text_of(root, "PB"),
+        black=text_of(root, "PW"),
         winner=winner or final.winner,
         reason=reason,
-        comment=sgf_grammar.text_value(root.get("GC", [b""])[0]).decode(),
-        **{field: text_of(root, name) for field, name in _GAME_INFO.items()},
+        comment=root.get("GC", [""])[0],
+        annotations=tuple(annotations.without(tree, held, resignation)),
+        **{field: text_of(root, name) for field, name in _GAME_INFO.items()},  # type: ignore[arg-type]
     )
+
+
+def _is_play_strategy(nodes: list[Node]) -> bool:
+    """There W moves first, from the bottom, and a result is a score."""
+    if any(node.keys() & {"PL", *SET_UP} for node in nodes):
+        return False
+    first = next((node for node in nodes if _movers(node)), None)
+    if first is None:
+        return text_of(nodes[0], "RE") in _SCORES
+    bottom = {write_points((square,), _DEFAULT_SIZE) for square in Position.start().white}
+    return _movers(first)[0] == "W" and text_of(first, "W").lower()[:2] in bottom
+
+
+def _result(text: str) -> tuple[Side | None, str]:
+    letter, plus, how = text.upper().partition("+")
+    winner = _SIDES.get(letter.strip()) if plus else _SCORES.get(text)
+    reasons = {word[0]: reason for reason, word in _RESULTS.items()}
+    return winner, reasons.get(how.strip()[:1], "") if winner else ""
 
 
 def _resigns(text: str) -> bool:
@@ -167,8 +203,8 @@ def _golem_move(position: Position, turn: tuple[Side, str]) -> Move:
     return Move.parse(_in_turn(position, turn, _GOLEM_LETTERS))
 
 
-def _sgf_move(position: Position, turn: tuple[Side, str]) -> Move:
-    return read_move(_in_turn(position, turn, _LETTERS), position.size)
+def _sgf_move(letters: Mapping[Side, str], position: Position, turn: tuple[Side, str]) -> Move:
+    return read_move(_in_turn(position, turn, letters), position.size)
 
 
 def _in_turn(position: Position, turn: tuple[Side, str], letters: Mapping[Side, str]) -> str:
@@ -183,14 +219,14 @@ def _start(nodes: list[Node]) -> Position:
     size = board_size((text_of(nodes[0], "SZ") or str(_DEFAULT_SIZE)).replace(":", "x"))
     standard = Position.start(size)
     pieces: dict[Square, str] = {}
-    if not nodes[0].keys() & _SET_UP:
+    if not nodes[0].keys() & SET_UP:
         pieces = dict.fromkeys(standard.white, "AB") | dict.fromkeys(standard.black, "AW")
-    for node, name in itertools.product(nodes, _SET_UP):
+    for node, name in itertools.product(nodes, SET_UP):
         for value in dict.fromkeys(node.get(name, ())):
-            pieces |= dict.fromkeys(_rectangle(value.decode(), size), name)
-    white, black, arrows = ([at for at in pieces if pieces[at] == name] for name in _SET_UP[1:])
+            pieces |= dict.fromkeys(_rectangle(value, size), name)
+    white, black, arrows = ([at for at in pieces if pieces[at] == name] for name in SET_UP[1:])
     letters = [text_of(node, "PL").upper() for node in reversed(nodes)]
-    if any(node.keys() & _SET_UP for node in nodes):
+    if any(node.keys() & SET_UP for node in nodes):
         letters += _movers(nodes[-1])
     turn = next((_SIDES[letter] for letter in letters if letter in _SIDES), Side.WHITE)
     return Position(size, white, black, arrows, turn)
@@ -206,4 +242,4 @@ def _rectangle(text: str, size: int) -> list[Square]:
 
 
 def _movers(node: Node) -> list[str]:
-    return [name for name in node if name in _SIDES]
+    return [name for name in node if name in MOVERS]

@@ -5,11 +5,10 @@ import numpy as np
 from plyforge.amazons.evaluation.features import fill_lanes, move_in_lane, shoot_in_lane
 from plyforge.amazons.evaluation.floods import LANES
 from plyforge.amazons.evaluation.scoring import BATCH, Weights, score_lanes
-from plyforge.amazons.mcts.tree import start_node
+from plyforge.amazons.mcts.tree import publish_children, start_node
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, STATE, reach
 from plyforge.amazons.moves import LARGEST_SIZE
 from plyforge.core.arrays import F32, U8, Struct, Structs, signed, unsigned
-from plyforge.core.intrinsics import publish
 from plyforge.core.jit import inline, routine
 
 _MAX_CHOICES = AMAZONS * MAX_REACH + LANES
@@ -125,5 +124,4 @@ def _link(node: Struct, first: int, count: int) -> None:
     """Two threads may expand a node at once. They build equal children, so either set will do."""
     if node.first == 0:
         node.count = count
-        publish()
-        node.first = first
+        publish_children(node, first)

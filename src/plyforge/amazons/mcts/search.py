@@ -12,7 +12,16 @@ import numpy as np
 
 from plyforge.amazons.evaluation.scoring import Weights
 from plyforge.amazons.mcts.expansion import MAX_NEW_NODES, expand_landing, expand_position
-from plyforge.amazons.mcts.tree import AMAZON, LANDING, LOST, POSITION, ROOT, UNPROVEN, WON
+from plyforge.amazons.mcts.tree import (
+    AMAZON,
+    LANDING,
+    LOST,
+    POSITION,
+    ROOT,
+    UNPROVEN,
+    WON,
+    first_child,
+)
 from plyforge.amazons.mechanics import MAX_REACH, can_move, copy_state, move_amazon, shoot
 from plyforge.core.arrays import F32, I64, Struct, Structs, signed, unsigned
 from plyforge.core.clock import now
@@ -126,7 +135,7 @@ def _simulate(tree: Tree, thread: Struct) -> None:
 def _select(tree: Tree, node: Struct, level: int) -> int:
     """Choose among the children tried so far and the next one in line."""
     nodes, params = tree.nodes, tree.params
-    first, opened = signed(node.first), signed(node.opened)
+    first, opened = signed(first_child(node)), signed(node.opened)
     sqrt_visits = math.sqrt(node.visits)
     best, best_score = 0, -np.inf
     for place in range(opened):
@@ -154,8 +163,9 @@ def _back_up(nodes: Structs, node: Struct, level: int, value: float) -> None:
     sign, samples = (-1, node.visits) if level == POSITION else (1, node.visits - 1)
     node.mean += (value - node.mean) / samples
     best, proof, opened = np.float32(-1), LOST, node.opened  # read once, as other threads raise it
+    first = signed(first_child(node))
     for place in range(opened):
-        child = nodes[unsigned(node.first + place)]
+        child = nodes[unsigned(first + place)]
         best, proof = max(best, child.minimax), max(proof, child.proof)
     if proof == WON or (proof == LOST and opened == node.count):
         _prove(node, sign * proof)

@@ -8,6 +8,7 @@ between a position and its amazons.
 import numpy as np
 
 from plyforge.core.arrays import I64, Struct, Structs, signed, unsigned
+from plyforge.core.intrinsics import published
 from plyforge.core.jit import inline, kernel, routine
 
 ROOT = 0
@@ -28,6 +29,9 @@ NODE = np.dtype(
     ],
     align=True,
 )
+
+# While threads share the tree, `first` is what makes a node's children visible.
+first_child, publish_children = published("first")
 
 
 @inline

@@ -3,13 +3,15 @@
 import abc
 import contextlib
 import functools
+import re
 import time
 from typing import Any, NamedTuple
 
+from plyforge.amazons.formats import botzone
 from plyforge.amazons.formats.points import read_move
 from plyforge.amazons.moves import Move, Side
 from plyforge.amazons.position import Position
-from plyforge.amazons.protocols import botzone, sau
+from plyforge.amazons.protocols import sau
 from plyforge.amazons.protocols.process import Forfeit, Process
 from plyforge.amazons.protocols.program import BOTZONE, SIZES, Program
 from plyforge.core.errors import InputError
@@ -18,6 +20,10 @@ from plyforge.core.notices import notify
 # Each of White's amazons leaves its square, so a bot that skips a history cannot answer legally.
 _TRIAL_MOVES = "a3-b3/a3 a6-b6/a6 c1-c2/c1 c8-c7/c8 f1-f2/f1 f8-f7/f8 h3-g3/h3 h6-g6/h6"
 _QUITTING_SECONDS = 0.5
+_NAME = re.compile(r"(?i)name\s")
+# Prose that has the word in it is passed over, unless it is given as the answer.
+_MOVE = re.compile(r"(?im)move[ \t]+([a-j]{6})|^move[ \t]+(\S*)[ \t]*[\r\n\0]")
+_LONGEST_COMMAND, _MOST_TRIES = 80, 100
 
 
 def external_agent(spec: str, size: int) -> "ExternalAgent":
@@ -73,9 +79,9 @@ class ExternalAgent(abc.ABC):
         if process is not None:
             process.end()
 
-    def _launch(self) -> Process:
+    def _launch(self, by_line: bool = True) -> Process:
         self.close()
-        process = self._process = Process(self.program.command, self.program.folder)
+        process = self._process = Process(self.program.command, self.program.folder, by_line)
         return process
 
     def _following(self, position: Position) -> Process | None:
@@ -185,15 +191,24 @@ class BotzoneAgent(ExternalAgent):
 
 
 class SauAgent(ExternalAgent):
+    """Reads a program as the GUI does: by its keywords, wherever in its output they are."""
+
+    _gives_name = True  # until it has failed to
+
     def takes_openings(self) -> bool:
         return False
 
     def start_game(self, seed: int) -> None:
         """Wait until it gives its name, so that starting up does not count against its time."""
-        process, deadline = self._launch(), self._deadline(self.program.startup)
+        process, deadline = self._launch(by_line=False), self._deadline(self.program.startup)
         process.send(["name?"])
-        while sau.split_command(process.receive(deadline))[0] != "name":
-            pass
+        try:
+            if self._gives_name:
+                _wait_for(_NAME, process, deadline)
+        except Forfeit:
+            if time.perf_counter() < deadline:
+                raise
+            self._gives_name = False
 
     def end_game(self, position: Position, winner: Side) -> None:
         if process := self._process:
@@ -216,9 +231,23 @@ class SauAgent(ExternalAgent):
         if process is None:
             raise Forfeit("It was stopped.")
         process.send(lines)
-        while (answer := sau.split_command(process.receive(deadline)))[0] != "move":
-            pass
-        try:
-            return read_move(answer[1], sau.SIZE)
-        except InputError as error:
-            raise Forfeit(str(error)) from None
+        refusal = None
+        for _ in range(_MOST_TRIES):
+            try:
+                answer = _wait_for(_MOVE, process, deadline)
+            except Forfeit as error:
+                raise refusal or error from None
+            try:
+                return position.play(read_move(answer, sau.SIZE)).moves[-1]
+            except InputError as error:
+                refusal = Forfeit(str(error))
+                process.send(["error"])
+        raise refusal or Forfeit("It gave no move.")
+
+
+def _wait_for(command: re.Pattern[str], process: Process, deadline: float) -> str:
+    """The command's argument."""
+    output = ""
+    while not (found := command.search(output)):
+        output = output[-_LONGEST_COMMAND:] + process.receive(deadline)
+    return "".join(found.groups(""))

@@ -7,10 +7,11 @@ import queue
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Sequence
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import psutil
 
@@ -19,7 +20,12 @@ from plyforge.core.units import format_bytes
 
 _MAX_OUTPUT = 1 << 20  # in reply to one message
 _KEPT_ERRORS = 2048
+_MOST_PIECES = 1000  # of standard error, that wait to be read
 _CLOSING_SECONDS = 0.2
+# In a process group of its own, a program gets no Ctrl-C and can be killed with its children.
+_OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
 class Forfeit(AgentError):
@@ -27,19 +33,22 @@ class Forfeit(AgentError):
 
 
 class Process:
-    """Threads serve the pipes, as Windows cannot poll them."""
+    """Threads serve the pipes, as Windows cannot poll them.
 
-    def __init__(self, command: Sequence[str], folder: str) -> None:
-        pipe = subprocess.PIPE
+    Unless it is read `by_line`, its output comes in pieces as it arrives; and so does its standard
+    error, for as long as it writes nothing else.
+    """
+
+    def __init__(self, command: Sequence[str], folder: str, by_line: bool = True) -> None:
+        pipe, self._by_line, self._has_printed = subprocess.PIPE, by_line, False
         if not os.path.isdir(folder):
             raise InputError(
                 f"Cannot run {command[0]} in {folder}, which is missing on {socket.gethostname()}. "
                 "Start from a folder that every node has."
             )
         try:
-            # In its own process group it gets no Ctrl-C, and can be killed with its children.
             self._child = subprocess.Popen(
-                command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, **_OWN_GROUP
             )
         except OSError as error:
             raise InputError(
@@ -67,7 +76,7 @@ class Process:
         self._input.put(None)
 
     def receive(self, deadline: float) -> str:
-        """The next line of output, if it comes by `deadline` on `time.perf_counter`."""
+        """The next line or piece of output, if it comes by `deadline` on `time.perf_counter`."""
         try:
             wait = min(max(deadline - time.perf_counter(), 0), threading.TIMEOUT_MAX)
             line = self._output.get(timeout=wait)
@@ -80,8 +89,8 @@ class Process:
         if self._output_bytes > _MAX_OUTPUT:
             raise Forfeit(f"It printed over {format_bytes(_MAX_OUTPUT)} in one turn.")
         last_line = self._errors.decode(errors="replace").strip().rpartition("\n")[2]
-        said = f" Its last message was {quote(last_line, 200)}." if last_line else ""
-        raise Forfeit(f"It ended without an answer, with status {self._child.returncode}.{said}")
+        said = f"Its last message was {quote(last_line, 200)}." if last_line else ""
+        raise Forfeit(f"It ended without an answer, with status {self._child.returncode}.", said)
 
     def end(self) -> None:
         """Kill the program and its descendants. Any thread may call this, and more than once."""
@@ -111,15 +120,18 @@ class Process:
                 pipe.flush()
 
     def _read(self) -> None:
-        with cast(IO[bytes], self._child.stdout) as pipe:
-            while line := pipe.readline(_MAX_OUTPUT + 1):
-                self._output_bytes += len(line)
+        with cast(io.BufferedReader, self._child.stdout) as pipe:
+            while data := (pipe.readline if self._by_line else pipe.read1)(_MAX_OUTPUT + 1):
+                self._output_bytes, self._has_printed = self._output_bytes + len(data), True
                 if self._output_bytes > _MAX_OUTPUT:
                     break
-                self._output.put(line.decode("utf-8-sig", "surrogateescape").rstrip("\r\n"))
+                text = data.decode("utf-8-sig", "surrogateescape")
+                self._output.put(text.rstrip("\r\n") if self._by_line else text)
         self._output.put(None)
 
     def _read_errors(self) -> None:
         with cast(io.BufferedReader, self._child.stderr) as pipe:
             while data := pipe.read1():
                 self._errors = (self._errors + data)[-_KEPT_ERRORS:]
+                if not (self._by_line or self._has_printed) and self._output.qsize() < _MOST_PIECES:
+                    self._output.put(data.decode("latin-1"))

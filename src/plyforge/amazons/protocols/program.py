@@ -4,12 +4,13 @@ import os
 import re
 import shlex
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from plyforge.amazons.protocols import botzone, sau
+from plyforge.amazons.formats import botzone
+from plyforge.amazons.protocols import sau
 from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import InputError, quote
-from plyforge.core.specs import spec_options
+from plyforge.core.specs import spec_name, spec_options, without_folders
 from plyforge.core.units import parse_duration
 
 EXEC = "exec"
@@ -17,6 +18,8 @@ BOTZONE, SAU = "botzone", "sau"
 SIZES = {BOTZONE: botzone.SIZE, SAU: sau.SIZE}
 
 _OPTIONS = ("protocol", "cmd", "time", "grace", "startup", "threads", "form")
+_RUNS_SCRIPTS = re.compile(r"(?i)(?:^|[/\\])(?:py|python|pypy|node|java|(?:ba)?sh|wine)[\w.]*$")
+_SCRIPT = re.compile(r"(?i)[^-=][^=]*\.(?:py|js|jar|sh|exe)")
 _HIDDEN_COMMA = "\0"  # no command can hold this
 
 
@@ -29,24 +32,24 @@ class Program:
     startup: float  # added once in a game
     threads: int  # the cores that it keeps busy
     form: str | None  # Botzone's; None to find it by trial
-    folder: str = field(default_factory=os.getcwd)  # where it runs, on a cluster too
+    folder: str  # where it runs, on a cluster too
 
     @classmethod
     def parse(cls, spec: str) -> "Program":
-        hidden = re.sub(r"\"[^\"]*\"|'[^']*'", lambda q: q[0].replace(",", _HIDDEN_COMMA), spec)
-        options = {
-            key: value.replace(_HIDDEN_COMMA, ",")
-            for key, value in spec_options(hidden, _OPTIONS).items()
-        }
+        options = _options(spec)
         if not options.keys() >= {"protocol", "cmd"}:
             raise InputError("exec needs a protocol and a cmd: exec:protocol=botzone,cmd=PATH.")
         protocol = one_of("protocol", options["protocol"], SIZES)
         if protocol != BOTZONE and "form" in options:
             raise InputError("The option form is for Botzone. Leave it out.")
         form = options.get("form")
+        command = _command(options["cmd"])
+        # The SAU GUI starts a program in its own folder, where its book or its weights may be.
+        is_as_in_gui = protocol == SAU and len(command) == 1
         return cls(
             protocol,
-            _command(options["cmd"]),
+            command,
+            folder=os.path.dirname(command[0]) if is_as_in_gui else os.getcwd(),
             time=parse_duration(options.get("time", "1s")),
             grace=_allowance(options.get("grace", "500ms")),
             startup=_allowance(options.get("startup", "5s")),
@@ -55,17 +58,37 @@ class Program:
         )
 
 
+def recorded_name(name: str) -> str:
+    """An agent's name for a file that may be shared: no folders, and none of a command's words
+    but the program's or its script's name."""
+    if spec_name(name) != EXEC:
+        return without_folders(name)
+    program, *arguments = _split(_options(name)["cmd"])
+    scripts = (word for word in arguments if _SCRIPT.fullmatch(word))
+    return os.path.basename(next(scripts, program) if _RUNS_SCRIPTS.search(program) else program)
+
+
+def _options(spec: str) -> dict[str, str]:
+    hidden = re.sub(r"\"[^\"]*\"|'[^']*'", lambda q: q[0].replace(",", _HIDDEN_COMMA), spec)
+    options = spec_options(hidden, _OPTIONS)
+    return {key: value.replace(_HIDDEN_COMMA, ",") for key, value in options.items()}
+
+
 def _allowance(duration: str) -> float:
     return 0.0 if re.fullmatch("0+(m?s)?", duration) else parse_duration(duration)
 
 
-def _command(text: str) -> tuple[str, ...]:
+def _split(text: str) -> list[str]:
     """A program's path, spaces and all, or else words as a shell would split them."""
     words = [text]
     for _ in range(2):  # the whole command may itself be in quotes
         if len(words) == 1 and not os.path.exists(os.path.expanduser(words[0])):
             words = _words(words[0])
-    name, *arguments = words or [""]
+    return words or [""]
+
+
+def _command(text: str) -> tuple[str, ...]:
+    name, *arguments = _split(text)
     name = os.path.expanduser(name)
     path = shutil.which(os.path.join(os.curdir, name)) or shutil.which(name)
     if path is not None:

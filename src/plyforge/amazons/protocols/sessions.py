@@ -6,10 +6,11 @@ A bad line raises an `InputError` and changes nothing, so the session can go on.
 import re
 from collections.abc import Sequence
 
+from plyforge.amazons.formats import botzone
 from plyforge.amazons.formats.points import read_move
 from plyforge.amazons.moves import Move, Side
 from plyforge.amazons.position import Position
-from plyforge.amazons.protocols import botzone, sau
+from plyforge.amazons.protocols import sau
 from plyforge.amazons.protocols.clock import ClockedAgent
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote

@@ -64,6 +64,7 @@ class Learner:
         """`trunk` is a user's module, which is left as it is, or our blocks and channels."""
         if isinstance(trunk, tuple):
             trunk = ResidualTrunk(*trunk).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.is_device_named = device != "auto"
         self.network = Network(copy.deepcopy(trunk), size).to(choose_device(device)).train()
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         matrices = [weight for weight in self.network.trunk.parameters() if weight.ndim > 1]

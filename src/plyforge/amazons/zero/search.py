@@ -28,8 +28,8 @@ from plyforge.amazons.zero.tree import (
     play_node,
 )
 from plyforge.core.arrays import F32, U64, Struct, Structs
+from plyforge.core.errors import AgentError
 from plyforge.core.jit import inline, kernel
-from plyforge.core.notices import notify
 
 # One of a search's best moves. Its values are means, from the mover's point of view.
 RANKED = np.dtype(
@@ -107,7 +107,7 @@ class TreeBatch:
                 break
         self.evaluations += used
         if arrays.trees["non_finite"].any():
-            notify("The network's outputs are not finite, so its moves are unreliable.")
+            raise AgentError("The network's outputs are not finite, so it cannot choose a move.")
         ranked = np.zeros((len(states), min(count, arrays.moves.shape[1])), RANKED)
         _rank(arrays, params, ranked)
         return ranked

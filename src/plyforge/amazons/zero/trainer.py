@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -57,6 +58,13 @@ class _Cursor:
     steps: int = 0
 
 
+def self_play_device(learner: Learner, pool: Pool, has_own_trunk: bool) -> Any:
+    """A GPU is fed by one Python thread, which may well be slower than the compiled network on all
+    cores, so it plays only when it is named. A cluster's workers always play on their CPUs."""
+    uses_pytorch = has_own_trunk or learner.is_device_named
+    return learner.network.device if uses_pytorch and not pool.is_remote else "cpu"
+
+
 class AlphaZeroTrainer:
     """A trainer for the run loop. Its work is a generator, which pauses after every small step."""
 
@@ -74,8 +82,7 @@ class AlphaZeroTrainer:
         self.buffer = ReplayBuffer(self.size)
         self.iteration, self.cursor = 0, _Cursor()
         self.bootstrapping = settings.bootstrap_share > 0
-        # A cluster's workers play on their CPUs, wherever the learner is.
-        self._device = "cpu" if pool.is_remote else learner.network.device
+        self._device = self_play_device(learner, pool, has_own_trunk=bool(self.champion.module))
         self._compiled = not self.champion.module and str(self._device) == "cpu"
         self._workers = pool.size if self._compiled or pool.is_remote else 1
         affordable = _TREES_BYTES // (settings.sims * evaluation_bytes(self.size))

@@ -9,8 +9,10 @@ from plyforge.cli.options import (
     ANY_AGENT_HELP,
     AnyGameName,
     AnySize,
+    Encoding,
     Json,
     Moves,
+    Ranks,
     Seed,
     Spawn,
     Threads,
@@ -33,7 +35,7 @@ def advise(
         bool,
         typer.Option(
             "--explain",
-            help="Show each heuristic term's share, for each move.",
+            help="Show the agent's terms or patterns, for each move.",
             rich_help_panel=FOR_TILES,
         ),
     ] = False,
@@ -57,6 +59,7 @@ def advise(
             rich_help_panel=FOR_TILES,
         ),
     ] = None,
+    ranks: Ranks = False,
     moves: Moves = None,
     count: Annotated[
         int, typer.Option(metavar="N", help="How many moves to rank.", rich_help_panel=FOR_AMAZONS)
@@ -65,6 +68,7 @@ def advise(
     spawn: Spawn = None,
     seed: Seed = None,
     threads: Threads = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Rank the moves of a position."""
@@ -76,7 +80,7 @@ def advise(
         from plyforge.cli.advise.amazons import report_advice
         from plyforge.cli.positions.amazons import read_position
 
-        given = read_position(position, size, moves, agent)
+        given = read_position(position, size, moves, agent, encoding)
         with result_only():
             ranking = amazons.advise(given, agent, count=count, seed=seed, threads=threads)
         report_advice(given, ranking, as_json)
@@ -86,7 +90,7 @@ def advise(
     from plyforge.cli.advise.tiles import report_slides
     from plyforge.cli.positions.tiles import read_board
 
-    board = read_board(game, position, size, spawn)
+    board = read_board(game, position, size, spawn, ranks, encoding)
     with showing_progress() as progress:
         advice = tiles.advise(
             board,

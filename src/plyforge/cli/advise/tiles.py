@@ -15,9 +15,14 @@ def report_slides(board: Board, advice: Advice, as_json: bool) -> None:
             | {"move": str(entry.move), "after": entry.after.rows}
             for entry in advice.moves
         ]
-        say_json({"best": moves[0]["move"] if moves else None, **vars(advice), "moves": moves})
+        best, read = (
+            moves[0]["move"] if moves else None,
+            {"size": board.game.size, "board": board.rows},
+        )
+        say_json({"best": best, **read, **vars(advice), "moves": moves})
         return
-    say(f"{board}\n")
+    usual = board.game.size == "4x4"
+    say(f"{board}\n" if usual else f"A {board.game.size} board:\n{board}\n")
     if not advice.moves:
         say("Game over: no slide changes this board.")
         return
@@ -57,5 +62,5 @@ def _say_terms(advice: Advice) -> None:
         for name in columns[0]
     ]
     rows.append(["total", *(f"{sum(terms.values()):,.0f} 100%" for terms in columns)])
-    say("\nThe heuristic's terms for the board after each move, with their shares:\n")
+    say("\nThe agent's terms for the board after each move, with their shares:\n")
     say_table(["Term", *(str(entry.move) for entry in advice.moves)], rows)

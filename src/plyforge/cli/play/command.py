@@ -11,8 +11,10 @@ from plyforge.cli.options import (
     Against,
     AnyGameName,
     AnySize,
+    Encoding,
     Json,
     Moves,
+    Ranks,
     Seed,
     Spawn,
     Threads,
@@ -42,6 +44,7 @@ def play(
             rich_help_panel=FOR_TILES,
         ),
     ] = False,
+    ranks: Ranks = False,
     against: Against = "random",
     side: Annotated[
         str | None,
@@ -73,6 +76,7 @@ def play(
     spawn: Spawn = None,
     seed: Seed = None,
     threads: Threads = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Play in the terminal, with hints and undo, or watch an agent."""
@@ -84,7 +88,7 @@ def play(
 
         agent = "best" if agent is None else agent
         play_amazons(
-            read_position("start" if start is None else start, size, moves, agent),
+            read_position("start" if start is None else start, size, moves, agent, encoding),
             agent,
             side=side,
             watch=watch,
@@ -102,6 +106,8 @@ def play(
         game,
         agent,
         start=start,
+        ranks=ranks,
+        encoding=encoding,
         manual_spawns=manual_spawns,
         against=against,
         size=size,

@@ -106,8 +106,11 @@ class _SearchAgent(BuiltInAgent, Picklable):
         branches = 4.0 * board.game.cells * len(board.game.spawn)
         leaves = 4 * branches ** ((4 if params.depth == ADAPTIVE else params.depth) - 1)
         if leaves <= _QUICK_LEAVES or 0 < params.seconds <= CHUNK_SECONDS:
-            return job()
-        return run_together([job], cancel=lambda: searcher.space.stop.fill(1))[0]
+            move = job()
+        else:
+            (move,) = run_together([job], cancel=lambda: searcher.space.stop.fill(1))
+        self._model.check()
+        return move
 
 
 class Expectimax(_SearchAgent):
@@ -161,6 +164,7 @@ class Expectimax(_SearchAgent):
             if not (found := shared.values(depth, self._algorithm.cutoff_at(depth), deadline)):
                 break
             analysis = Analysis(found, depth)
+        self._model.check()
         return analysis
 
 

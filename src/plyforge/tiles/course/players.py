@@ -17,8 +17,8 @@ from plyforge.tiles.agent import BuiltInAgent
 from plyforge.tiles.agents.names import make_agent
 from plyforge.tiles.course.learner import LearningAgent
 from plyforge.tiles.course.weights import weights_path
-from plyforge.tiles.formats.metadata import check_same_game
 from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.ntuple.patterns import refuse_cell_numbers
 from plyforge.tiles.ntuple.presets import choose_settings
 from plyforge.tiles.ntuple.settings import table_layout
 from plyforge.tiles.protocols import Agent, Spawner
@@ -40,7 +40,8 @@ class Players:
     seed: int
     network: Network | None  # the player's, if it has one
     alpha: float  # for each weight
-    save: Path | None  # for the network
+    load: Path | None  # the network's files
+    save: Path | None
 
 
 def parse_pairs(flag: str, text: str, known: Collection[str]) -> dict[str, str]:
@@ -84,7 +85,8 @@ def make_players(
     if isinstance(agent, BuiltInAgent):
         agent.can_get_stuck = False  # the framework's games are played to the end
     names = own.get("name", "player"), other.get("name", "evil")
-    return Players(agent, spawner, names, seed, network, alpha, save)
+    load = Path(own["load"]) if "load" in own else None
+    return Players(agent, spawner, names, seed, network, alpha, load, save)
 
 
 def _one_seed(*seeds: int | str | None) -> int:
@@ -103,10 +105,11 @@ def _network(game: Game, pairs: dict[str, str], games: int) -> Network:
         if network.game.rules != game.rules and network.game.name in BUILT_IN:
             name = network.game.name
             raise ModelError(f"{pairs['load']} is for {name}, not {game.name}. Give --game={name}.")
-        check_same_game(network.name, network.game, game)
+        network.check_game(game)
         return network
     if games and "alpha" not in pairs:
         notify("The network is new, and without alpha it will not learn. Try alpha=0.0025.")
+    refuse_cell_numbers(pairs.get("patterns"), game)
     given = {"method": "td"} | {key: pairs[key] for key in pairs.keys() & {"patterns"}}
     layout = table_layout(game, choose_settings(game, None, given, Budget(games=max(games, 1)), 1))
     require_memory(4 * layout.size, "These tables", "Choose smaller patterns.")

@@ -1,6 +1,7 @@
 """A run of the framework: load, play in blocks, summarise, save."""
 
 import collections
+import contextlib
 import os
 import time
 from collections.abc import Callable
@@ -15,22 +16,18 @@ from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback
+from plyforge.core.runfiles import set_aside
 from plyforge.core.sources import Source
-from plyforge.core.storage import prepare_output
+from plyforge.core.storage import locked, prepare_output, stamp
 from plyforge.core.threads import thread_count
 from plyforge.core.verdicts import Faults
 from plyforge.tiles.batches import batch_task, play_in_order, playing, prepare_agent
 from plyforge.tiles.course.players import Players, make_players
 from plyforge.tiles.course.weights import save_weights
 from plyforge.tiles.formats.actions import Batch, Label, slides_of
-from plyforge.tiles.records.files import (
-    TileFile,
-    format_for,
-    holds_records,
-    is_blank,
-    save_batches,
-)
+from plyforge.tiles.records.files import TileFile, holds_records, is_blank
 from plyforge.tiles.records.tally import Tally
+from plyforge.tiles.records.writing import JSONL, format_for, save_batches
 from plyforge.tiles.rules import Game
 from plyforge.tiles.scoreboard import new_scoreboard
 
@@ -54,6 +51,7 @@ class Flags:
     seed: int | None = None
     threads: int | None = None
     force: bool = False
+    encoding: str | None = None
 
 
 class Course:
@@ -72,7 +70,7 @@ class Course:
         self.moves, self.seconds = 0, 0.0  # played
         if flags.save:
             _check_output(flags.save, flags.force)
-        if flags.load and not is_blank(source := Source.of(flags.load)):
+        if flags.load and not is_blank(source := Source.of(flags.load, flags.encoding)):
             self._load(flags.load, source)
         else:
             self.game = Game(flags.game or _USUAL_GAME, spawn=flags.spawn)
@@ -83,17 +81,22 @@ class Course:
         weights = self.players.save
         if weights and any(_is_same(weights, records) for records in (flags.load, flags.save)):
             raise InputError(f"{weights} cannot hold both weights and records. Use two names.")
+        self._stamps = {path: stamp(path) for path in (weights, flags.save) if path}
 
     def run(self, show: Callable[[int, Tally], None], progress: ProgressCallback) -> None:
-        """`show` gets each block, with the number of its last game. Ctrl-C saves what there is."""
-        try:
-            if self._to_play:
-                self._play(show, progress)
-        except KeyboardInterrupt:
-            for path in self._save() if self.moves else ():
-                notify(f"Stopped after {self.games:,} games, and saved {path}.")
-            raise
-        self._save()
+        """`show` gets each block, with the number of its last game. A signal or an error saves what
+        there is."""
+        with contextlib.ExitStack() as locks:
+            for path in filter(None, (self.players.save, self._flags.save)):
+                locks.enter_context(locked(path))
+            try:
+                if self._to_play:
+                    self._play(show, progress)
+            except BaseException:
+                for path in self._save() if self.moves else ():
+                    notify(f"Stopped after {self.games:,} games, and saved {path}.")
+                raise
+            self._save()
 
     def summary(self) -> Tally:
         """Of all kept games, if the flags asked for it."""
@@ -108,7 +111,7 @@ class Course:
         self.game = file.game
         if flags.game is None and file.game.name != _USUAL_GAME:
             notify(f"{path} holds games of {file.game.name}.")
-        for batch in file.readable_batches(left_out):
+        for batch in file.batches_for(format_for(flags.save) if flags.save else JSONL, left_out):
             self._add(batch)
         if not self.games:
             raise InputError(
@@ -123,7 +126,7 @@ class Course:
     def _play(self, show: Callable[[int, Tally], None], progress: ProgressCallback) -> None:
         players, first, began = self.players, self.games, time.perf_counter()
         prepare_agent(players.agent, self._threads, progress)
-        label = Label(*players.names, players.names[1])
+        label = Label(*players.names, players.names[1], seed=players.seed)
         like = new_scoreboard(0, players.seed)
         task = batch_task(self.game, [players.agent], players.spawner, like, label)
 
@@ -172,15 +175,26 @@ class Course:
     @deferred_interrupt()
     def _save(self) -> list[Path]:
         network, weights, records = self.players.network, self.players.save, self._flags.save
-        if network is not None and weights is not None:
-            save_weights(network, weights, self.players.alpha)
-        if records is not None:
-            save_batches(records, self.game, self._kept)
+        try:
+            if network is not None and weights is not None:
+                is_its_own = self._make_room(weights, self.players.load)
+                save_weights(network, weights, self.players.alpha, is_its_own)
+        finally:  # the games may fit where the network does not
+            if records is not None:
+                self._make_room(records, self._flags.load)
+                save_batches(records, self.game, self._kept)
         return [path for path in (weights, records) if path]
+
+    def _make_room(self, path: Path, loaded: Path | None) -> bool:
+        """Set aside an earlier file that the new one does not go on from. True if it does."""
+        is_its_own = _is_same(path, loaded) and stamp(path) == self._stamps[path]
+        if path.is_file() and not (is_its_own or self._flags.force or is_blank(Source.of(path))):
+            notify(f"{path} was not loaded, so it is set aside as {set_aside(path)}.")
+        return is_its_own
 
 
 def _check_output(path: Path, force: bool) -> None:
-    """Earlier records are replaced unasked, as in the framework. Weights are not."""
+    """The course's scripts reuse the names of records. Any other file there is a mistake."""
     format_for(path)
     prepare_output(path)
     if path.exists() and not (force or is_blank(old := Source.of(path)) or holds_records(old)):

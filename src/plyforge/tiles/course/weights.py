@@ -13,7 +13,7 @@ from plyforge.tiles.ntuple.network import Network
 
 
 def weights_path(name: str, force: bool) -> Path:
-    """The framework replaces a file unasked. We do too, unless it may be a student's weights."""
+    """The course's scripts reuse the names of models. Any other file may be a student's own."""
     path = Path(name) if name.endswith(tdl.SUFFIX) else model_path(name)
     if os.path.isfile(path) and os.path.getsize(path) and not force:
         try:
@@ -25,7 +25,7 @@ def weights_path(name: str, force: bool) -> Path:
     return path
 
 
-def save_weights(network: Network, path: Path, alpha: float) -> None:
+def save_weights(network: Network, path: Path, alpha: float, is_its_own_file: bool) -> None:
     """A name in .w gets TDL2048+'s format if that can hold the network. No training is lost."""
     network.preload()  # the file that it is mapped from may be the one to replace
     network.require_numbers(network.weights)
@@ -37,6 +37,8 @@ def save_weights(network: Network, path: Path, alpha: float) -> None:
             notify(f"{error.cause} So {path} gets Plyforge's format, which TDL2048+ cannot load.")
     contents = network.copy_contents(f"plyforge course: TD(0) at alpha={alpha:g}" if alpha else "")
     metadata = dict(contents.metadata)
-    if alpha:
+    if is_its_own_file and "run" in network.metadata:
+        metadata["run"] = metadata.pop("trained")  # so that `train td --resume` still can
+    elif alpha:
         metadata.pop("trained", None)  # those figures are of the network as it was loaded
     save_file(path, Contents(metadata, contents.tensors))

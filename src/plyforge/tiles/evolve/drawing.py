@@ -19,9 +19,9 @@ _MOST_LINKS, _MOST_LABELS = 3000, 100
 _INCHES_PER_NODE = 0.17
 
 
-def draw_network(model: EvolvedNetwork | PathLike, out: PathLike) -> Path:
+def draw_network(model: EvolvedNetwork | PathLike, out: PathLike, *, force: bool = False) -> Path:
     """Draw an evolved network in a .png, .svg or .pdf file."""
-    path = picture_path(out)
+    path = picture_path(out, force)
     save_picture(_figure(EvolvedNetwork.of(model, "`plyforge train ga` makes one.")), path)
     return path
 

@@ -5,25 +5,29 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plyforge.core.arrays import I64
 from plyforge.core.errors import InputError, quote
 from plyforge.core.sources import Source
-from plyforge.core.textio import one_line, read_lines
-from plyforge.tiles.formats.actions import BATCH_ACTIONS, I16, MOST_CELLS, Batch, Label, joined
+from plyforge.core.textio import one_line
+from plyforge.tiles.formats.actions import (
+    COURSE_CELLS,
+    Batch,
+    GameActions,
+    Label,
+    damaged,
+    in_batches,
+)
 from plyforge.tiles.formats.scanning import SLIDES, scan_actions
 
-_LONGEST_LINE = 64 << 20
-_MOST_LINES = 4096  # in a batch
+LONGEST_LINE = 64 << 20
+
 _GAME = re.compile(r"(?i)@\s*+[0-9]++\s*+\||[0-9a-f][1-9]\s*+#[urdl]")
 _SPAWN = "[0-9a-f][1-9]"
 _OPENING = re.compile(rf"(?i)@[0-9]++\|(?:{_SPAWN}|\|)|{_SPAWN}{_SPAWN}#[urdl]{_SPAWN}")
 _COMMENT = re.compile(r"#|//|\W*+$")
 _SEPARATOR = re.compile(r'@ *+[0-9]++"? *+([|;,\t])')  # a spreadsheet may have changed it
 _DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-_CODES = [cell + rank for rank in _DIGITS for cell in _DIGITS[:MOST_CELLS]]
+_CODES = [cell + rank for rank in _DIGITS for cell in _DIGITS[:COURSE_CELLS]]
 _CODES[: len(SLIDES)] = [f"#{slide}" for slide in SLIDES]
-
-_Game = tuple[I16, I64, I64, Label, tuple[int, int]]
 
 
 def is_episodes(head: str) -> bool:
@@ -31,39 +35,34 @@ def is_episodes(head: str) -> bool:
 
 
 def read_episodes(source: Source) -> Iterator[Batch]:
-    """A line that cannot be read is a game with no actions, whose label says why."""
-    games: list[_Game] = []
-    begun, actions = False, 0
-    with source.open() as stream:
-        for number, line in read_lines(stream, source.name, _LONGEST_LINE):
-            line = line.strip().strip("\ufeff\x1a")
-            # Whatever comes before the first game is a title.
-            if not _GAME.search(line) and (_COMMENT.match(line) or not begun):
-                continue
-            try:
-                games.append(_parse(line))
-            except InputError as error:
-                none = np.zeros(0, np.int64)
-                label = Label(damage=f"line {number} cannot be read: {error}")
-                games.append((none.astype(np.int16), none, none, label, (0, 0)))
-            begun, actions = True, actions + len(games[-1][0])
-            if actions >= BATCH_ACTIONS or len(games) == _MOST_LINES:
-                yield joined(games)._replace(fraction=stream.tell() / source.size)
-                games, actions = [], 0
-    if games:
-        yield joined(games)
+    return in_batches(_games(source))
 
 
-def _parse(line: str) -> _Game:
+def _games(source: Source) -> Iterator[tuple[GameActions, float]]:
+    begun = False
+    for number, line, fraction in source.lines(LONGEST_LINE):
+        line = line.strip().strip("\ufeff\x1a")
+        # Whatever comes before the first game is a title.
+        if not _GAME.search(line) and (_COMMENT.match(line) or not begun):
+            continue
+        begun = True
+        try:
+            yield _parse(line), fraction
+        except InputError as error:
+            yield damaged(number, error), fraction
+
+
+def _parse(line: str) -> GameActions:
     separator = found[1] if (found := _SEPARATOR.search(line)) and "|" not in line else "|"
     head, *parts = (part.strip('"') for part in line.rstrip(separator).split(separator, 3))
     if not parts and "@" not in head:  # the actions alone
-        return *_actions(head), Label(), (0, 0)
+        return _actions(head)
     if len(parts) != 2:
         raise InputError("it is cut short, or not PLAYER:SPAWNER@ms|ACTIONS|WINNER@ms.")
     (players, began), (winner, ended) = _stamp(head), _stamp(parts[1])
     player, _, spawner = players.partition(":")
-    return *_actions(parts[0]), Label(player.strip(), spawner.strip(), winner), (began, ended)
+    label = Label(player.strip(), spawner.strip(), winner)
+    return _actions(parts[0])._replace(label=label, times=(began, ended))
 
 
 def _stamp(text: str) -> tuple[str, int]:
@@ -73,7 +72,7 @@ def _stamp(text: str) -> tuple[str, int]:
     return name.strip(), int(time.strip())
 
 
-def _actions(text: str) -> tuple[I16, I64, I64]:
+def _actions(text: str) -> GameActions:
     codes = "".join(text.split()).encode("ascii", "replace").upper()
     room = len(codes) // 2
     actions, (rewards, durations) = np.empty(room, np.int16), np.empty((2, room), np.int64)
@@ -81,7 +80,7 @@ def _actions(text: str) -> tuple[I16, I64, I64]:
     if end < len(codes):
         rest = quote(codes[end : end + 13].decode(), 12)
         raise InputError(f"{rest}, after {count:,} actions, is not a slide or a spawn.")
-    return actions[:count], rewards[:count], durations[:count]
+    return GameActions(actions[:count], rewards=rewards[:count], durations=durations[:count])
 
 
 def episode_lines(batch: Batch) -> Iterator[str]:

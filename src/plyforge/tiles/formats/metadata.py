@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from plyforge.core.errors import ModelError
-from plyforge.core.modelfile import parsing, read_file
+from plyforge.core.modelfile import parsing, read_metadata
 from plyforge.core.notices import notify
 from plyforge.core.runs import Run
 from plyforge.tiles.rules import BUILT_IN, Game, GameLike, Rules, as_game, format_spawn
@@ -30,7 +30,7 @@ def described_game(metadata: Mapping[str, str]) -> Game:
 
 
 def stored_game(path: Path) -> Game:
-    metadata = read_file(path).metadata
+    metadata = read_metadata(path)
     with parsing(path):
         return described_game(metadata)
 

@@ -1,103 +1,108 @@
-"""Positions as people give them: rows of faces, a drawn box, ranks, or the web game's state."""
+"""Positions as people give them: a grid of tiles, one digit for each, or the web game's state."""
 
 import functools
-import json
 import re
-import unicodedata
 from typing import TypeVar
 
 from plyforge.core.errors import InputError, quote
-from plyforge.tiles.formats.sheets import Grid, board_in
+from plyforge.core.grids.captions import not_a_row
+from plyforge.core.grids.notation import EMPTY_MARKS, Notation, Rows, plain_text, shape
+from plyforge.core.grids.reading import read_grid, semicolons_separate_cells
+from plyforge.core.notices import notify
+from plyforge.tiles.formats.saved_state import saved_state
+from plyforge.tiles.formats.sheets import board_in, without_labels
 from plyforge.tiles.rules import BUILT_IN, Game, Rules
 
 Cell = TypeVar("Cell")
 
 LONGEST_POSITION = 64 << 10  # bytes
 
-_EMPTY = {"": None, ".": 0, "-": 0, "_": 0}
 _EXAMPLE = 'Give rows of face values, such as "2 4 0 0/0 0 0 0/0 0 0 0/0 0 0 2".'
-_RULED_LINE = re.compile(r"[\s+|]*+(?:[-=]{3,}+[\s+|]*+)+|```\w*")
-_LETTER = re.compile(r"[^\W\d_]")
-_SAVED_STATE = re.compile(r"""["']?\{\s*\\?["']""")
-_TWO_CELLS = re.compile(r'\s*+[0-9."_-]*+\s*+;\s*+[0-9."_-]*+\s*+')
-_BOX_CELL = 6  # characters
+_NOTHING = "null|none|nil|nan|undefined"
+_WORD_CELL = re.compile(rf"(?i)\d+k|x|{_NOTHING}|\d+e[+-]\d+")
+# A leading zero is the tail of a number such as 1,000.
+_NUMBER = re.compile(r"(?:0|[1-9]\d{0,14})(?:\.0*)?|\d\.\d*e\+[01]\d")
+_MOVES = re.compile(
+    r"(?i)(?:^|(?<!last )\b(?:moves?|then|play|slide)\b)\W*+"
+    r"(?:(?:up|down|left|right|[urdl])\W*+)++$"
+)
+_BOXED = re.compile(r"\s*+\|([ 0-9]++)\|\s{0,5}")
+_MOST_SIDE, _BOX_CELL = 5, 6  # cells; characters
 _KNOWN_FACES = frozenset(face for rules in BUILT_IN.values() for face in rules.faces)
 
 
-def parse_rows(text: str, game: Game) -> list[list[int]]:
-    """The faces in a text, row by row. One long row is folded to the game's size."""
+def parse_rows(text: str, game: Game, is_sized: bool, ranks: bool = False) -> list[list[int]]:
+    """The faces in a text, row by row. One long row is folded to the game's size.
+
+    `is_sized` says that the user gave that size, and `ranks` that the cells are not faces.
+    """
     if len(text) > LONGEST_POSITION:
         raise InputError(f"The position is over {LONGEST_POSITION:,} characters long.")
-    text = unicodedata.normalize("NFKC", text).replace("\ufeff", "").rstrip("\x1a")
-    if state := _SAVED_STATE.search(text):
-        return _saved_rows(text[state.start() :])
+    text = plain_text(text)
+    if (rows := saved_state(text)) is not None:
+        return rows
+    size = game.rows, game.columns
+    notation = Notation(
+        _WORD_CELL, "<>*!\"'`", False, _MOST_SIDE, lambda *found: found == size, frozenset(BUILT_IN)
+    )
     lines = text.splitlines()
-    # An empty row of a pasted sheet is nothing but its tabs.
-    tabs = {line.count("\t") for line in lines if line.strip()} - {0}
-    lines = [line for line in lines if line.strip() or line.count("\t") in tabs]
-    lines = [line for line in lines if not _RULED_LINE.fullmatch(line)]
-    lines, captions = _without_captions(lines, game)
-    if len(lines) == 1 and (ranks := _ranks(lines[0], game)):
-        return _folded([game.rules.face(int(rank, 36)) for rank in ranks], game)
-    rows = board_in(_listed_rows([*map(_unboxed, lines)], game), game, bool(captions))
-    # A first or last row with a typo must not be mistaken for a title.
-    if captions and (len(rows), len(rows[0])) not in ((len(rows),) * 2, (game.rows, game.columns)):
-        raise InputError(
-            f"{quote(captions[0].strip())} is not a row of tiles, and without it the board is "
-            f"{len(rows)}x{len(rows[0])}. Correct that row; or, if it is a title, give the size."
+    if spelled := {at: row for at, line in enumerate(lines) if (row := _digits(line, game))}:
+        lines, ranks = [spelled.get(at, line) for at, line in enumerate(lines)], True
+    else:
+        is_boxed = all(_BOXED.fullmatch(line) for line in lines if "|" in line)
+        lines = _whole_numbers([*map(_unboxed, lines)] if is_boxed else lines, game.rules)
+    cells, captions = read_grid("\n".join(lines), notation)
+    if not cells:
+        raise (
+            not_a_row(captions[0], _EXAMPLE)
+            if captions
+            else InputError("The position is empty.", _EXAMPLE)
         )
+    for caption in filter(_MOVES.search, captions):
+        raise InputError(
+            f"{quote(caption.strip())} looks like moves.", "Give the board after them."
+        )
+    cells = _one_board(without_labels(cells, captions), game)
+    rows = board_in(
+        [[_number(cell, row) for cell in row] for row in cells], game, is_sized, bool(captions)
+    )
+    # A first or last row with a typo must not be mistaken for a title.
+    if len({*map(len, rows)}) == 1 and not notation.is_likely(len(rows), len(rows[0])):
+        for caption in (line for line in captions if _may_be_a_row(line, len(rows[0]))):
+            raise InputError(
+                f"{quote(caption.strip())} is not a row of tiles, and without it the board is "
+                f"{len(rows)}x{len(rows[0])}.",
+                "Correct that row; or, if it is a title, give the size.",
+            )
+    if ranks:
+        return [[*map(game.rules.face, row)] for row in rows]
+    _refuse_ranks(rows, game.rules)
     return rows
 
 
-def _without_captions(lines: list[str], game: Game) -> tuple[list[str], list[str]]:
-    """The board's lines, and the lines of words above and below them."""
-    words = {at: t for at, t in enumerate(lines) if _LETTER.search(t) and not _ranks(t, game)}
-    rows = len(lines) - len(words)
-    words |= {at: line for at, line in enumerate(lines) if _is_game_title(line, rows, game)}
-    tiles = [at for at, line in enumerate(lines) if at not in words and line.strip(" \t,;")]
-    if not tiles:
-        return lines, []
-    first = max((at + 1 for at in words if at < tiles[0]), default=0)
-    end = min((at for at in words if at > tiles[-1]), default=len(lines))
-    return lines[first:end], [line for at, line in words.items() if not first <= at < end]
+def _may_be_a_row(caption: str, columns: int) -> bool:
+    """A field for each column, with a number among them or a word for an empty cell."""
+    words, fields = caption.replace("|", " ").split(), re.split(r"[,;|\t]", caption.strip(" |"))
+    is_prose = not re.search(r"\d|[,;|\t]", caption) and len({*words}) == len(words)
+    return columns in (len(fields), len(words)) and not is_prose
 
 
-def _is_game_title(line: str, rows: int, game: Game) -> bool:
-    """`2048,,,` is a title, unless the board's shape needs it as a row."""
-    cells = 1 + max(map(line.count, ",;\t"))
-    is_row = cells == rows or (rows, cells) == (game.rows, game.columns)
-    return line.strip(" \t#,;") in BUILT_IN and not is_row
-
-
-def _ranks(line: str, game: Game) -> str:
-    """The line's digits, if it is one for each cell, in base 36."""
+def _digits(line: str, game: Game) -> str:
+    """The ranks of a line that has one digit for each cell: in base 36, after 0x, or in a URL."""
     word = line.strip().strip("\"'")
-    fits = re.fullmatch(f"[0-9a-zA-Z]{{{game.cells}}}", word) and word not in BUILT_IN
-    return word if fits and not word.isalpha() else ""
-
-
-def _saved_rows(text: str) -> list[list[int]]:
-    """From the original web game's `gameState`, which lists columns. It may still be quoted."""
-    try:
-        state = json.JSONDecoder().raw_decode(text.lstrip("'"))[0]
-        for _ in range(2):
-            state = json.loads(state) if isinstance(state, str) else state
-            state = state.get("gameState", state)
-        columns = [[cell and cell["value"] for cell in line] for line in state["grid"]["cells"]]
-        rows = [[face or 0 for face in row] for row in zip(*columns, strict=True)]
-        if rows and all(type(face) in (int, float) for row in rows for face in row):
-            return rows
-        cause = "a tile's value is not a number" if rows else "it has no cells"
-    except json.JSONDecodeError as error:
-        cause = f"its JSON is cut short or damaged at character {error.pos + 1}"
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
-        cause = "it needs grid.cells, a list of columns of tiles and nulls"
-    raise InputError(f"The position is not a saved game of the original web 2048: {cause}.")
+    found = re.fullmatch(
+        rf"(?i)(0x|https?://\S+/)?([0-9a-z]{{{game.cells}}})(?(1)(?:ull)?/?)", word
+    )
+    if not found or found[2] in BUILT_IN or (found[2].isalpha() and not found[1]):
+        return ""
+    if found[1]:
+        notify("The first digit is read as the top left cell. Some programs put that one last.")
+    return " ".join(str(int(digit, 36)) for digit in found[2])
 
 
 def _unboxed(line: str) -> str:
     """Separate the cells of a drawn row, in which tiles of six digits or more touch."""
-    boxed = re.fullmatch(r"\s*\|([ 0-9]+)\|\s*", line)
+    boxed = _BOXED.fullmatch(line)
     rest, cells = boxed[1] if boxed else "", []
     while rest:
         longer = rest[: _BOX_CELL + 1]
@@ -119,53 +124,65 @@ def _grouped_tiles(rules: Rules) -> re.Pattern[str]:
     return re.compile(rf"(?<![0-9])(?:{'|'.join(spellings)})(?![0-9])")
 
 
-def _semicolons_separate_cells(lines: list[str], game: Game) -> bool:
-    """On a single line a semicolon ends a row; over several, it is a spreadsheet's comma."""
-    if sum(";" in line.strip().rstrip(";") or ";;" in line for line in lines) > 1:
-        return True
-    # `2;` is not a whole row, so an empty cell follows, unless the lines are one long column.
-    return len(lines) not in (1, game.cells) and all(map(_TWO_CELLS.fullmatch, lines))
+def _whole_numbers(lines: list[str], rules: Rules) -> list[str]:
+    """Without separators of thousands, and with a point for a sheet's decimal comma."""
+    text = _grouped_tiles(rules).sub(lambda tile: re.sub(r"\D", "", tile[0]), "\n".join(lines))
+    fields = re.split(r"[;\n]", text)
+    if semicolons_separate_cells(lines) and all(field.count(",") <= 1 for field in fields):
+        text = re.sub(r"(?<=[0-9]),(?=0)", ".", text)
+    return text.split("\n")
 
 
-def _listed_rows(lines: list[str], game: Game) -> Grid:
-    is_sheet = _semicolons_separate_cells(lines, game)
-    text = _grouped_tiles(game.rules).sub(lambda tile: re.sub(r"\D", "", tile[0]), "\n".join(lines))
-    if is_sheet and all(field.count(",") <= 1 for field in re.split(r"[;\n]", text)):
-        text = re.sub(r"(?<=[0-9]),(?=0)", ".", text)  # a decimal comma
-    text = text.replace(";", "," if is_sheet else "/")
-    # Where spaces, commas or bars separate the cells, a tab is only more space.
-    if re.search(r"[0-9._-] +[0-9._-]|[,|]", text):
-        text = text.replace("\t", " ")
-    text = re.sub(r"[\])}]\s*,?|[\[({]", "/", text)
-    texts = [row.strip(" ") for row in re.split(r"[/\n]", text) if row.strip(" ")]
-    parsed = [_parse_row(row) for row in texts]
+def _one_board(rows: Rows, game: Game) -> Rows:
+    (height, width), is_even = shape(rows), len({*map(len, rows)}) == 1
+    if height == game.rows + 1 == 5 and width == 4 and rows[-1] in map(list, "0123"):
+        notify(f"The last line, {rows[-1][0]}, is taken for the direction of Kattis's problem.")
+        return rows[:-1]
+    if height == 1 or (height == game.cells and width == 1 and is_even):
+        return _folded([cell for row in rows for cell in row], game)
+    if is_even and width == game.cells > _MOST_SIDE:
+        raise InputError(f"It holds {height:,} boards, one to a row.", "Give one.")
+    is_written = all(map(any, rows))
+    if is_written and width == game.columns and height > _MOST_SIDE and height % game.rows == 0:
+        raise InputError(f"It holds {height // game.rows:,} boards.", "Give one.")
     # A separator may end each row, or stand before an empty last cell: the board's size decides.
-    if len(parsed) == game.rows and all(row.endswith((",", "\t")) for row in texts[:-1]):
-        parsed = [row[:-1] if row[game.columns :] == [None] else row for row in parsed]
-    if not parsed:
-        raise InputError(f"The position is empty. {_EXAMPLE}")
-    if len(parsed) == game.cells and all(len(row) == 1 for row in parsed):
-        parsed = [[row[0] for row in parsed]]
-    return parsed if len(parsed) > 1 else _folded(parsed[0], game)
+    if height == game.rows and not any(row[-1] for row in rows[:-1]):
+        return [row[:-1] if row[game.columns :] == [""] else row for row in rows]
+    return rows
 
 
-def _folded(faces: list[Cell], game: Game) -> list[list[Cell]]:
-    if len(faces) != game.cells:
+def _folded(cells: list[Cell], game: Game) -> list[list[Cell]]:
+    if len(cells) != game.cells:
         raise InputError(
-            f"The position is one row of {len(faces)} cells, and a {game.size} board has "
+            f"The position is one row of {len(cells)} cells, and a {game.size} board has "
             f"{game.cells}. {_EXAMPLE}"
         )
-    return [faces[start : start + game.columns] for start in range(0, game.cells, game.columns)]
+    return [cells[start : start + game.columns] for start in range(0, game.cells, game.columns)]
 
 
-def _parse_row(row: str) -> list[int | None]:
-    if (bare := row.strip()).startswith("|") and bare.endswith("|"):
-        row = bare[1:-1]
-    # Between commas or bars, and between the tabs of a pasted sheet, nothing is an empty cell.
-    fields = re.split(r"[,|]" if re.search(r"[,|]", row) else r"\t", row)
-    words = [word.strip("\"'") for field in fields for word in field.split() or [""]]
-    for word in words:
-        # A leading zero is the tail of a number such as 1,000.
-        if word not in _EMPTY and not re.fullmatch(r"(0|[1-9][0-9]{0,17})(\.0*)?", word):
-            raise InputError(f"{quote(word)} in the row {quote(row)} is not a tile. {_EXAMPLE}")
-    return [_EMPTY[word] if word in _EMPTY else int(word.partition(".")[0]) for word in words]
+def _number(cell: str, row: list[str]) -> int | None:
+    """None where nothing is written."""
+    word = cell.lower()
+    if word in EMPTY_MARKS or re.fullmatch(_NOTHING, word):
+        return 0
+    if _NUMBER.fullmatch(word) and float(word).is_integer():
+        return int(float(word))
+    if re.fullmatch(r"[1-9]\d{0,8}k", word):
+        return 1024 * int(word[:-1])
+    if not word:
+        return None
+    place = f"{quote(cell)} in the row {quote(' '.join(row))}"
+    if word == "x":
+        raise InputError(f"{place} stands for an unnamed large tile.", "Give its value.")
+    raise InputError(f"{place} is not a tile.", _EXAMPLE)
+
+
+def _refuse_ranks(rows: list[list[int]], rules: Rules) -> None:
+    numbers = {number for row in rows for number in row} - {0}
+    fits_a_game = any(numbers <= {*each.faces} for each in (rules, *BUILT_IN.values()))
+    if not fits_a_game and max(numbers) <= len(rules.faces):
+        raise InputError(
+            f"{min(numbers - {*rules.faces})} is not a tile of {rules.name}. The cells look like "
+            "ranks (exponents), not face values.",
+            "If they are, give --ranks.",
+        )

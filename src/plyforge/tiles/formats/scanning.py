@@ -2,7 +2,7 @@
 
 from plyforge.core.arrays import I64, U8, signed
 from plyforge.core.jit import inline, kernel
-from plyforge.tiles.formats.actions import CELL_BITS, I16, MOST_CELLS, NOT_RECORDED
+from plyforge.tiles.formats.actions import COURSE_CELLS, I16, NOT_RECORDED, spawn_action
 
 SLIDES = "URDL"
 
@@ -35,7 +35,7 @@ def _action(first: int, second: int) -> int:
             if second == _SLIDE_CODES[move]:
                 return move
     cell, rank = _digit(first), _digit(second)
-    return rank << CELL_BITS | cell if 0 <= cell < MOST_CELLS and rank > 0 else -1
+    return signed(spawn_action(cell, rank)) if 0 <= cell < COURSE_CELLS and rank > 0 else -1
 
 
 @inline

@@ -1,6 +1,10 @@
 """Finding the board in a spreadsheet, among blank margins and numbered headings."""
 
+import re
+import string
+
 from plyforge.core.errors import InputError
+from plyforge.core.grids.notation import Rows
 from plyforge.tiles.rules import Game
 
 Grid = list[list[int | None]]  # None where nothing is written, and 0 for a written empty cell
@@ -8,10 +12,26 @@ Grid = list[list[int | None]]  # None where nothing is written, and 0 for a writ
 _MOST_ROWS = 5
 
 
-def board_in(grid: Grid, game: Game, has_captions: bool) -> list[list[int]]:
-    """A grid of the game's own size is the board as it stands."""
+def without_labels(rows: Rows, captions: list[str]) -> Rows:
+    """Drop the rows' numbers, if the columns are lettered or numbered too."""
+    top, *rest = rows
+    if rest and top == [*map(str, range(len(rest[0]) - 1))] and len(top) > 1:
+        return [["", *top], *rest]  # a printed data frame has nothing in its corner
+    letters = " ".join(string.ascii_lowercase[: len(top) - 1])
+    is_lettered = any(" ".join(re.findall(r"\w+", line.lower())) == letters for line in captions)
+    counts = range(len(rows)), range(1, len(rows) + 1), range(len(rows), 0, -1)
+    is_numbered = [row[0] for row in rows] in ([*map(str, count)] for count in counts)
+    return [row[1:] for row in rows] if is_lettered and is_numbered and len(top) > 2 else rows
+
+
+def board_in(grid: Grid, game: Game, is_sized: bool, has_captions: bool) -> list[list[int]]:
+    """A grid of the game's own size is the board as it stands. Uneven rows are left as they are."""
     size = game.rows, game.columns
-    if len({*map(len, grid)}) == 1 and _shape(grid) != size:
+    if len({*map(len, grid)}) > 1:
+        return [[face or 0 for face in row] for row in grid]
+    if _shape(grid) == size and not is_sized:
+        _refuse_mixed_edge(grid)
+    elif _shape(grid) != size:
         grid = _without_blanks(_without_headings(grid, size), size)
         if has_captions or len(grid) > _MOST_ROWS:
             grid = _without_padding(grid, size)
@@ -35,9 +55,7 @@ def _without_headings(grid: Grid, size: tuple[int, int]) -> Grid:
 
 def _without_blanks(grid: Grid, size: tuple[int, int]) -> Grid:
     """Drop blank rows and columns, if the rest is a board with every cell written."""
-    used = [any(face is not None for face in column) for column in zip(*grid, strict=True)]
-    rest = [[face for face, kept in zip(row, used, strict=True) if kept] for row in grid]
-    rest = [row for row in rest if not _is_blank(row)]
+    rest = _written_part(grid)
     if not rest or any(None in row for row in rest):
         return grid
     writes_empty_cells = len(rest) == len(rest[0]) > 1 and any(0 in row for row in rest)
@@ -62,6 +80,24 @@ def _refuse_ambiguous_edge(grid: Grid, size: tuple[int, int]) -> None:
             f"The position is {rows}x{columns} with a blank {'row' if lines is grid else 'column'} "
             "at its edge, which may be empty cells or a margin. Write 0 for each empty cell."
         )
+
+
+def _refuse_mixed_edge(grid: Grid) -> None:
+    """Where empty cells are written, and the only blanks are whole edges, those may be margins."""
+    edges = grid[0], grid[-1], [row[0] for row in grid], [row[-1] for row in grid]
+    rest = _written_part(grid)
+    has_marks = any(0 in row for row in rest) and not any(None in row for row in rest)
+    if has_marks and any(map(_is_blank, edges)):
+        raise InputError(
+            "The position has a blank edge, which may be empty cells or a margin. "
+            "Write 0 for each empty cell, or give the size."
+        )
+
+
+def _written_part(grid: Grid) -> Grid:
+    used = [any(face is not None for face in column) for column in zip(*grid, strict=True)]
+    rest = [[face for face, kept in zip(row, used, strict=True) if kept] for row in grid]
+    return [row for row in rest if not _is_blank(row)]
 
 
 def _shape(grid: Grid) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from plyforge.core.modelfile import parsing
 
 SUFFIX = ".w"
 
+_MARK = b"w"  # comes first in a file that was saved under another suffix
 _TABLE_CODE = 4
 _FLOAT_BYTES = 4
 
@@ -20,16 +21,18 @@ class Table(NamedTuple):
 
     cells: tuple[int, ...]
     weights: F32
+    counters: F32 | None = None  # TC's sums of errors, then the sums of their sizes
 
 
 def is_tdl(data: U8 | bytes) -> bool:
     # A safetensors file may start with a zero too, but then its sixth byte is also zero.
-    return len(data) > 5 and data[0] == 0 and data[5] == _TABLE_CODE
+    head = bytes(data[:7]).removeprefix(_MARK)
+    return len(head) > 5 and head[0] == 0 and head[5] == _TABLE_CODE
 
 
 def read_tables(path: Path, data: U8) -> list[Table]:
     """Find the tables in a mapped file, without reading their weights."""
-    place = 1
+    place = 1 + bytes(data[:1]).startswith(_MARK)
 
     def take(size: int) -> U8:
         nonlocal place
@@ -49,24 +52,32 @@ def read_tables(path: Path, data: U8) -> list[Table]:
             name = take(8).tobytes()
             element, length = unpack("<HQ")
             weights = take(element * length)
-            while extra := unpack("<H")[0]:  # such as TC's counters
-                take(extra * unpack("<Q")[0])
+            counters = None
+            while extra := unpack("<H")[0]:
+                block = take(extra * unpack("<Q")[0])
+                if extra == _FLOAT_BYTES and len(block) == 2 * len(weights):
+                    counters = block.view("<f4")
             if element != _FLOAT_BYTES:
                 raise ModelError(f"{path} has {element}-byte weights; only 4-byte ones are read.")
-            tables.append(Table(_cells(path, name, length), weights.view("<f4")))
+            tables.append(Table(_cells(path, name, length), weights.view("<f4"), counters))
         if not tables:
             raise ValueError("it holds no table")
     return tables
 
 
-def write_tables(file: BinaryIO, tables: Sequence[tuple[tuple[int, ...], Iterable[F32]]]) -> None:
-    """Write each pattern's cells and its weights, which come a piece at a time."""
+def write_tables(
+    file: BinaryIO, tables: Sequence[tuple[tuple[int, ...], Iterable[F32], F32 | None]]
+) -> None:
+    """Write each pattern's cells, its weights, which come a piece at a time, and any counters."""
     file.write(struct.pack("<BI", 0, len(tables)))
-    for cells, pieces in tables:
+    for cells, pieces, counters in tables:
         name = int("".join(f"{cell:x}" for cell in cells), 16)
         head = _TABLE_CODE, name, len(cells), 0, _FLOAT_BYTES, 16 ** len(cells)
         file.write(struct.pack("<BIHHHQ", *head))
         file.writelines(piece.astype("<f4").tobytes() for piece in pieces)
+        if counters is not None:
+            file.write(struct.pack("<HQ", _FLOAT_BYTES, len(counters)))
+            file.write(counters.data)
         file.write(struct.pack("<H", 0))
 
 

@@ -50,6 +50,7 @@ class Layout:
     patterns: tuple[Pattern, ...]
     ranks: int  # a multiple of 4; higher ranks count as the highest
     hash_bits: int = 0  # the hashed table has 2**hash_bits weights; 0 for a dense one
+    is_symmetric: bool = True  # or else a pattern reads only its own cells
 
     @property
     def name(self) -> str:
@@ -67,7 +68,7 @@ class Layout:
     @functools.cached_property
     def features(self) -> list[tuple[int, Pattern]]:
         """Every pattern's number with its cells under every symmetry."""
-        images = symmetries(self.rows, self.columns)
+        images = symmetries(self.rows, self.columns)[: None if self.is_symmetric else 1]
         return [
             (number, tuple(image[cell] for cell in pattern))
             for number, pattern in enumerate(self.patterns)

@@ -27,13 +27,20 @@ from plyforge.tiles.ntuple.calibration import UNCALIBRATED, checked_calibration
 from plyforge.tiles.ntuple.codes import checked_relative_from, merge_span
 from plyforge.tiles.ntuple.evaluator import NetworkEvaluator, new_leaf_cache
 from plyforge.tiles.ntuple.layout import DENSE, HASHED, MAX_WEIGHTS, Layout
-from plyforge.tiles.ntuple.lookup import INDEX_ROW, Lookup, specialised, value_boards
+from plyforge.tiles.ntuple.lookup import (
+    INDEX_ROW,
+    Lookup,
+    promoted_weight,
+    specialised,
+    value_boards,
+)
 from plyforge.tiles.ntuple.patterns import Pattern, format_patterns, parse_patterns
 from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS, NetworkPolicy
 from plyforge.tiles.ntuple.survival import SurvivalEvaluator
 from plyforge.tiles.rules import Game, Move
 
-_RELATIVE, _SURVIVAL = "relative", "survival"
+_RELATIVE, _SURVIVAL, _ASYMMETRIC = _TRAITS = "relative", "survival", "asymmetric"
+_COUNTERS = "tdl_counters"
 
 
 class Network(Model):
@@ -55,6 +62,7 @@ class Network(Model):
         self.layout, self.weights, self.bias, self.stages = layout, weights, float(bias), stages
         self.relative_from, self.discount = relative_from, discount
         self.calibration = UNCALIBRATED
+        self.tdl_counters: tdl.Counters = {}  # kept only to be written back
 
     @property
     def patterns(self) -> tuple[Pattern, ...]:
@@ -82,6 +90,18 @@ class Network(Model):
         self.require_numbers(outputs)
         return [*map(float, outputs)]
 
+    def terms(self, board: Board) -> dict[str, float]:
+        """Each pattern's part of an afterstate's value, in points."""
+        lookup, indices, output = self._lookup, np.zeros(INDEX_ROW, np.uint32), np.zeros(1)
+        value_boards(lookup, to_bytes(board)[None], indices, output)
+        stage = int(lookup.stage_of_rank[max(board.ranks)])
+        sums = {"bias": self.bias} if self.bias else {}
+        for (number, _), index in zip(self.layout.features, indices.tolist(), strict=False):
+            name = f"pattern {format_patterns([self.patterns[number]])}"
+            sums[name] = sums.get(name, 0.0) + float(promoted_weight(self.weights, stage, index))
+        scale = self.value(board) / float(output[0]) if output[0] else 1.0
+        return {name: scale * total for name, total in sums.items()}
+
     def analyse(self, board: Board) -> Analysis:
         """Its view of a board's moves, one slide deep."""
         outcomes, meaning = board.afterstates(), self._meaning
@@ -98,13 +118,13 @@ class Network(Model):
     def __getstate__(self) -> dict[str, Any]:
         if mapping_of(self.weights) is not None:  # its copy will count as checked
             self.require_numbers(self.weights)
-        return super().__getstate__()
+        return super().__getstate__() | {"tdl_counters": {}}
 
     @classmethod
     def decode(cls, game: Game, contents: Contents) -> Self:
         metadata = contents.metadata
         tables, *traits = metadata["layout"].split("+")
-        if tables not in (DENSE, HASHED) or not set(traits) <= {_RELATIVE, _SURVIVAL}:
+        if tables not in (DENSE, HASHED) or not set(traits) <= set(_TRAITS):
             raise NewerFormat("layout", metadata["layout"])
         if metadata.get("encoding", sparse.ENCODING) != sparse.ENCODING:
             raise NewerFormat("encoding", metadata["encoding"])
@@ -114,6 +134,7 @@ class Network(Model):
             parse_patterns(metadata["patterns"], game),
             whole_number("ranks", metadata["ranks"], 4, RANKS),
             whole_number("hash_bits", metadata["hash_bits"], 0, 32),
+            is_symmetric=_ASYMMETRIC not in traits,
         )
         stages = tuple(game.rules.face(game.rules.rank(t)) for t in json.loads(metadata["stages"]))
         bias, shape = float(metadata["bias"]), (len(stages) + 1, layout.size)
@@ -131,6 +152,11 @@ class Network(Model):
         if weights.shape != shape or weights.dtype != np.float32:
             raise ValueError("its weights do not fit its patterns")
         network = cls(game, layout, weights, bias, stages)
+        for at, pattern in enumerate(layout.patterns):
+            if (counters := contents.tensors.get(f"{_COUNTERS}.{at}")) is not None:
+                network.tdl_counters[at] = np.asarray(counters, "<f4").reshape(
+                    2 * 16 ** len(pattern)
+                )
         if _RELATIVE in traits:
             network.relative_from = checked_relative_from(game.rules, metadata["relative_from"])
         if _SURVIVAL in traits:
@@ -142,10 +168,12 @@ class Network(Model):
         shape = {key: json.dumps(value) for key, value in self._shape().items()}
         # In the layout's name, so that a release without these refuses the file.
         traits = [_RELATIVE] * bool(self.relative_from) + [_SURVIVAL] * bool(self.discount)
+        traits += [_ASYMMETRIC] * (not self.layout.is_symmetric)
         layout = "+".join([self.layout.name, *traits])
         names = {"patterns": format_patterns(self.patterns), "layout": layout}
         calibration = {"calibration": self.calibration} if self.discount else {}
-        return Contents(names | shape, {"weights": self.weights, **calibration})
+        counters = {f"{_COUNTERS}.{at}": each for at, each in self.tdl_counters.items()}
+        return Contents(names | shape, {"weights": self.weights, **calibration, **counters})
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | self._shape()
@@ -158,8 +186,9 @@ class Network(Model):
 
     @classmethod
     def read_tdl(cls, path: Path, data: U8) -> Self:
-        network = cls(Game("2048"), *tdl.read_weights(path, data))
-        network.name = str(path)
+        layout, weights, counters = tdl.read_weights(path, data)
+        network = cls(Game("2048"), layout, weights)
+        network.name, network.tdl_counters = str(path), counters
         network.metadata = {**network.contents().metadata, "format": "TDL2048+"}
         return network
 
@@ -180,7 +209,7 @@ class Network(Model):
                 f"{usual}, as `train td --value score` makes. Use .safetensors.",
             )
         self.require_numbers(self.weights)
-        tdl.write_weights(path, self.layout, self.weights[0], self.bias)
+        tdl.write_weights(path, self.layout, self.weights[0], self.bias, self.tdl_counters)
 
     def agent(
         self, game: Game, depth: int | None = None, time: float | None = None

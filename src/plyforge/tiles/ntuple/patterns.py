@@ -56,6 +56,22 @@ def parse_patterns(patterns: PatternsLike, game: Game) -> tuple[Pattern, ...]:
     return tuple(parsed)
 
 
+def refuse_cell_numbers(typed: object, game: Game) -> None:
+    """`0,4,8,9,12,13` is a list of cells, which would be read as six tiny patterns."""
+    if not isinstance(typed, str):
+        return
+    groups = [re.findall(r"[^\s,]+", group) for group in re.split(r";|(?<=\d) +(?=\d+,)", typed)]
+    numbers = {*map(str, range(game.cells))}
+    listed = [group for group in groups if len(group) > 1 and min(map(len, group)) == 1]
+    if listed and all(numbers.issuperset(group) for group in groups):
+        meant = format_patterns(tuple(map(int, group)) for group in groups if group)
+        raise InputError(
+            f"{quote(typed)} looks like a list of cells. A pattern has one character for each "
+            f"cell, so write {meant}.",
+            "Separate patterns of one cell with semicolons.",
+        )
+
+
 def format_patterns(patterns: Iterable[Pattern]) -> str:
     return ",".join("".join(_DIGITS[cell] for cell in pattern) for pattern in patterns)
 

@@ -9,8 +9,8 @@ from plyforge.core.arrays import I64
 from plyforge.core.verdicts import Problem
 from plyforge.tiles.board import Board, from_bytes
 from plyforge.tiles.episode import new_episodes
-from plyforge.tiles.formats.actions import MOST_CELLS, Batch
-from plyforge.tiles.mechanics import RANKS
+from plyforge.tiles.formats.actions import Batch, openings_of, spawn_cell, spawn_rank
+from plyforge.tiles.mechanics import BOARD_BYTES, RANKS
 from plyforge.tiles.records import replay
 from plyforge.tiles.records.replay import SpawnCounts, new_spawn_counts, replay_games
 from plyforge.tiles.rules import Game, Move
@@ -54,19 +54,21 @@ def problem(game: Game, batch: Batch, number: int) -> Problem:
     fault, legal = int(entry["fault"]), int(entry["legal"])
     if fault == replay.DAMAGED:
         return Problem(number, None, batch.labels[entry["label"]].damage)
+    steps = legal - int(openings_of(batch.entries)[0])
     if fault == replay.STOPS_EARLY:
-        missing = "a new tile" if legal < 2 or legal % 2 else "a slide"
+        missing = "a new tile" if steps < 0 or steps % 2 else "a slide"
         reason = f"the game stops early, where {missing} should follow"
     else:
         place = int(entry["start"]) + legal
         claim = int(batch.rewards[place]) if len(batch.rewards) else 0
         reason = _reason(fault, board, int(batch.actions[place]), claim)
     rows = "/".join(" ".join(map(str, row)) for row in board.rows)
-    return Problem(number, legal // 2, f"{reason}. The board is {rows}.")
+    return Problem(number, max(steps // 2 + 1, 0), f"{reason}. The board is {rows}.")
 
 
 def _reason(fault: int, board: Board, action: int, claim: int) -> str:
-    (rank, cell), game = divmod(action, MOST_CELLS), board.game
+    cell, game = spawn_cell(action), board.game
+    rank = spawn_rank(action) if 0 <= cell < BOARD_BYTES else 0
     if fault in (replay.EXPECTED_SLIDE, replay.EXPECTED_SPAWN):
         wanted = "a slide" if fault == replay.EXPECTED_SLIDE else "a spawn"
         kind = "a slide" if 0 <= action < len(Move) else "a spawn" if 0 < rank < RANKS else ""

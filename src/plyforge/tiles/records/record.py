@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,18 +11,22 @@ from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
 from plyforge.tiles.board import Board, from_ranks
 from plyforge.tiles.formats.actions import (
-    CELL_BITS,
-    MOST_CELLS,
     NOT_RECORDED,
+    OPENING_TILES,
     Batch,
+    GameActions,
     Label,
+    interleaved,
     joined,
+    parted,
+    spawn_action,
+    spawn_cell,
+    spawn_rank,
 )
 from plyforge.tiles.records.faults import check, is_readable, problem
 from plyforge.tiles.rules import Game, Move, require_same_board
 
 _MOVES = list(Move)
-_OPENING_TILES = 2
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Record:
     times: tuple[int, int] = (0, 0)  # its start and end, in ms since 1970
     durations: tuple[int, ...] = field(default=(), repr=False)  # of all spawns and moves, in turn
     start: Board | None = field(default=None, repr=False, kw_only=True)
+    seed: int | None = field(default=None, kw_only=True)  # of the test that played it
+    number: int | None = field(default=None, kw_only=True)  # among that test's games, from 0
 
     @property
     def initial(self) -> Board:
@@ -45,14 +52,11 @@ class Record:
         if self.start is not None:
             require_same_board("The record's start", self.start.game, self.game)
             return from_ranks(self.game, self.start.ranks)  # with this game's spawn odds
-        board = Board(self.game)
-        for spawn in self.spawns[:_OPENING_TILES]:
-            board = board.place(*spawn)
-        return board
+        return _placed(self.game, self.spawns[:OPENING_TILES])
 
     @property
     def spawns_after_moves(self) -> tuple[tuple[int, int], ...]:
-        return self.spawns[_OPENING_TILES:] if self.start is None else self.spawns
+        return self.spawns[OPENING_TILES:] if self.start is None else self.spawns
 
     @property
     def boards(self) -> tuple[Board, ...]:
@@ -70,9 +74,7 @@ class Record:
 
     @property
     def score(self) -> int:
-        if self.start is None and self.game.cells <= MOST_CELLS:  # the compiled replay is faster
-            return int(as_batch(self).entries["score"][0])
-        return sum(self.rewards)
+        return int(as_batch(self).entries["score"][0])  # the compiled replay is faster
 
     @functools.cached_property
     def _replayed(self) -> tuple[tuple[Board, ...], tuple[int, ...]]:
@@ -88,74 +90,62 @@ class Record:
         return tuple(boards), tuple(rewards)
 
 
-def require_recordable(game: Game) -> None:
-    if game.cells > MOST_CELLS:
-        raise InputError(
-            f"The course's formats have room for {MOST_CELLS} cells, so they cannot hold {game}."
-        )
-
-
 def first_record(game: Game, batch: Batch) -> Record:
     """A batch's first game, whose actions must be legal."""
-    start, end, began, ended, label = batch.entries[["start", "end", "began", "ended", "label"]][0]
-    actions, durations = batch.actions[start:end].tolist(), batch.durations[start:end]
-    player, spawner, winner, _ = batch.labels[label]
-    faces, placed = (0, *game.rules.faces), actions[:1] + actions[1::2]
+    fields = ["start", "end", "began", "ended", "label", "number", "set_up"]
+    start, end, began, ended, at, number, set_up = batch.entries[fields][0].tolist()
+    label, durations = batch.labels[at], batch.durations[start + set_up : end]
+    placed, moves = parted(batch.actions[start:end], set_up or OPENING_TILES)
+    faces = np.take((0, *game.rules.faces), spawn_rank(placed))
+    spawns = tuple(zip(spawn_cell(placed).tolist(), faces.tolist(), strict=True))
     return Record(
         game,
-        tuple((action % MOST_CELLS, faces[action >> CELL_BITS]) for action in placed),
-        tuple(_MOVES[action] for action in actions[2::2]),
-        player,
-        spawner,
-        winner,
-        times=(int(began), int(ended)),
+        spawns[set_up:],
+        tuple(_MOVES[move] for move in moves.tolist()),
+        label.player,
+        label.spawner,
+        label.winner,
+        times=(began, ended),
         durations=tuple(durations.tolist()) if durations.any() else (),
+        start=_placed(game, spawns[:set_up]) if set_up else None,
+        seed=label.seed,
+        number=None if number == NOT_RECORDED else number,
     )
 
 
 def as_batch(record: Record, number: int = 1) -> Batch:
     """A checked batch of one game. `number` names the game in an error."""
     game, name = record.game, f"Game {number}"
-    require_recordable(game)
     _require_a_spawn_per_move(record, name)
-    opening = _start_as_spawns(record, name)
+    set_up = [tile for tile in enumerate(record.initial.faces) if tile[1]] if record.start else []
+    if record.start and not set_up:
+        raise InputError(f"{name} starts from an empty board. Leave out its start.")
     spawns = [
-        game.rules.rank(face) << CELL_BITS | whole_number("A cell", cell, 0, game.cells - 1)
-        for cell, face in (*opening, *record.spawns)
+        spawn_action(whole_number("A cell", cell, 0, game.cells - 1), game.rules.rank(face))
+        for cell, face in (*set_up, *record.spawns)
     ]
-    moves = [*map(Move.parse, record.moves)]
-    count, timed = len(spawns) + len(moves), len(record.durations)
-    if timed not in (0, count - len(opening)):
+    actions = interleaved(spawns, [*map(Move.parse, record.moves)], len(set_up) or OPENING_TILES)
+    if (timed := len(record.durations)) not in (0, len(actions) - len(set_up)):
         raise InputError(f"{name} has {timed} durations. Give one for each spawn and each move.")
-    actions = np.zeros(count, np.int16)
-    actions[:1], actions[1::2], actions[2::2] = spawns[:1], spawns[1:], moves
-    durations = np.array([0] * (count - timed) + [*record.durations], np.int64)
-    label = Label(record.player, record.spawner, record.winner)
-    batch = joined([(actions, np.full(count, NOT_RECORDED), durations, label, record.times)])
+    durations = np.array([0] * (len(actions) - timed) + [*record.durations], np.int64)
+    label = Label(record.player, record.spawner, record.winner, seed=record.seed)
+    place = NOT_RECORDED if record.number is None else record.number
+    batch = joined([GameActions(actions, label, record.times, None, durations, len(set_up), place)])
     check(game, batch)
     if not is_readable(batch).all():
         raise InputError(str(problem(game, batch, number)))
     return batch
 
 
+def _placed(game: Game, tiles: Iterable[tuple[int, int]]) -> Board:
+    return functools.reduce(lambda board, tile: board.place(*tile), tiles, Board(game))
+
+
 def _require_a_spawn_per_move(record: Record, name: str) -> None:
     moves, spawns = len(record.moves), len(record.spawns)
-    opening = _OPENING_TILES if record.start is None else 0
+    opening = OPENING_TILES if record.start is None else 0
     if spawns > opening + moves or (moves and spawns < opening + moves - 1):
         raise InputError(
             f"{name} has {moves} moves and {spawns} spawns. "
             f"Give {'two spawns, and one more' if opening else 'one spawn'} after each move."
         )
-
-
-def _start_as_spawns(record: Record, name: str) -> list[tuple[int, int]]:
-    """The course's formats begin on an empty board, so a start must be an ordinary opening."""
-    if record.start is None:
-        return []
-    tiles = [(cell, face) for cell, face in enumerate(record.initial.faces) if face]
-    if len(tiles) != _OPENING_TILES or any(f not in dict(record.game.spawn) for _, f in tiles):
-        raise InputError(
-            f"{name} starts from {record.start.rows}, which is not an opening. The binary and "
-            "text formats hold a game only from its first two tiles."
-        )
-    return tiles

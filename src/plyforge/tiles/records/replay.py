@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.core.arrays import I64, U8, Struct, Structs, signed, unsigned
-from plyforge.core.intrinsics import load_word
+from plyforge.core.intrinsics import count_ones, load_word
 from plyforge.core.jit import inline, kernel
-from plyforge.tiles.formats.actions import CELL_BITS, I16, MOST_CELLS, NOT_RECORDED
+from plyforge.tiles.evaluator import MAX_CELLS
+from plyforge.tiles.formats.actions import I16, NOT_RECORDED, OPENING_TILES, spawn_cell, spawn_rank
 from plyforge.tiles.mechanics import (
     BOARD_BYTES,
     ILLEGAL,
@@ -25,7 +26,6 @@ OFF_BOARD, FULL_CELL, WRONG_TILE, WRONG_REWARD = range(6, 10)
 
 _HIGH_BITS = np.uint64(0x8080808080808080)
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
-_BIT_COUNTS = _BITS.sum(axis=1)
 
 
 class SpawnCounts(NamedTuple):
@@ -34,16 +34,16 @@ class SpawnCounts(NamedTuple):
     ranks: I64  # [rank]
     places: I64  # [empties, the chosen one's place among them]
     cells: I64  # [empties, the chosen cell]
-    halves: I64  # [empties, half of the board, its empty cells as 8 bits]
+    octets: I64  # [empties, eight cells of the board, the empty ones as 8 bits]
 
     @property
     def offers(self) -> I64:
         """[empties, cell]: how often the cell was empty at a spawn."""
-        return (self.halves @ _BITS).reshape(self.cells.shape)
+        return (self.octets @ _BITS).reshape(self.cells.shape)
 
 
 def new_spawn_counts() -> SpawnCounts:
-    shapes = RANKS, *[(MOST_CELLS + 1, MOST_CELLS)] * 2, (MOST_CELLS + 1, 2, len(_BITS))
+    shapes = RANKS, *[(MAX_CELLS + 1, BOARD_BYTES)] * 2, (MAX_CELLS + 1, BOARD_BYTES // 8, 256)
     return SpawnCounts(*(np.zeros(shape, np.int64) for shape in shapes))
 
 
@@ -65,10 +65,11 @@ def replay_games(
         for cell in range(BOARD_BYTES):
             state.board[cell] = 0
         place, score, fault = entry.start, 0, NO_FAULT
+        opening = entry.set_up or OPENING_TILES
         while place < entry.end:
             action, step, reward = signed(actions[place]), place - entry.start, 0
-            if step < 2 or step & 1:
-                fault = _spawn_fault(game, state.board, action)
+            if step < opening or (step - opening) & 1:
+                fault = _spawn_fault(game, state.board, action, step < entry.set_up)
             else:
                 slide_all(game, state.board, state.afters, state.rewards)
                 reward = state.rewards[unsigned(action & 3)]
@@ -79,7 +80,9 @@ def replay_games(
                 fault = WRONG_REWARD if (claim != NOT_RECORDED) & (claim != reward) else NO_FAULT
             if fault != NO_FAULT:
                 break
-            if action >> CELL_BITS:
+            if step < entry.set_up:
+                state.board[spawn_cell(action)] = spawn_rank(action)
+            elif action >> 2:
                 _spawn(game, state.board, action, spawns)
             else:
                 copy_board(state.afters[unsigned(action)], state.board)
@@ -87,20 +90,20 @@ def replay_games(
                 rewards[place] = reward
             place, score = place + 1, score + reward
         entry.legal, entry.score, entry.top_rank = place - entry.start, score, top_rank(state.board)
-        is_unfinished = fault == NO_FAULT and not _is_over(game, state, entry)
+        is_unfinished = fault == NO_FAULT and not _is_over(game, state, entry.legal - opening)
         entry.fault = STOPS_EARLY if is_unfinished else fault
 
 
 @inline
-def _spawn_fault(game: Mechanics, board: U8, action: int) -> int:
-    cell, rank = action & (MOST_CELLS - 1), action >> CELL_BITS
-    if not 0 < rank < RANKS:
+def _spawn_fault(game: Mechanics, board: U8, action: int, any_tile: bool) -> int:
+    cell, rank = spawn_cell(action), spawn_rank(action)
+    if not (0 < rank < RANKS and 0 <= cell < BOARD_BYTES):
         return EXPECTED_SPAWN
     if cell >= game.cells:
         return OFF_BOARD
     if board[unsigned(cell)]:
         return FULL_CELL
-    allowed = False
+    allowed = any_tile
     for choice in game.spawn_ranks:
         allowed |= choice == rank
     return NO_FAULT if allowed else WRONG_TILE
@@ -108,11 +111,14 @@ def _spawn_fault(game: Mechanics, board: U8, action: int) -> int:
 
 @inline
 def _spawn(game: Mechanics, board: U8, action: int, spawns: SpawnCounts) -> None:
-    chosen, rank = action & (MOST_CELLS - 1), action >> CELL_BITS
-    empty = (_empty_bits(board, 0) | _empty_bits(board, 8) << 8) & ((1 << game.cells) - 1)
-    row, before = _count_bits(empty), _count_bits(empty & ((1 << chosen) - 1))
-    spawns.halves[row, 0, unsigned(empty & 255)] += 1
-    spawns.halves[row, 1, unsigned(empty >> 8)] += 1
+    chosen, rank = spawn_cell(action), spawn_rank(action)
+    empty = _empty_bits(board, 0) | _empty_bits(board, 8) << 8
+    if game.cells > 16:
+        empty |= _empty_bits(board, 16) << 16 | _empty_bits(board, 24) << 24
+    empty &= (1 << game.cells) - 1
+    row, before = count_ones(empty), count_ones(empty & ((1 << chosen) - 1))
+    for octet in range((game.cells + 7) >> 3):
+        spawns.octets[row, octet, unsigned(empty >> 8 * octet & 255)] += 1
     spawns.ranks[unsigned(rank)] += 1
     spawns.places[row, before] += 1
     spawns.cells[row, unsigned(chosen)] += 1
@@ -127,14 +133,10 @@ def _empty_bits(board: U8, first: int) -> int:
 
 
 @inline
-def _count_bits(bits: int) -> int:
-    return unsigned(_BIT_COUNTS[unsigned(bits & 255)] + _BIT_COUNTS[unsigned(bits >> 8)])
-
-
-@inline
-def _is_over(game: Mechanics, state: Struct, entry: Struct) -> bool:
+def _is_over(game: Mechanics, state: Struct, steps: int) -> bool:
+    """`steps` counts the actions after the opening."""
     slide_all(game, state.board, state.afters, state.rewards)
-    over: bool = (entry.legal >= 2) & (entry.legal & 1 == 0)
+    over: bool = (steps >= 0) & (steps & 1 == 0)
     for move in range(4):
         over &= state.rewards[move] == ILLEGAL
     return over

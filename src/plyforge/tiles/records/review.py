@@ -46,6 +46,7 @@ def review_tiles(
         after, luck = ranking[played].after, None
         if boards[number] != after:
             luck = share_worse(*judge_of_luck, to_bytes(after), to_bytes(boards[number]))
+            model.check()
         moves.append(
             ReviewedMove(number, board, played, best, most - value, value, accuracy, luck=luck)
         )

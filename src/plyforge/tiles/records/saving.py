@@ -4,14 +4,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from plyforge.core.errors import ClusterError
 from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.notices import notify
 from plyforge.core.pools.pool import Pool
 from plyforge.core.progress import ProgressCallback
 from plyforge.tiles.batches import BatchTask, play_in_order, playing
 from plyforge.tiles.formats.actions import Batch
-from plyforge.tiles.records.files import save_batches
+from plyforge.tiles.records.writing import save_batches
 from plyforge.tiles.rules import Game
 from plyforge.tiles.scoreboard import FINISHED, Scoreboard
 
@@ -26,7 +25,7 @@ def save_games(
 ) -> float:
     """Play a scoreboard's games into a file, and return the seconds of play.
 
-    After Ctrl-C or the loss of the cluster, it holds those before the first unfinished one.
+    After a signal or an error, it holds those before the first unfinished one.
     """
     pool.prepare(task)
     games, began, seconds, stop = len(scoreboard.scores), time.perf_counter(), 0.0, None
@@ -38,8 +37,8 @@ def save_games(
                 seconds += played.seconds  # writing is left out
                 scoreboard.add(played.scoreboard)
                 yield from played.batches
-        except (KeyboardInterrupt, ClusterError) as error:
-            if not scoreboard.counts[FINISHED]:
+        except BaseException as error:
+            if isinstance(error, GeneratorExit) or not scoreboard.counts[FINISHED]:
                 raise
             stop = error
 

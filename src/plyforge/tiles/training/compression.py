@@ -11,10 +11,11 @@ from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, save_file
+from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress, renamed
 from plyforge.core.runfiles import model_path
-from plyforge.core.storage import prepare_output, refuse_to_overwrite
+from plyforge.core.storage import claimed
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
 from plyforge.core.units import parse_bytes
@@ -64,14 +65,30 @@ def compress(
         raise InputError("The size must be at least 64KiB.")
     network = Network.of(model, "Only those can be compressed.")
     path = model_path(out)
-    refuse_to_overwrite(path, force)
-    prepare_output(path, min(limit, network.weights.nbytes))
     require_memory(3 * network.weights.nbytes, "Compressing", "Close other programs.")
 
+    with claimed(path, force, min(limit, network.weights.nbytes)):
+        contents, kept = _compressed(network, limit, games, seed, threads, progress)
+        save_file(path, contents)
+    if network.tdl_counters:
+        notify("Not kept, as a compressed network has no place for them: TC's counters.")
+
+    before, after = compare(
+        network.game, [network, path], games, seed=seed, threads=threads, progress=progress
+    )
+    return Compression(
+        path, path.stat().st_size, int(np.count_nonzero(network.weights)), kept, before, after
+    )
+
+
+def _compressed(
+    network: Network, limit: int, games: int, seed: int, threads: int, progress: ProgressCallback
+) -> tuple[Contents, int]:
+    """The file's contents, and how many weights they keep."""
     reads = _count_reads(network, games, seed, threads, progress).reshape(-1)
     weights = network.weights.reshape(-1)
     inherited = _inherited(network.weights).reshape(-1)
-    small = {name: kept for name, kept in network.encode().tensors.items() if name != "weights"}
+    small = {name: kept for name, kept in network.encode().tensors.items() if name == "calibration"}
     room = limit - _HEADER_BYTES - 32 * math.ceil(len(weights) / sparse.SLAB)
     room -= sum(tensor.nbytes for tensor in small.values())
     if room <= 0:
@@ -88,14 +105,7 @@ def compress(
     del arrays, inherited, reads
     step = f"plyforge convert --compress --max-size {limit}B --games {games} --seed {seed}"
     metadata = {**network.copy_contents(step).metadata, "encoding": sparse.ENCODING}
-    save_file(path, Contents(metadata, {**small, "frames": frames, "bounds": bounds}))
-
-    before, after = compare(
-        network.game, [network, path], games, seed=seed, threads=threads, progress=progress
-    )
-    return Compression(
-        path, path.stat().st_size, int(np.count_nonzero(weights)), kept, before, after
-    )
+    return Contents(metadata, {**small, "frames": frames, "bounds": bounds}), kept
 
 
 def _count_reads(

@@ -4,12 +4,14 @@ import functools
 from typing import Any
 
 from plyforge.core import runs, training
-from plyforge.core.errors import ResourceError
+from plyforge.core.errors import InputError, ResourceError
+from plyforge.core.flags import as_flag
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import copy_mapped
 from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
+from plyforge.core.specs import names_code
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
 from plyforge.core.units import format_bytes
@@ -17,6 +19,7 @@ from plyforge.settings.td import OPTIONS, USUAL_ALPHA, Settings
 from plyforge.tiles.formats.metadata import game_flags, run_game
 from plyforge.tiles.ntuple.layout import MAX_WEIGHTS
 from plyforge.tiles.ntuple.network import Network
+from plyforge.tiles.ntuple.patterns import refuse_cell_numbers
 from plyforge.tiles.ntuple.presets import choose_settings, score_option
 from plyforge.tiles.ntuple.settings import table_layout, table_memory
 from plyforge.tiles.rules import Game, GameLike, as_game
@@ -54,6 +57,13 @@ def train_td(
     if resume and given.get("method", old_method) != old_method:
         # One method's rate would wreck the weights under the other.
         given.setdefault("alpha", USUAL_ALPHA[given["method"]])
+    if resume and "against" not in given and names_code(against := run.settings["against"]):
+        raise InputError(
+            f"Give {as_flag('against', against)} again. Plyforge does not import code that only a "
+            "file names."
+        )
+    if not resume:
+        refuse_cell_numbers(given.get("patterns"), game)
     start = None if resume or "init" not in given else initial_network(game, options["init"], given)
     if not resume and (name := score_option(given)) and "value" not in given:
         notify(f"--{name} is for a network of scores, so this run has --value score.")
@@ -87,7 +97,7 @@ def _check_memory(game: Game, settings: Settings) -> None:
 
 def _new_network(game: Game, settings: Settings, start: Network | None = None) -> Network:
     # Optimistic initialisation (Guei et al., 2022) as a bias, which equals raising every weight.
-    layout = table_layout(game, settings)
+    layout = table_layout(game, settings) if start is None else start.layout
     weights = touched_table((len(settings.stages) + 1, layout.size))
     traits = settings.relative_from or 0, settings.discount or 0.0
     network = Network(game, layout, weights, settings.optimism, settings.stages, *traits)

@@ -96,6 +96,7 @@ class TDTrainer:
         deadline = clock.perf_counter() + min(CHUNK_SECONDS, run.seconds_left)
         work = zip(self.learners, self.episodes, strict=True)
         run_together([functools.partial(self.learn, *own, time_used, deadline) for own in work])
+        self.spawner.check()
         slides = int(self._take("slides"))
         error = float(self._take("errors")) / max(slides, 1)
         run.moves += slides

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request
 
 from plyforge.amazons import Advice, Move, Position, Side, Square, advise, territory
 from plyforge.amazons.agents.names import built_in_agents
+from plyforge.amazons.formats.collection import position_in
 from plyforge.amazons.moves import LARGEST_SIZE
 from plyforge.web import limits
 from plyforge.web.agents import amazons_agent
@@ -92,7 +93,7 @@ def _is_slow(choice: schemas.AmazonsAgent) -> bool:
 
 def _position(asked: schemas.AmazonsPosition) -> Position:
     given = asked.position
-    start = Position.parse(given) if isinstance(given, str) else Position(**given.model_dump())
+    start = position_in(given) if isinstance(given, str) else Position(**given.model_dump())
     return functools.reduce(Position.play, asked.moves, start)
 
 

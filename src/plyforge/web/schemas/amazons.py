@@ -34,8 +34,8 @@ class AmazonsStart(RequestBody):
 
 
 class AmazonsPosition(RequestBody):
-    position: Fen | Pieces = Field(examples=[EXAMPLE])
-    """A FEN, or the pieces' squares."""
+    position: Annotated[str, Field(max_length=10_000)] | Pieces = Field(examples=[EXAMPLE])
+    """Text in any form that `advise` reads, such as a FEN; or the pieces' squares."""
     moves: Moves = Field(default_factory=list)
     """Moves to play from that position first."""
 

@@ -52,8 +52,8 @@ class FileEntry(ResponseBody):
 
 class FileRequest(RequestBody):
     record: Record
-    format: Literal["binary", "text", "sgf", "little-golem", "championship", "moves"]
-    """The first two are for tile games, which must start with two tiles."""
+    format: Literal["jsonl", "binary", "text", "sgf", "little-golem", "championship", "moves"]
+    """The first three are for tile games, and only `jsonl` holds any board and start."""
 
 
 class TileReplayRequest(RequestBody):

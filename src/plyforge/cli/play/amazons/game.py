@@ -15,6 +15,7 @@ from plyforge.amazons import Position, Side, make_agent
 from plyforge.amazons.formats.record import RESIGNATION, Record
 from plyforge.amazons.formats.sgf import write_sgf
 from plyforge.amazons.protocols.external import ExternalAgent
+from plyforge.amazons.protocols.program import recorded_name
 from plyforge.cli.output import messages, result_only, say, say_drawing, say_json, shell_word, tell
 from plyforge.cli.play.amazons.commands import run_command, say_last_move
 from plyforge.cli.play.amazons.screen import outcome, picture
@@ -22,7 +23,7 @@ from plyforge.cli.play.amazons.session import Session
 from plyforge.core.checks import choose_seed, one_of
 from plyforge.core.errors import InputError, PlyforgeError
 from plyforge.core.hooks import call
-from plyforge.core.storage import prepare_output, refuse_to_overwrite
+from plyforge.core.storage import claimed
 from plyforge.core.textio import read_lines
 from plyforge.core.threads import thread_count
 
@@ -48,10 +49,10 @@ def play_amazons(
         try:
             if isinstance(player, ExternalAgent):
                 player.check_start(position.origin)
-            save_game = _saver(session, agent, save, force)
-            session.start_agent()
-            with _showing_moves_on_error(session, agent, save):
-                _interact(session, save_game)
+            with _saver(session, agent, save, force) as save_game:
+                session.start_agent()
+                with _showing_moves_on_error(session, agent, save):
+                    _interact(session, save_game)
         finally:
             call(player, "close")
     _report(session, save, as_json)
@@ -66,24 +67,27 @@ def _sides(position: Position, side: str | None, watch: bool) -> frozenset[Side]
     return frozenset(each for each in Side if not watch and chosen in (each, "both"))
 
 
-def _saver(session: Session, agent: str, save: Path | None, force: bool) -> Callable[[], None]:
-    """Check where the game is to be saved, and return a function that saves it."""
+@contextlib.contextmanager
+def _saver(
+    session: Session, agent: str, save: Path | None, force: bool
+) -> Iterator[Callable[[], None]]:
+    """Claim the file in which the game is to be saved, and yield a function that saves it."""
     if save is None:
         if force:
             raise InputError("--force goes with --save.")
-        return lambda: None
+        yield lambda: None
+        return
     if save.suffix.lower() != ".sgf":
         raise InputError(f"--save writes SGF, so end the name {save} in .sgf.")
-    refuse_to_overwrite(save, force)
-    prepare_output(save)
-    white, black = ("human" if side in session.yours else agent for side in Side)
+    white, black = ("human" if side in session.yours else recorded_name(agent) for side in Side)
 
     def save_game() -> None:
         position, reason = session.position, RESIGNATION if session.resigned else ""
         record = Record(position.origin, position.moves, white, black, session.winner, reason)
         write_sgf([record], save, force=True)
 
-    return save_game
+    with claimed(save, force):
+        yield save_game
 
 
 @contextlib.contextmanager

@@ -22,6 +22,8 @@ def play_tiles(
     agent: str | None,
     *,
     start: str | None,
+    ranks: bool,
+    encoding: str | None,
     manual_spawns: bool,
     against: str,
     size: str | None,
@@ -34,7 +36,7 @@ def play_tiles(
         raise InputError("--manual-spawns needs --from with the game's position, and no --against.")
     if start is None:
         board = tiles.Board(tiles.Game(game, size, spawn))
-    elif not any((board := read_board(game, start, size, spawn)).ranks):
+    elif not any((board := read_board(game, start, size, spawn, ranks, encoding)).ranks):
         raise InputError("The board is empty. A game starts with two tiles on it.")
     with result_only():
         spawner, seed = tiles.make_spawner(board.game, against), choose_seed(seed)

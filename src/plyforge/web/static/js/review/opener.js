@@ -55,7 +55,7 @@ export function openerView(visit) {
       h(
         "p.note",
         {},
-        "2048 and 2584: the course framework’s binary and text records. Amazons: SGF, Little Golem, the championship’s format, or a plain list of moves.",
+        "2048 and 2584: Plyforge’s records, the course framework’s, and replays from 2048verse or 2048league. Amazons: SGF, PGN, Little Golem, Botzone, the championship’s format, or a plain list of moves.",
       ),
     ),
     h(

@@ -6,6 +6,12 @@ import { figure } from "../ui/controls.js";
 import { amount, capital, compact, number, percent } from "../ui/format.js";
 import { accuracyFigure, mean } from "./verdicts.js";
 
+// They name no board, so a short game on another could be read back as one on 4x4.
+const COURSE_FORMATS = [
+  ["text", "Course, text", "txt"],
+  ["binary", "Course, binary", "bin"],
+];
+
 export async function tileSubject(visit) {
   const game = await TileGame.open(visit);
   const board = new TileBoard(game.facts, game.boards[0]);
@@ -18,8 +24,8 @@ export async function tileSubject(visit) {
     caption:
       player && player !== "player" ? `Played by ${player}` : `Final score ${number(game.score)}`,
     formats: [
-      ["text", "Text", "txt"],
-      ["binary", "Binary", "bin"],
+      ["jsonl", "Plyforge", "jsonl"],
+      ...(game.size === "4x4" ? COURSE_FORMATS : []),
     ],
     graph: { label: "Value of the move played", format: compact, levels: [0], base: 0 },
     picker: (onchange) => tileAgentPicker(visit, game, { without: "random", onchange }),
