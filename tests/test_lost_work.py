@@ -126,11 +126,31 @@ def full_disk(descriptor):
     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-def test_a_match_that_cannot_be_saved_still_shows_its_result(cli, monkeypatch):
+@pytest.mark.parametrize(
+    "command",
+    ["match amazons random random --games=2", "eval 2048 random --games=2", "course --total=2"],
+)
+def test_games_that_cannot_be_saved_still_give_their_result(cli, monkeypatch, command):
     monkeypatch.setattr(os, "fsync", full_disk)
-    result = cli("match", "amazons", "random", "random", "--games=2", "--save=a.sgf", "--json")
+    result = cli(*command.split(), "--save=a.txt", "--json")
     assert (result.status, json.loads(result.out)["games"]) == (2, 2)
-    assert "Cannot write a.sgf: No space" in result.err
+    assert "Cannot write a.txt: No space" in result.err
+
+
+def test_training_goes_on_while_its_log_cannot_be_written(monkeypatch, eager_log):
+    def opening(path, mode="r", *more, open=Path.open, **options):
+        return full_disk(path) if mode == "a" else open(path, mode, *more, **options)
+
+    monkeypatch.setattr(Path, "open", opening)
+    tiles.train_td("2048", out="net", games=20_000, **SMALL)
+    assert plyforge.read_metrics("net")[-1]["games"] == 20_000
+
+
+def test_a_changed_network_is_saved_as_it_is(model):
+    network = tiles.load_model(model)
+    network.weights *= 2
+    tiles.save_model(network, "net")
+    assert (tiles.load_model("net").weights == 2 * tiles.load_model(model).weights).all()
 
 
 def test_training_goes_on_after_a_checkpoint_fails(monkeypatch):
@@ -147,12 +167,12 @@ def test_training_goes_on_after_a_checkpoint_fails(monkeypatch):
 @pytest.mark.parametrize(
     "command",
     [
-        ("eval", 2048, "random", "--games=1", "--force", "--save=busy.txt"),
-        ("course", "--total=1", "--save=busy.txt"),
-        ("course", "--total=1", "--play=alpha=0.01 patterns=01 save=busy.txt"),
-        ("convert", "games.bin", "busy.txt"),
-        ("match", "amazons", "random", "random", "--games=1", "--save=busy.txt"),
-        ("train", "td", 2048, "--patterns=01", "--games=1", "--out=busy.txt"),
+        ("eval", 2048, "random", "--games=1", "--force", "--save=busy"),
+        ("course", "--total=1", "--save=busy"),
+        ("course", "--total=1", "--play=alpha=0.01 patterns=01 save=busy"),
+        ("convert", "games.bin", "busy"),
+        ("match", "amazons", "random", "random", "--games=1", "--save=busy"),
+        ("train", "td", 2048, "--patterns=01", "--games=1", "--out=busy"),
     ],
     ids=["eval", "course", "weights", "convert", "match", "train"],
 )
@@ -161,18 +181,18 @@ def test_a_second_writer_is_refused(cli, command):
     holding, done = threading.Event(), threading.Event()
 
     def first_writer():
-        with storage.locked(Path("busy.txt")):
+        with storage.locked(Path("busy")):
             holding.set()
             done.wait()
 
     (thread := threading.Thread(target=first_writer)).start()
     holding.wait()
     try:
-        assert "Another run is writing busy.txt" in cli(*command).err
+        assert "Another run is writing busy" in cli(*command).err
     finally:
         done.set()
         thread.join()
-    assert not Path("busy.txt").exists()
+    assert not Path("busy").exists()
 
 
 def test_a_model_that_appears_while_a_run_gets_ready_is_kept(monkeypatch):
@@ -186,8 +206,10 @@ def test_a_course_sets_aside_what_it_did_not_load(cli):
     tiles.train_td("2048", out="net", games=20, **SMALL)
     tiles.evaluate("2048", "random", 3, save="games.bin")
     earlier = Path("net").read_bytes()
+    Path("games.bin").chmod(0o600)
     assert "set aside as" in cli("course", "--total=0", *LEARNING).err
     assert (Path("net.old1").read_bytes(), records.judge("games.old1.bin").games) == (earlier, 3)
+    assert Path("games.bin").stat().st_mode == Path("games.old1.bin").stat().st_mode
     assert tiles.train_td("2048", out="net.old1", resume=True, games=1).games == 21
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from plyforge import AgentError, InputError, amazons, records, tiles
 from plyforge.amazons import Position, Record
+from plyforge.amazons.protocols.program import recorded_name
 from plyforge.core.specs import without_folders
 from plyforge.tiles import Board, Expectimax
 
@@ -119,6 +120,7 @@ def test_a_name_that_says_another_format_is_refused(cli, name):
         ("convert", "games.bin", name),
         ("eval", 2048, "random", "--save", name),
         ("course", f"--save={name}"),
+        ("train", "td", 2048, "--out", name),
         ("match", "amazons", "random", "random", "--save", name),
     ):
         assert (cli(*command).status, Path(name).exists()) == (2, False)
@@ -157,7 +159,15 @@ def test_a_saved_match_holds_no_command_and_none_of_a_programs_messages():
     assert not any(word in Path("a.sgf").read_text() for word in ("s3cret", "private", "python"))
 
 
+def test_a_course_calibrates_the_survival_network_that_it_has_trained(cli):
+    tiles.train_td("2048", out="net", games=200, patterns="0123", seed=1, threads=1)
+    cli("course", "--game=2048", "--total=3000", "--play=load=net save=net alpha=0.01", "--seed=1")
+    stated = tiles.advise(Board.parse("2048", "1000000000100000"), "net").moves[0].value
+    assert stated == pytest.approx(tiles.evaluate("2048", "net", seed=1).mean_score, rel=0.15)
+
+
 def test_saved_names_hold_no_folders(model):
+    assert recorded_name('exec:protocol=sau,cmd=bash -c "unlock s3cret; python bot.py"') == "bash"
     tiles.evaluate("2048", model, 1, save="a.txt")
     assert records.read_game("a.txt").player == model.name
     assert without_folders("mcts:model=/home/a, b/net,time=1s") == "mcts:model=net,time=1s"

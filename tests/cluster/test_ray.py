@@ -18,7 +18,7 @@ import pytest
 
 import plyforge
 from plyforge import AgentError, ClusterError, InputError, ModelError, amazons, records, tiles
-from plyforge.core.modelfile import BUNDLED, read_file, save_file
+from plyforge.core.modelfile import BUNDLED, Contents, read_file, save_file
 from plyforge.core.pools import opening
 from plyforge.core.pools.pool import Worker
 
@@ -198,8 +198,9 @@ def test_a_program_runs_in_the_callers_folder(pool):
 
 def test_a_damaged_model_is_refused_as_it_is_here(pool, model):
     contents = read_file(model)
-    contents.tensors["weights"][0, 5] = np.nan
-    save_file(Path("damaged"), contents)
+    weights = contents.tensors["weights"].copy()
+    weights[0, 5] = np.nan
+    save_file(Path("damaged"), Contents(contents.metadata, {"weights": weights}))
     with pytest.raises(ModelError, match="not numbers"):
         tiles.evaluate("2048", "damaged", 2, ray="local")
 

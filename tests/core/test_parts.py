@@ -55,11 +55,10 @@ def test_parts_read_back_in_order_and_a_copy_has_its_own():
     assert copy.tensors["own"].tolist() == [1, 1]
 
 
-def test_only_a_model_with_parts_has_the_version_that_older_releases_refuse():
+def test_a_model_saved_without_its_parts_leaves_no_folder():
     save(a=1)
-    assert header(MODEL)["format_version"] == "2"
     save_file(MODEL, Contents(read_file(MODEL).metadata, {}))
-    assert header(MODEL) == {"kind": "table", "format": "plyforge", "format_version": "1"}
+    assert header(MODEL).keys() == {"kind", "format", "format_version", "xxh3"}
     assert list(Path().iterdir()) == [MODEL]
 
 

@@ -94,6 +94,11 @@ SIX = "1q2q1/q4q/6/6/Q4Q/1Q2Q1"
         f"{SIX} w a2-a3/a4 b6b5(b4)",
         f"FEN: {SIX} w - - 0 1\n1. a2-a3/a4 b6-b5/b4",
         f'[Event "x"]\n[FEN "{SIX}[PPpp] w"]\n\n1. a2a3,P@a4 {{ [%clk 0:04:59] }} b6b5,P@b4 *',
+        f'[Position "{SIX} w"]\n1. a2-a3/a4 b6-b5/b4',
+        f"{{{SIX} w}}\n1. a2-a3/a4 b6-b5/b4",
+        f"https://example.org/analysis/{SIX}_w_-_-_0_1\na2-a3/a4 b6-b5/b4",
+        f"(;GM[18]FEN[{SIX} w];W[aeadac];B[babbbc])",
+        f"#[AM][a][b][][][];\n{SIX} w\n1 a2a3(a4) b6b5(b4)",
         f"position fen {SIX} w - - 0 1 moves a2a3,a3a4 b6b5,b5b4",
     ],
 )
@@ -106,6 +111,14 @@ def test_moves_after_a_fen_are_played_from_it(text):
     ("text", "cause"),
     [
         (f"{SIX} w a2-a3", "not a move"),
+        (f"{SIX} w 1 0 1 2 1 3", "not a move"),
+        (f"{SIX} w\nb1 to b3, arrow b4", "not a move"),
+        (f"{SIX.replace('/6/Q', '/2?3/Q')} w\n1. d1-d7/g7", "not a FEN"),
+        (f"{SIX} w\n{Position.start(6).play('a2-a3/a4')}", "a drawing that differ"),
+        (f"{Position.start(6)}\na2-a3/a4".replace(".", "\u00b7"), "both a drawing and moves"),
+        (f"{Position.start(6)}\nLast move: White", "in doubt"),
+        ("DJDDGD\nwhite: DADCCC", "not a move"),
+        ("(;GM[18];B[djddgd])\n1. d1-d7/g7", "2 games"),
         (f"{SIX} w resigned early", "not a move"),
         (f"{SIX} w - - 0 1 ½a2a3", "a3 has yet to shoot"),
         (f"{SIX} w\n{SIX} b", "2 games or positions"),
@@ -121,6 +134,15 @@ def test_what_cannot_be_played_is_refused(text, cause):
 def test_a_fen_alone_takes_no_moves():
     with pytest.raises(InputError, match="'a2-a3/a4' follows it"):
         Position.parse(f"{SIX} w a2-a3/a4")
+
+
+@pytest.mark.parametrize("line", ["Black's move", "Current player: Black", "Side to move: b"])
+def test_a_drawing_may_name_the_side_to_move(line):
+    assert position_in(f"{Position.start(6)}\n{line}").turn is Side.BLACK
+
+
+def test_a_brace_in_a_comment_line_swallows_no_game():
+    assert len([*records.read(b"1. d1-d7/g7 *\n# :-{\n1. d1-d2/d3 0-1\n# :-}")]) == 2
 
 
 def test_our_own_drawing_is_a_position():

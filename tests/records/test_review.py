@@ -76,7 +76,7 @@ def test_an_agent_without_values_is_refused(game):
         ("judge games.bin --against me", "--against is random"),
         ("judge .", "Cannot read"),
         ("convert games.bin games.sgf", "Use .bin"),
-        ("convert games.bin other --to sgf", "Choose binary, text"),
+        ("convert games.bin other --to sgf", "Choose jsonl, binary, text"),
         ("eval 2048 random --save games.bin", "exists"),
         ("eval 2048 random --size 5x5 --save other", "room for 16 cells"),
     ],

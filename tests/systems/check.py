@@ -1,8 +1,8 @@
 """Use Plyforge on another system, under emulation: python tests/systems/check.py windows|arm FOLDER
 
-It needs Linux on x86-64, micromamba, and `wine` or `qemu-aarch64-static`. FOLDER, outside the
-checkout, gets that system's Python from conda-forge and its wheels, and serves later runs too.
-Any further arguments go to pytest there, in place of the usual checks.
+It needs Linux on x86-64, micromamba, and `wine` with MinGW's binutils, or `qemu-aarch64-static`.
+FOLDER, outside the checkout, gets that system's Python from conda-forge and its wheels, and serves
+later runs too. Any further arguments go to pytest there, in place of the usual checks.
 """
 
 import argparse
@@ -64,9 +64,18 @@ class Windows:
         os.environ["WINEPATH"] = "Z:" + str(self.folder / "python/Library/bin").replace("/", "\\")
         if not self.python[1].exists():
             run("wine", self.folder / "python/python.exe", "-m", "venv", "venv", cwd=self.folder)
+        self.add_missing_library()
         pip = *self.python, "-m", "pip", "install", "--quiet", "--no-index", "--no-compile"
         run(*pip, "--find-links", ".", wheel.name, *TEST_TOOLS, cwd=wheel.parent)
         run(*pip, "--force-reinstall", "--no-deps", wheel.name, cwd=wheel.parent)
+
+    def add_missing_library(self):
+        """Wheels built in Rust need a function that Wine 8 has only under its older name."""
+        library = self.folder / "wine/drive_c/windows/system32/bcryptprimitives.dll"
+        if not library.exists():
+            exports = self.folder / "exports.def"
+            exports.write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+            run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", "-o", library, exports)
 
     def program(self, name):
         return "wine", self.folder / f"venv/Scripts/{name}.exe"

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 
 from plyforge import InputError
 from plyforge.tiles import Board, Game, Move, Rules, evaluate, load_model, train_td
@@ -82,6 +82,7 @@ def test_rotating_and_reflecting():
 
 
 @given(boards())
+@example(Board("2048", [[4, 4096, 16], [16, 8, 128]]))
 def test_a_printed_board_reads_back(board):
     assert Board.parse(board.game.name, str(board)) == board
 

@@ -4,7 +4,7 @@ from plyforge.amazons.advice import advise
 from plyforge.amazons.agents.names import make_agent
 from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.arena.matches import match
-from plyforge.amazons.arena.results import MatchInterrupted, MatchNotSaved, MatchResult
+from plyforge.amazons.arena.results import MatchInterrupted, MatchResult
 from plyforge.amazons.endgame.solving import Ending, solve
 from plyforge.amazons.formats.record import Record
 from plyforge.amazons.formats.sgf import read_sgf, write_sgf
@@ -24,7 +24,6 @@ __all__ = [
     "Ending",
     "Examples",
     "MatchInterrupted",
-    "MatchNotSaved",
     "MatchResult",
     "Move",
     "MoveAdvice",

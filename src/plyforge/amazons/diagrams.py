@@ -26,10 +26,24 @@ _NOTATION = Notation(
     LARGEST_SIZE,
     lambda rows, columns: rows == columns,
 )
-_TURN = re.compile(
-    r"(?i)\b(white|black)(?:'s)? (?:to (?:move|play)|turn|moves)|(?:turn|to move)\W+(white|black)"
-)
+_ABOUT_THE_TURN = re.compile(r"(?i)\b(?:moves?|turn|to play|current|next)\b")
+_COLOUR = re.compile(r"(?i)\b(white|black)\b|[:=]\s*+([wb])\b")
+_PIECES = frozenset("QqWwBbXO\u2655\u265b")
 _SQUARES = re.compile(r"(?i)(?<![a-z])[a-j]\d{1,2}\W?[a-j]\d")
+
+
+def drawn_rows(text: str) -> list[str]:
+    """The lines of a text that look like the rows of a board, if there are enough for one."""
+    squares = {*_PIECES, *EMPTY_MARKS, *"x*#"}
+    rows = [
+        line
+        for line in plain_text(text).splitlines()
+        if SMALLEST_SIZE
+        <= len(cells := re.sub(r"""[\s|,;"'\[\]]|[1-9]0?\b""", "", line))
+        <= LARGEST_SIZE
+        and squares.issuperset(cells)
+    ]
+    return rows if len(rows) >= SMALLEST_SIZE and not _PIECES.isdisjoint("".join(rows)) else []
 
 
 def read_diagram(text: str) -> Setup:
@@ -81,11 +95,17 @@ def _kinds(symbols: set[str]) -> dict[str, str]:
 
 
 def _turn(captions: list[str], arrows: int) -> Side:
-    stated = {"".join(found).lower() for line in captions for found in _TURN.findall(line)}
-    if len(stated) > 1:
-        raise InputError("The drawing gives the move to both sides.")
+    stated = set()
+    for line in filter(_ABOUT_THE_TURN.search, captions):
+        named = {"".join(found)[0].lower() for found in _COLOUR.findall(line)}
+        stated |= {side for side in Side if side[0] in named}
+        if len(stated) > 1 or (named and re.search(r"(?i)\b(?:last|after|previous)\b", line)):
+            raise InputError(
+                f"{quote(line.strip())} leaves the side to move in doubt.",
+                "Write White to move, or Black to move.",
+            )
     if stated:
-        return Side(stated.pop())
+        return stated.pop()
     turn = Side.BLACK if arrows % 2 else Side.WHITE
     notify(f"The drawing names no side to move. By its {arrows} arrows, it is {turn.title()}.")
     return turn

@@ -12,15 +12,18 @@ WHITE, BLACK, ARROW = "Q", "q", "x"
 _PIECES = {
     **dict.fromkeys("Qw", WHITE),
     **dict.fromkeys("qb", BLACK),
-    **dict.fromkeys("xX*pP", ARROW),
+    **dict.fromkeys("xX*#pP", ARROW),
 }
 _TURNS = {"w": Side.WHITE, "white": Side.WHITE, "b": Side.BLACK, "black": Side.BLACK}
 _LONGEST = 1000
-_RANK = r"[0-9QqxX*pPwb]++"
-_BOARD = re.compile(rf"(?<![\w*/]){_RANK}(?:\s*+/\s*+{_RANK}){{3,}}+")
-# PlayStrategy's pocket, the side to move, and chess's further fields. `1.` would number a move.
+_RANK = r"[0-9QqxX*#.pPwb]++"
+# With whatever is joined to its end, so that a damaged board is refused whole.
+_BOARD = re.compile(rf"""(?<![\w*#.]){_RANK}(?:\s*+/\s*+{_RANK}){{3,}}+[^\s"'\[\]_}},;]*+""")
+_MOST_FIELDS = 4  # after the side to move, as in chess
+# PlayStrategy's pocket, the side to move, and the further fields. `1.` would number a move.
 _FIELDS = re.compile(
-    r"""(?:\[[pP]*+\])?(?:\s++(?i:white|black|w|b)\b(?:\s++(?:-|\d++)(?![^\s"'\]]))*+)?"""
+    r"(?:\[[pP]*+\])?(?:[\s_]++(?i:white|black|w|b)(?![^\W_])"
+    rf"""(?:[\s_]++(?:-|\d++)(?![^\s_"'\]}}])){{0,{_MOST_FIELDS}}}+)?"""
 )
 _HALF_TURN = re.compile(r"\s*+1\u20442[a-j]\d++([a-j]\d++)")
 
@@ -32,7 +35,7 @@ def find_fen(line: str) -> tuple[str, str, str] | None:
     for board in _BOARD.finditer(line):
         fields = _FIELDS.match(line, board.end()) or board
         end = (_HALF_TURN.match(line, fields.end()) or fields).end()
-        if end > board.end() or not re.fullmatch(r"[\d/\s]+", board[0]):  # or it may be a date
+        if end > board.end() or re.search("[Qq]", board[0]):  # or it may be a date or a path
             return line[: board.start()], line[board.start() : end], line[end:]
     return None
 
@@ -48,7 +51,7 @@ def _read(fen: str) -> Setup:
     text = unicodedata.normalize("NFKC", str(fen)).strip("\ufeff \t\r\n").strip("\"'")
     if len(text) > _LONGEST:
         raise InputError(f"it is over {_LONGEST:,} characters long.")
-    board, *fields = re.sub(r"\s*/\s*", "/", text).split() or [""]
+    board, *fields = re.sub(r"\s*/\s*", "/", text).replace("_", " ").split() or [""]
     rows = re.sub(r"\[[pP]*\]$", "", board).split("/")
     size = len(rows)
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
@@ -63,8 +66,8 @@ def _read(fen: str) -> Setup:
             if token in _PIECES:
                 pieces[Square(file, rank)] = _PIECES[token]
                 file += 1
-            elif token[0] in "123456789":
-                file += int(token)
+            elif token[0] in ".123456789":
+                file += int(token.replace(".", "1"))
             else:
                 raise InputError(
                     f"rank {rank + 1} has {quote(token)}. Write Q for White, q for Black, x for "
@@ -74,12 +77,12 @@ def _read(fen: str) -> Setup:
             raise InputError(f"rank {rank + 1} has {file} squares, on a board of {size} ranks.")
     if not fields or fields[0].lower() not in _TURNS:
         raise InputError("after the board it needs a space, then w or b for the side to move.")
-    for field in fields[1:]:
+    for number, field in enumerate(fields[1:], 1):
         if half := _HALF_TURN.fullmatch(field):
             raise InputError(f"the turn is half done: the amazon on {half[1]} has yet to shoot.")
         if field.count("/") >= SMALLEST_SIZE - 1:
             raise InputError("it holds a second board. Give one at a time.")
-        if not re.fullmatch(r"-|[0-9]+", field):
+        if number > _MOST_FIELDS or not re.fullmatch(r"-|[0-9]+", field):
             raise InputError(f"{quote(field)} follows it. Give moves apart from the position.")
     return size, pieces, _TURNS[fields[0].lower()]
 

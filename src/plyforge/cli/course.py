@@ -66,6 +66,7 @@ def course(
     as_json: Json = False,
 ) -> None:
     """Stand in for the framework of the course Theory of Computer Games."""
+    from plyforge import NotSaved
     from plyforge.cli.output import say_json, say_verbatim
     from plyforge.cli.progress import showing_progress
     from plyforge.tiles.course.session import Course, Flags
@@ -97,10 +98,14 @@ def course(
         else:
             say_verbatim(tally.as_block(number, rules), out)
 
+    failure = None
     with showing_progress() as progress:
         # On a terminal, the blocks are the progress, and a bar would cut through them.
         quiet = bool(block) and out.isatty() and not as_json
-        session.run(show, (lambda state: None) if quiet else progress)
+        try:
+            session.run(show, (lambda state: None) if quiet else progress)
+        except NotSaved as error:
+            failure = error
     if summarised := summary and session.games:
         show(session.games, session.summary())
     if as_json:
@@ -109,6 +114,8 @@ def course(
         totals = {"games": session.games, "moves": session.moves, "seconds": session.seconds}
         facts = {"game": rules.name, "seed": session.players.seed, **totals}
         say_json({**facts, "moves_per_second": speed, "blocks": blocks, "summary": whole})
+    if failure:
+        raise failure
 
 
 def _as_json(number: int, tally: "Tally", rules: "Rules") -> dict[str, Any]:

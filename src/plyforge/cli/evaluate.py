@@ -19,7 +19,7 @@ from plyforge.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from plyforge.tiles import Evaluation
+    from plyforge.tiles import Evaluation, Game
 
 Games = Annotated[int, typer.Option(metavar="N", help="How many games to play.")]
 Until = Annotated[int | None, typer.Option(metavar="TILE", help="End each game on making this.")]
@@ -44,26 +44,35 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Test an agent on fresh games."""
-    from plyforge import tiles
-    from plyforge.cli.output import say, say_json, say_table
+    from plyforge import NotSaved, tiles
     from plyforge.cli.progress import showing_progress
-    from plyforge.core.units import format_duration
 
     played = tiles.Game(game, size, spawn)
-    with showing_progress() as progress:
-        result = tiles.evaluate(
-            played,
-            agent,
-            games,
-            against=against,
-            until=until,
-            save=save,
-            force=force,
-            seed=seed,
-            threads=threads,
-            ray=ray,
-            progress=progress,
-        )
+    try:
+        with showing_progress() as progress:
+            result = tiles.evaluate(
+                played,
+                agent,
+                games,
+                against=against,
+                until=until,
+                save=save,
+                force=force,
+                seed=seed,
+                threads=threads,
+                ray=ray,
+                progress=progress,
+            )
+    except NotSaved as error:
+        _report(error.result, played, as_json)
+        raise
+    _report(result, played, as_json)
+
+
+def _report(result: "Evaluation", played: "Game", as_json: bool) -> None:
+    from plyforge.cli.output import say, say_json, say_table
+    from plyforge.core.units import format_duration
+
     if as_json:
         say_json(evaluation_json(result))
         return

@@ -53,7 +53,7 @@ def match(
     as_json: Json = False,
 ) -> None:
     """Play two Amazons agents against each other."""
-    from plyforge import amazons
+    from plyforge import NotSaved, amazons
     from plyforge.amazons.agents.names import required_size
     from plyforge.amazons.moves import board_size
     from plyforge.cli.output import say_json, tell
@@ -81,7 +81,7 @@ def match(
                 ray=ray,
                 progress=progress,
             )
-    except (amazons.MatchInterrupted, amazons.MatchNotSaved) as error:
+    except (amazons.MatchInterrupted, NotSaved) as error:
         result, ending = error.result, error
     if as_json:
         say_json({**_as_json(result), "interrupted": isinstance(ending, KeyboardInterrupt)})
@@ -89,7 +89,7 @@ def match(
         _say_result(result)
     if result.distinct_games < result.games and not result.forfeited:
         tell("A repeated game counts once in the score. For more that differ, try --opening N.")
-    if save is not None and not isinstance(ending, amazons.MatchNotSaved):
+    if save is not None and not isinstance(ending, NotSaved):
         tell(f"Saved {save}")
     if ending:
         raise ending

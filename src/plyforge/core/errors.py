@@ -1,5 +1,7 @@
 """The errors that the library raises. Each message names the cause and, if it can, the fix."""
 
+from typing import Any
+
 
 class PlyforgeError(Exception):
     """The base of every error that Plyforge raises on purpose.
@@ -22,6 +24,14 @@ class ModelError(PlyforgeError):
 
 class ResourceError(PlyforgeError):
     """The machine lacks the memory, disk space or permission that a job needs."""
+
+
+class NotSaved(ResourceError):
+    """The games were played, and could not be written. `result` covers them."""
+
+    def __init__(self, error: ResourceError, result: Any) -> None:
+        super().__init__(error.cause, error.advice)
+        self.result = result
 
 
 class MissingExtraError(ResourceError, ImportError):

@@ -1,12 +1,14 @@
 """A run's metrics log, in JSON Lines."""
 
+import contextlib
 import io
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from plyforge.core.errors import InputError, ModelError
+from plyforge.core.errors import InputError, ModelError, ResourceError
+from plyforge.core.notices import notify
 from plyforge.core.runfiles import RunFiles, run_files
 from plyforge.core.storage import replacing, writing
 from plyforge.core.textio import PathLike, decoded, read_limited
@@ -59,7 +61,7 @@ class MetricsLog:
     def append(self, row: Mapping[str, Any]) -> None:
         self._rows.append(dict(row))
         if self._is_written:
-            with writing(self._path), self._path.open("a", encoding="utf-8") as file:
+            with self._until_next_checkpoint(), self._path.open("a", encoding="utf-8") as file:
                 file.write(json.dumps(row) + "\n")
 
     def update_last(self, changes: Mapping[str, Any]) -> None:
@@ -70,8 +72,18 @@ class MetricsLog:
     def touch(self) -> None:
         """Show that the run is live while a row waits: the web app goes by the log's age."""
         if self._is_written:
-            with writing(self._path):
+            with self._until_next_checkpoint():
                 self._path.touch()
+
+    @contextlib.contextmanager
+    def _until_next_checkpoint(self) -> Iterator[None]:
+        """A log that cannot be written is no reason to stop: its rows wait in memory."""
+        try:
+            with writing(self._path):
+                yield
+        except ResourceError as error:
+            self._is_written = False
+            notify(f"{error} Training goes on, and will try again.")
 
     def note_checkpoint(self) -> None:
         if not self._is_written:

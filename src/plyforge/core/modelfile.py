@@ -98,13 +98,16 @@ def checksum_of(tensors: Tensors) -> str:
     return digest.hexdigest()
 
 
-def _file_checksum(metadata: Mapping[str, str], tensors: Tensors) -> str:
+def _file_checksum(
+    metadata: Mapping[str, str], tensors: Tensors, is_unchanged: bool = False
+) -> str:
     """XXH3 of all that a file holds, which is fast enough to check at every load."""
     facts = sorted(item for item in metadata.items() if item[0] != _OWN_CHECKSUM)
     digest = xxhash.xxh3_64(json.dumps(facts).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(json.dumps([name, tensor.dtype.str, tensor.shape]).encode())
-        for piece in _pieces(tensor):
+        # Releasing the pages of a tensor that is to be saved would undo any change to it.
+        for piece in _pieces(tensor) if is_unchanged else [slice(None)]:
             digest.update(tensor.reshape(-1)[piece].view(np.uint8).data)
     return digest.hexdigest()
 
@@ -161,6 +164,8 @@ def _remove_stale_parts(folder: Path, kept: Collection[str]) -> None:
     with contextlib.suppress(OSError):
         for draft in folder.glob(".*.safetensors.tmp"):  # left by a killed save
             shutil.rmtree(draft)
+        for lock in folder.glob(".*.safetensors.lock"):
+            lock.unlink()
         for file in folder.glob("*.safetensors"):
             if _CHECKSUM.fullmatch(file.stem) and file.stem not in kept:
                 file.unlink()
@@ -210,7 +215,9 @@ def read_file(path: Path) -> Contents:
     metadata, tensors = _unchecked(path, lasting_bytes(path))
     with parsing(path):
         has_one = _OWN_CHECKSUM in metadata or int(metadata["format_version"]) != 1
-        if has_one and _file_checksum(metadata, tensors) != metadata.pop(_OWN_CHECKSUM):
+        if has_one and _file_checksum(metadata, tensors, is_unchanged=True) != metadata.pop(
+            _OWN_CHECKSUM
+        ):
             raise ValueError("its checksum does not match")
         checksums = dict(json.loads(metadata.pop("parts", "{}")))
         parts = {name: Part(path, checksum) for name, checksum in checksums.items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plyforge.core.errors import InputError
-from plyforge.core.storage import move
+from plyforge.core.storage import move, names_another_kind
 from plyforge.core.textio import PathLike
 
 MODEL_SUFFIX = ".safetensors"
@@ -34,7 +34,7 @@ class RunFiles:
         return self.model.parent / f"{self.stem}.resume{MODEL_SUFFIX}"
 
 
-def model_path(name: PathLike) -> Path:
+def model_path(name: PathLike, any_name: bool = False) -> Path:
     """Check the name for a model that is about to be written."""
     path = Path(name)
     if os.fspath(name).endswith(("/", os.sep)):
@@ -43,6 +43,8 @@ def model_path(name: PathLike) -> Path:
         )
     if path.suffix == ".w" or RunFiles(path).stem.endswith((".resume", _LOG_SUFFIX)):
         raise InputError(f"{path} is the name of another kind of file. Use NAME.safetensors.")
+    if not any_name and names_another_kind(path, "safetensors", "application/octet-stream"):
+        raise InputError(f"A model cannot be written as {path.suffix}. Use NAME.safetensors.")
     return path
 
 

@@ -120,6 +120,8 @@ class _Loop:
         if run.seconds > self.logged.seconds:
             with self._faults_kept():
                 self._end_log()
+                if self.saved_at:
+                    self.log.note_checkpoint()
         if isinstance(self.fault, ClusterError):
             kept = f"{run.files.model} holds the run so far, and --resume goes on with it."
             raise ClusterError(f"{self.fault} {kept}") from self.fault

@@ -44,6 +44,11 @@ class Faults:
             notify(f"In all, {self.count:,} games are left out.")
 
 
+def report_dropped(facts: Iterable[str], format: str) -> None:
+    if named := "; ".join(sorted(facts)):
+        notify(f"Not kept, as the format {format} has no place for them: {named}.")
+
+
 @dataclass(frozen=True)
 class Verdict:
     """What `judge` found. The fields from `spawn` on are for tile games, and otherwise None."""

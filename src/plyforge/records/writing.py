@@ -10,11 +10,10 @@ from plyforge import amazons, tiles
 from plyforge.amazons.formats import collection
 from plyforge.core.checks import one_of
 from plyforge.core.errors import InputError
-from plyforge.core.notices import notify
 from plyforge.core.sources import Source, SourceLike
 from plyforge.core.storage import claimed, refuse_to_overwrite, replacing
 from plyforge.core.textio import PathLike
-from plyforge.core.verdicts import Faults, Problem
+from plyforge.core.verdicts import Faults, Problem, report_dropped
 from plyforge.records.reading import AMAZONS, AmazonsFile, AnyRecord, open_records
 from plyforge.tiles.formats.actions import Batch
 from plyforge.tiles.records import writing
@@ -87,8 +86,7 @@ def convert(
         if not games:
             raise InputError(f"No game of {file.name} can be written. {left_out.problems[0]}")
     left_out.report_left_out()
-    if lost := tuple(sorted(dropped)):
-        notify(f"Not kept, as the format {format} has no place for them: {'; '.join(lost)}.")
+    report_dropped(lost := tuple(sorted(dropped)), format)
     return Conversion(name, format, games, left_out.count, tuple(left_out.problems), lost)
 
 

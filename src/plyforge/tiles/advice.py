@@ -134,7 +134,7 @@ def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
 
 
 def _terms(agent: Agent, name: str, after: Board) -> dict[str, float]:
-    model = ours.leaf_model() if (ours := built_in(agent)) else None
+    model = agent.leaf_model() if isinstance(agent, BuiltInAgent) else None
     if model is None or (terms := model.terms(after)) is None:
         raise InputError(
             f"{name} plays by neither a heuristic nor an n-tuple network, so it has no terms.",

@@ -11,7 +11,7 @@ import numpy as np
 
 from plyforge.core.arrays import I64
 from plyforge.core.checks import choose_seed, whole_number
-from plyforge.core.errors import InputError
+from plyforge.core.errors import InputError, NotSaved
 from plyforge.core.memory import require_memory
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
@@ -93,7 +93,9 @@ def evaluate(
             names = without_folders(name), without_folders(other)
             label = Label(*names, names[1], seed=test.seed)
             task = batch_task(test.game, [player], spawner, scoreboard, label)
-            seconds = save_games(test.game, task, scoreboard, path, pool, progress)
+            seconds, failure = save_games(test.game, task, scoreboard, path, pool, progress)
+            if failure is not None:
+                raise NotSaved(failure, _summarise(test.game, name, scoreboard, seconds))
     return _summarise(test.game, name, scoreboard, seconds)
 
 

@@ -50,7 +50,7 @@ def test_deterministic_agents_play_distinct_paired_games():
 def test_colours_alternate_and_wins_go_to_the_agent():
     result = amazons.match(First(), "random", 3, position=WHITE_WINS, opening=0)
     assert [record.white for record in result.records] == ["First", "random", "First"]
-    assert (result.wins, result.score) == ((2, 1), 2 / 3)
+    assert (result.wins, result.score) == ((2, 1), 0.5)  # the third game repeats the first
 
 
 def test_games_depend_on_the_seed_and_their_number_alone():

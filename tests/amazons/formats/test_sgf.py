@@ -104,6 +104,8 @@ def test_a_bad_game_is_named(text, cause):
 
 def test_other_files_are_refused():
     with pytest.raises(InputError, match="not SGF"):
+        read("A shopping list")
+    with pytest.raises(InputError, match="lack the"):
         read("d1-d7/g7")
     with pytest.raises(InputError, match="Cannot read"):
         read_sgf("nowhere.sgf")

@@ -1,4 +1,3 @@
-import logging
 from collections import Counter
 from pathlib import Path
 from unittest.mock import ANY, Mock
@@ -6,7 +5,7 @@ from unittest.mock import ANY, Mock
 import numpy as np
 import pytest
 
-from plyforge import InputError, ModelError, amazons
+from plyforge import AgentError, InputError, ModelError, amazons
 from plyforge.amazons import Position
 from plyforge.amazons.protocols.clock import ClockedAgent
 from plyforge.amazons.zero.models import bundled_path
@@ -48,15 +47,13 @@ def test_sims_bounds_the_evaluations_and_count_can_list_every_move(five):
 
 @pytest.mark.parametrize("fault", [np.nan, np.inf, -np.inf])
 @pytest.mark.parametrize("search", ["gumbel", "puct"])
-def test_priors_that_are_nan_or_all_zero_give_a_legal_move_and_a_warning(caplog, fault, search):
+def test_outputs_that_are_not_finite_give_no_move(fault, search):
     def broken(planes, rows, values):
         rows[:] = values[:] = fault
 
     start, params = Position.start(5), search_params(search, 20, True)
-    with caplog.at_level(logging.INFO, "plyforge"):
-        ranked = TreeBatch(5, 1, 20).search(broken, start.to_state(), np.ones(1, "u8"), params, 1)
-    assert amazons.mechanics.coded_move(*ranked["move"][0, 0]) in start.legal_moves()
-    assert "not finite" in caplog.text
+    with pytest.raises(AgentError, match="not finite"):
+        TreeBatch(5, 1, 20).search(broken, start.to_state(), np.ones(1, "u8"), params, 1)
 
 
 def test_a_temperature_draws_from_the_policy(five):

@@ -145,3 +145,57 @@ def test_any_text_gives_a_board_or_our_error(text):
     except InputError:
         return
     assert len(board.ranks) == board.game.cells
+
+
+FULL = [[2, 4, 8, 16], [4, 2, 32, 64], [2, 8, 4, 256], [4, 2, 2, 1024]]
+DRAWN = laid_out(" ", rows=FULL)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Turn (12/100)\n{DRAWN}Use arrows (\u2190, \u2192)",
+        f"Score: 120 (+4)\nBest move: left\n{DRAWN}",
+        DRAWN.replace("64\n", "64\n\n"),
+        "".join(f"Row {at}: {line}\n" for at, line in enumerate(DRAWN.splitlines())),
+        "   a b c d\n" + "".join(f"{at} {line}\n" for at, line in enumerate(DRAWN.splitlines(), 1)),
+        "   0 1 2 3\n" + "".join(f"{at} {line}\n" for at, line in enumerate(DRAWN.splitlines())),
+        laid_out(" ", rows=[[f"{face:.18e}" for face in row] for row in FULL]),
+        f"{DRAWN}3\n",
+        "0x123421561328211a",
+    ],
+)
+def test_decoration_is_not_cells(text):
+    assert Board.parse("2048", text).rows == FULL
+
+
+@pytest.mark.parametrize("row", ["[,,,]", '["","","",""]', "[null, None, NaN, 0]"])
+def test_an_empty_row_of_a_list_is_kept(row):
+    assert Board.parse("2048", f"[{row}, {str(FULL[1:])[1:]}").rows[0] == [0] * 4
+
+
+def test_ranks_need_their_flag():
+    with pytest.raises(InputError, match=r"look like ranks.*--ranks"):
+        Board.parse("2048", "0 1/6 7")
+    assert Board.parse("2048", "0 1/6 7", ranks=True).rows == [[0, 2], [64, 128]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[[E,E,E,E], {str(FULL[1:])[1:]}",
+        f"{str(FULL[1:])[:-1]}, [None]*4]",
+        DRAWN.replace("4 2 32 64", "* * * *"),
+        DRAWN.replace("4 2 32 64", "+ + + +"),
+        "+---+---+\n| 2 | 0 |\n| 0 | 2 |\n+---+---+\n" * 2,
+        "before: 2 0 0 2\nafter: 4 0 0 0",
+        f'{{"board": {FULL}, "moves": "LURD", "score": 3}}',
+        f"{STATE}\n{STATE}",
+        f"{STATE}\nleft up",
+        DRAWN + STATE,
+        "12340156002800\u0131a",
+    ],
+)
+def test_what_cannot_be_accounted_for_is_refused(text):
+    with pytest.raises(InputError):
+        Board.parse("2048", text)

@@ -18,8 +18,10 @@ BOARD = Board.parse("2048", POSITION)
 
 
 def rewritten(model, tensors=None, **changes):
+    """In version 1, whose lack of a checksum lets any fault through to the later checks."""
     contents = read_file(model)
-    metadata = {k: v for k, v in {**contents.metadata, **changes}.items() if v is not None}
+    changed = {**contents.metadata, "format_version": "1", **changes}
+    metadata = {k: v for k, v in changed.items() if v is not None}
     safetensors.numpy.save_file(tensors or dict(contents.tensors), "changed", metadata)
     return "changed"
 
@@ -41,7 +43,7 @@ def write_tdl(*tables):
 def test_a_model_is_plain_safetensors(model):
     with safetensors.safe_open(model, "numpy") as file:
         assert file.get_tensor("weights").any()
-        wanted = {"format_version": "1", "kind": "ntuple", "game": "2048", "layout": "split4"}
+        wanted = {"format_version": "2", "kind": "ntuple", "game": "2048", "layout": "split4"}
         assert wanted.items() <= file.metadata().items()
 
 

@@ -80,7 +80,9 @@ def test_an_option_for_scores_says_that_it_selects_them(caplog):
     ("given", "message"),
     [
         ({"optimism": 5, "value": "survival"}, "--optimism 5 does not go with --value survival"),
-        ({"optimism": 5, "discount": 0.9}, "--optimism 5 does not go with --value survival"),
+        ({"optimism": 5, "discount": 0.9}, "--optimism 5 does not go with --discount 0.9"),
+        ({"stages": [256], "value": "survival"}, "--stages 256 does not go with --value survival"),
+        ({"init": "best", "preset": "large"}, "--preset large does not go with --init best"),
         ({"discount": 0.9, "value": "score"}, "--discount 0.9 does not go with --value score"),
         ({"restarts": 0.5, "practice": "phases"}, "--restarts 0.5 does not go with --practice"),
         ({"relative_from": 64, "codes": "absolute"}, "from 64 does not go with --codes absolute"),

@@ -1,5 +1,6 @@
 import logging
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,7 @@ def test_the_stored_command_trains_the_same_model(cli):
 )
 def test_schedules(schedule, alphas):
     settings = Settings("0", 4, alpha=1.0, schedule=schedule)
-    assert learning_rates(settings)[[0, 500, 900]] == pytest.approx(alphas, abs=1e-4)
+    assert learning_rates(settings, True)[[0, 500, 900]] == pytest.approx(alphas, abs=1e-4)
 
 
 def test_a_schedule_reaches_the_kernel():
@@ -198,8 +199,8 @@ def test_resuming_keeps_the_board_and_odds_that_are_not_given(cli):
 
 def test_a_second_run_cannot_write_to_the_same_file():
     def start_another(_):
-        with pytest.raises(InputError, match="Another run") as refusal:
-            train()
+        with ThreadPoolExecutor(1) as pool, pytest.raises(InputError, match="Another") as refusal:
+            pool.submit(train).result()
         refusals.append(refusal)
 
     refusals = []

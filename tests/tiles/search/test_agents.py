@@ -66,7 +66,8 @@ def test_an_evaluator_can_neither_write_nor_escape():
     with pytest.raises(AgentError, match="read-only"):
         Expectimax("2048", model=scribble)
     agent = Expectimax("2048", depth=1, model=lambda ranks: 1 / ranks[0, 0])
-    assert agent.move_values(BOARD) == {Move.DOWN: -1e100, Move.LEFT: 1}
+    with pytest.raises(AgentError, match=r"On the board \[\[0, 0, 8, 16.*ZeroDivisionError"):
+        agent.move_values(BOARD)
 
 
 def test_a_compiled_evaluator_sees_rows_and_columns():

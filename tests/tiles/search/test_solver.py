@@ -72,7 +72,8 @@ def test_the_sample_queries(cli, samples):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_queries_are_answered_until_a_malformed_line_is_named(cli, encoding):
     text = "B 1 1 0 0\r\n\r\n b\t1 2 2 1 \r\na 99 0 0 0\r\nb 1 1 0\r\n"
-    result = cli("solve", 2048, "--size", "2x2", "--queries", stdin=text.encode(encoding))
+    named = ["--encoding", encoding] if encoding == "utf-16" else []
+    result = cli("solve", 2048, "--size", "2x2", "--queries", *named, stdin=text.encode(encoding))
     value = solve(Game("2048", "2x2")).state_value(Board("2048", [[2, 2], [0, 0]]))
     assert (result.status, result.out) == (2, f"= {value:.10g}\n= 0\n= -1\n")
     assert "Line 5, 'b 1 1 0'," in result.err

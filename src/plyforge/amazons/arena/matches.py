@@ -10,7 +10,7 @@ from pathlib import Path
 from plyforge.amazons.agents.names import AgentLike, required_size
 from plyforge.amazons.arena.openings import openings
 from plyforge.amazons.arena.referee import GameJob, takes_openings
-from plyforge.amazons.arena.results import MatchInterrupted, MatchNotSaved, MatchResult, Tally
+from plyforge.amazons.arena.results import MatchInterrupted, MatchResult, Tally
 from plyforge.amazons.arena.workers import MatchWorker, Pairing, open_pairing
 from plyforge.amazons.formats.record import FORFEIT
 from plyforge.amazons.formats.sgf import write_sgf
@@ -18,7 +18,7 @@ from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.amazons.position import Position
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.elo import Sprt
-from plyforge.core.errors import InputError, ResourceError
+from plyforge.core.errors import InputError, NotSaved, ResourceError
 from plyforge.core.interrupts import deferred_interrupt, interrupted_by_signals
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import is_on_this_machine, open_pool
@@ -150,5 +150,5 @@ def _saved(result: MatchResult, path: Path | None) -> MatchResult:
             if path is not None:
                 write_sgf(result.records, path, force=True)
     except ResourceError as error:
-        raise MatchNotSaved(error, result) from error
+        raise NotSaved(error, result) from error
     return result

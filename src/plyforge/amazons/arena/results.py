@@ -8,7 +8,6 @@ from statistics import fmean
 from plyforge.amazons.arena.referee import GameResult
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, Record
 from plyforge.core.elo import Pairs, Sprt
-from plyforge.core.errors import ResourceError
 from plyforge.core.statistics import Interval
 
 
@@ -49,14 +48,6 @@ class MatchInterrupted(KeyboardInterrupt):
 
     def __init__(self, result: MatchResult) -> None:
         super().__init__(f"The match was interrupted after {result.games:,} games.")
-        self.result = result
-
-
-class MatchNotSaved(ResourceError):
-    """The games were played, and could not be written. `result` has them all."""
-
-    def __init__(self, error: ResourceError, result: MatchResult) -> None:
-        super().__init__(error.cause, error.advice)
         self.result = result
 
 

@@ -14,11 +14,12 @@ from plyforge.core.errors import InputError
 from plyforge.core.verdicts import Problem
 
 _SIDES = {"0": Side.WHITE, "1": Side.BLACK}
+_OPENING = re.compile(r'(?:\[\s*+)?\{\s*+"')
 _START = re.compile(r"\S")
 
 
 def is_botzone(text: str) -> bool:
-    return text.lstrip()[:1] in ("[", "{") and ('"requests"' in text or '"verdict"' in text)
+    return bool(_OPENING.search(text)) and ('"requests"' in text or '"verdict"' in text)
 
 
 def botzone_games(text: str) -> Iterator[Record | Problem]:
@@ -26,7 +27,7 @@ def botzone_games(text: str) -> Iterator[Record | Problem]:
 
 
 def _documents(text: str) -> Iterator[Any]:
-    end = 0
+    end = opening.start() if (opening := _OPENING.search(text)) else 0  # after any title
     while start := _START.search(text, end):
         try:
             document, end = json.JSONDecoder().raw_decode(text, start.start())

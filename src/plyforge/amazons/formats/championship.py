@@ -8,6 +8,7 @@ import dataclasses
 import re
 from collections.abc import Iterator
 
+from plyforge.amazons.fen import find_fen
 from plyforge.amazons.formats.legality import read_each
 from plyforge.amazons.formats.movelist import (
     MoveList,
@@ -60,6 +61,8 @@ def _split(text: str) -> Iterator[tuple[list[str], MoveList]]:
                 fields, end = [*fields, found[1].strip()][:_FIELDS], found.end()
             line = line[end:] if opens_with_move(line[end:]) else ""  # or else it is a note
         line = plain_line(line)
+        if game and not game.moves and (start := find_fen(line)):
+            _, game.fen, line = start
         if game and len(game.moves) > 1 and follows_game(game, line):  # its header is missing
             yield fields, game
             fields, game = [], None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from plyforge.amazons.diagrams import drawn_rows
 from plyforge.amazons.formats import annotations
 from plyforge.amazons.formats.botzone_logs import botzone_games, is_botzone
 from plyforge.amazons.formats.championship import (
@@ -17,7 +18,7 @@ from plyforge.amazons.formats.movelist import DEFAULT_STARTS, list_games, list_t
 from plyforge.amazons.formats.record import RESIGNATION, Record
 from plyforge.amazons.formats.sgf import is_little_golem, little_golem_text, sgf_games, sgf_text
 from plyforge.amazons.formats.trees import game_trees, in_utf8, main_line
-from plyforge.amazons.moves import SMALLEST_SIZE, board_size
+from plyforge.amazons.moves import board_size
 from plyforge.amazons.position import Position
 from plyforge.core.errors import InputError, quote
 from plyforge.core.textio import decoded
@@ -35,7 +36,6 @@ WRITERS: dict[str, Callable[[Record], bytes]] = {
 }
 
 _SGF_GAME = re.compile(r"\(\s*+;\s*+[A-Za-z;]++\s*+\[")
-_DRAWN_ROW = re.compile(r"(?m)^[\d \t|]*+(?:[.QqxXOWB#*][ \t|]*+){4,10}\d*+\r?$")
 
 
 class Collection:
@@ -73,9 +73,8 @@ class Collection:
         """Where its only game ends; or else its FEN or its drawing."""
         if self.format is None:
             return Position.parse(self.text)
-        is_drawn = len(_DRAWN_ROW.findall(self.text)) >= SMALLEST_SIZE
-        if self.format == MOVES and is_drawn and not next(lists_in(self.text)).fen:
-            raise InputError(f"{name} has both a drawing and moves. Give the moves with --moves.")
+        if self.format == MOVES and (rows := drawn_rows(self.text)):
+            _require_same_board(name, rows, next(lists_in(self.text)).fen)
         games = self.games(size)
         game = next(games)
         if others := sum(1 for _ in games):
@@ -90,6 +89,19 @@ class Collection:
 def position_in(text: str, size: str | None = None) -> Position:
     """From text that a person typed or pasted: a FEN, a drawing or a game."""
     return Collection(text.encode(errors="replace"), "utf-8").position(quote(text), size)
+
+
+def _require_same_board(name: str, rows: list[str], fen: str) -> None:
+    """A drawing may illustrate a FEN. As the start of a list of moves, it would be lost."""
+    if not fen:
+        raise InputError(f"{name} has both a drawing and moves. Give the moves with --moves.")
+    start = Position.parse(fen)
+    try:
+        drawn = Position.parse("\n".join([*rows, f"{start.turn} to move"]))
+    except InputError:  # with marks or a legend, it is only a picture
+        return
+    if drawn != start:
+        raise InputError(f"{name} has a FEN and a drawing that differ. Give one.")
 
 
 def _dialect(data: bytes) -> str | None:

@@ -27,13 +27,16 @@ _MOVE = re.compile(
 )
 _BETWEEN_MOVES = re.compile(r"""(?i)[\s,;"'|]*+(?:\d++(?:\.0|[.):]*+))?[\s,;"'|.]*+(?:move\s*+)?""")
 _TWO_SQUARES = re.compile(r"(?i)(?<![a-z])[a-j]\d{1,2}[\s\-,]{0,3}[a-j]\d")
-_BOTZONE = re.compile(r"[0-7](?:\s++[0-7]){5}")
-_UCI = re.compile(r"""(?i)^["'\],;\s]*+(?:position\s++startpos\b\s*+)?(?:moves\b:?\s*+)?""")
+_BOTZONE = re.compile(r"[0-7](?:[\s,]++[0-7]){5}")
+_UCI = re.compile(r"""(?i)^["'\]},;\s]*+(?:position\s++startpos\b\s*+)?(?:moves\b:?\s*+)?""")
 _FIRST = re.compile(r"""["']?1(?:[.):,;"]|\s)""")
 _MALFORMED = re.compile(r"(?i)^[0-9]{1,2}[.\s]|(?<![a-z])[a-z][0-9]|^[a-j]{1,7}$")
 _MALFORMED_OPENING = re.compile(
     rf"(?i)(?:[0-9]{{1,2}}\W*+)?(?:[a-j][0-9]{{1,2}}-?[a-j](?![a-z])"
     rf"|{_POINTS}\s++[a-j]{{1,7}}$|[a-j]{{1,7}}\s++{_POINTS}$)"
+)
+_LIKE_A_MOVE = re.compile(
+    r"(?<![A-Za-z])[A-J]{6}(?![A-Za-z])|^\d++(?:[\s,]++\d++){2,}+$|\b[a-j]\d\d?\b\D{0,20}\b[a-j]\d\d?\b"
 )
 _NUMBER = re.compile(r"""["']?([0-9]{1,2})(?![0-9])""")
 _COMMENT = ("#", "//", "-1 -1")  # the last is Botzone's first request
@@ -118,6 +121,8 @@ def opens_with_move(line: str) -> bool:
 def continues_game(game: MoveList, line: str) -> bool:
     """Once the moves have begun, a line with a number or a square is moves, even if malformed."""
     rest, result = split_result(line)
+    if (game.moves or game.fen) and not line.startswith(_COMMENT) and _LIKE_A_MOVE.search(line):
+        return True
     if not game.moves:
         return bool(result) and not rest
     return not line.startswith(_COMMENT) and bool(result or _MALFORMED.search(line))
@@ -134,9 +139,9 @@ def lists_in(text: str) -> Iterator[MoveList]:
     for line, has_comment in without_comments(text):
         tags, line = split_tags(plain_line(line))
         fen, line = _split_start(line, is_amid_game=bool(game and game.moves))
-        fen = tags.pop("FEN", fen)
+        fen = next((tags.pop(t) for t in [*tags] if t == "FEN" or find_fen(tags[t])), fen)
         restarts = fen or tags or line.lower().startswith("position")
-        is_again = game and ((fen and game.fen) or tags.keys() & game.tags.keys())
+        is_again = game and ((fen and game.fen) or any(tag in game.tags for tag in tags))
         if game and (
             (restarts and (game.moves or game.result)) or is_again or follows_game(game, line)
         ):
@@ -144,7 +149,8 @@ def lists_in(text: str) -> Iterator[MoveList]:
             game = None
         if fen or tags:
             game = game or MoveList()
-            game.fen, game.tags = fen or game.fen, game.tags | tags
+            game.fen = fen or game.fen
+            game.tags.update(tags)
         rest = _UCI.sub("", line) if restarts or line.lower().startswith("moves") else line
         # Whatever follows a FEN on its line must be moves.
         if has_moves(rest) or (game and (continues_game(game, rest) or (fen and rest))):
@@ -189,7 +195,7 @@ def _is_points(text: str) -> bool:
 
 def _move(position: Position, text: str) -> Move:
     if _BOTZONE.fullmatch(text):
-        numbers = [*map(int, text.split())]
+        numbers = [*map(int, re.findall("[0-7]", text))]
         return Move(*map(Square, numbers[::2], numbers[1::2]))
     if _is_points(text):
         return read_move(text, position.size)

@@ -4,11 +4,15 @@ import dataclasses
 import re
 from collections.abc import Iterator, Mapping
 
+from plyforge.amazons.fen import find_fen
 from plyforge.amazons.formats.record import TIME, Record
 from plyforge.core.errors import InputError, quote
 
 _TAG = re.compile(r'\s*+\[\s*+(\w++)\s*+"((?:[^"\\]|\\.)*+)"\s*+\]')
-_COMMENT = re.compile(r"(?i)\{(?!\s*+(?:\w++ )?resign\w*+\.?\s*+\})[^{}]*+\}")  # that is a result
+# Braces open no comment in a line that is one already, nor around a result.
+_COMMENT = re.compile(
+    r"(?im)^[ \t]*+(?:#|//).*+|(\{)(?!\s*+(?:\w++ )?resign\w*+\.?\s*+\})[^{}]*+\}"
+)
 _FIELDS = {
     **dict.fromkeys(("White", "P1"), "white"),
     **dict.fromkeys(("Black", "P2"), "black"),
@@ -19,10 +23,13 @@ _MARK = "\ue000"  # where a comment was
 
 
 def without_comments(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it had a comment. Braces in a JSON object or a tag are none."""
-    for line in _COMMENT.sub(
-        lambda found: found[0] if '"' in found[0] else _MARK, text
-    ).splitlines():
+    """Each line, and whether it had a comment."""
+
+    def marked(found: re.Match[str]) -> str:
+        is_a_start = text[found.start() - 1 : found.start()] in "\r\n" and find_fen(found[0])
+        return found[0] if not found[1] or '"' in found[0] or is_a_start else _MARK
+
+    for line in _COMMENT.sub(marked, text).splitlines():
         yield line.replace(_MARK, " "), _MARK in line
 
 

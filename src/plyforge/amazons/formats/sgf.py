@@ -134,6 +134,7 @@ def _record(tree: Tree) -> Record:
     golem = is_little_golem(main_line(tree))
     is_swapped = golem or _is_play_strategy(main_line(tree))
     tree = annotations.with_colours_swapped(tree) if is_swapped else tree
+    letters = _GOLEM_LETTERS if is_swapped else _LETTERS
     root, *_ = nodes = main_line(tree)
     if text_of(root, "GM") not in ("", _AMAZONS):
         raise InputError(f"its GM is {quote(text_of(root, 'GM'))}, but Amazons is GM[18].")
@@ -148,13 +149,16 @@ def _record(tree: Tree) -> Record:
     winner, reason = _result(result := text_of(root, "RE"))
     if resignation := bool(turns) and _resigns(turns[-1][1]):
         winner, reason = turns.pop()[0].other, RESIGNATION
-    if golem:
+    if fen := text_of(root, "FEN"):
+        read = _golem_move if golem else functools.partial(_sgf_move, letters)
+        final = played_from([Position.parse(fen)], turns, read)
+    elif golem:
         final = _golem_game(text_of(root, "EV"), turns, text_of(root, "SZ"))
-        tree = annotations.in_points(tree, final.size)
     else:
-        read = functools.partial(_sgf_move, _GOLEM_LETTERS if is_swapped else _LETTERS)
+        read = functools.partial(_sgf_move, letters)
         final = played_from([_start(nodes[: first_move + 1])], turns, read)
-    held = ["FF", "GM", "CA", "SZ", "AP", "PB", "PW", "GC", *_GAME_INFO.values()]
+    tree = annotations.in_points(tree, final.size) if golem else tree
+    held = ["FF", "GM", "FEN", "CA", "SZ", "AP", "PB", "PW", "GC", *_GAME_INFO.values()]
     held += [] if re.search(r"\+\s*[0-9]", result) else ["RE"]  # a margin has no field
     return Record(
         final.origin,
@@ -176,6 +180,8 @@ def _is_play_strategy(nodes: list[Node]) -> bool:
     first = next((node for node in nodes if _movers(node)), None)
     if first is None:
         return text_of(nodes[0], "RE") in _SCORES
+    if fen := text_of(nodes[0], "FEN"):
+        return _movers(first)[0] == _GOLEM_LETTERS[Position.parse(fen).turn]
     bottom = {write_points((square,), _DEFAULT_SIZE) for square in Position.start().white}
     return _movers(first)[0] == "W" and text_of(first, "W").lower()[:2] in bottom
 

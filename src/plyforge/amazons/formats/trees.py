@@ -32,7 +32,7 @@ _LAST_LETTER = re.compile(
 )
 _LOWER_CASE_NAME = re.compile(rb"(?s)\[(?:[^\\\]]++|\\.)*+\]?|(?<![A-Za-z])([a-z]++)(?=\s*+\[)")
 _BRACKETS = re.compile(rb"(?s)(?:[^()\[]++|\[(?:[^\\\]]++|\\.)*+\])*+([()])")
-_MOVE = re.compile(rb";\s*+[BW]\s*+\[")
+_MOVE = re.compile(rb";\s*+[BW]\s*+\[|[a-j]\d\d?-?[a-j]\d\d?[/(x,][a-j]\d")
 
 
 def in_utf8(data: bytes, encoding: str | None) -> bytes:

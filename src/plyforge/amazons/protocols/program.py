@@ -19,7 +19,7 @@ SIZES = {BOTZONE: botzone.SIZE, SAU: sau.SIZE}
 
 _OPTIONS = ("protocol", "cmd", "time", "grace", "startup", "threads", "form")
 _RUNS_SCRIPTS = re.compile(r"(?i)(?:^|[/\\])(?:py|python|pypy|node|java|(?:ba)?sh|wine)[\w.]*$")
-_SCRIPT = re.compile(r"(?i)[^-=][^=]*\.(?:py|js|jar|sh|exe)")
+_SCRIPT = re.compile(r"(?i).*\.(?:py|js|jar|sh|exe)")
 _HIDDEN_COMMA = "\0"  # no command can hold this
 
 
@@ -64,7 +64,7 @@ def recorded_name(name: str) -> str:
     if spec_name(name) != EXEC:
         return without_folders(name)
     program, *arguments = _split(_options(name)["cmd"])
-    scripts = (word for word in arguments if _SCRIPT.fullmatch(word))
+    scripts = (word for word in arguments if _SCRIPT.fullmatch(word) and os.path.isfile(word))
     return os.path.basename(next(scripts, program) if _RUNS_SCRIPTS.search(program) else program)
 
 

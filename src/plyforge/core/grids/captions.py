@@ -9,10 +9,16 @@ from plyforge.core.grids.notation import Notation
 _SUBSCRIPTS = re.compile(r"(?<=\w)(?:\[\d{1,3}\])++")  # as in `int board[4][4]`
 _ONE_CELL = re.compile(r"[\[(] *+([^\s,;/|()\[\]{}]*+) *+[\])]")
 _GROUP = re.compile(r"[\[({]([^()\[\]{}]*+)[\])}]")
+_NEAR = 200  # characters
+_ROW_BEFORE = re.compile(
+    r"[\[({][^()\[\]{}]*+[\])}][^\s,:=]*+\s*+,\s*+$|[\[({]\s*+[\[({][^()\[\]{}]*+[\])}]\s*+$"
+)
+_ROW_AFTER = re.compile(r"\s*+,\s*+[\[({].*|\s*+[\[({][^()\[\]{}]*+[\])}]\s*+[\])}]")
 _LABEL = re.compile(r"[^:=|]*+[:=](?!=)")
 _FIELD = re.compile(r"""[^\s,;/|"']++""")
+_LIST = re.compile(r"[,;/|]|\S\s++\S")
 _PARTS = re.compile(
-    r"(?P<date>\d++(?:[:/-]\d++)++)|(?P<word>\d++x\d++|\d*+[^\W\d_]\w++)"
+    r"(?P<date>\d++(?:[:/-]\d++)++|\+\d++)|(?P<word>\d++x\d++|\d*+[^\W\d_]\w++)"
     r"|(?P<number>\d{1,3}(?:,\d{3})++|\d++(?:\.\d++)?)|\w"
 )
 
@@ -24,10 +30,15 @@ def board_lines(text: str, notation: Notation) -> tuple[list[str], list[str]]:
         _SUBSCRIPTS.sub("", text),
     )
     lines, captions = _in_brackets(text, notation) or _among_words(text.splitlines(), notation)
-    for caption in captions if any(map(str.strip, lines)) else ():
+    if any(map(str.strip, lines)):
+        refuse_stray_numbers(captions, notation)
+    return lines, captions
+
+
+def refuse_stray_numbers(captions: list[str], notation: Notation) -> None:
+    for caption in captions:
         if _has_stray_number(caption) and caption.strip(" \t#,;[](){}") not in notation.titles:
             raise not_a_row(caption, "Correct that row, or remove it.")
-    return lines, captions
 
 
 def not_a_row(line: str, advice: str) -> InputError:
@@ -39,21 +50,32 @@ def _in_brackets(text: str, notation: Notation) -> tuple[list[str], list[str]] |
     groups = [
         group
         for group in _GROUP.finditer(text)
-        if len(_FIELD.findall(group[1])) > 1 and not notation.has_words(group[1])
+        if _LIST.search(group[1]) and not notation.has_words(group[1])
     ]
     if not groups:
         return None
-    for first, second in itertools.pairwise(groups):
-        if between := text[first.end() : second.start()].strip(" \t\r\n,;|\"'"):
+    before, after = text[: groups[0].start()], text[groups[-1].end() :]
+    around = [*before.splitlines(), *after.splitlines()]
+    gaps = [text[first.end() : second.start()] for first, second in itertools.pairwise(groups)]
+    outside = "\n".join([before, *gaps, after]).splitlines()
+    if any(_is_a_bare_row(line, notation) for line in outside):
+        return None  # so the brackets are a title's
+    for sibling in filter(None, (_ROW_BEFORE.search(before[-_NEAR:]), _ROW_AFTER.match(after))):
+        raise not_a_row(sibling[0], "Write each of its cells as a number.")
+    for gap in gaps:
+        if between := gap.strip(" \t\r\n,;|\"'"):
             raise InputError(
                 f"{quote(between)} stands between two rows, so this may be several boards.",
                 "Give one.",
             )
-    around = [*text[: groups[0].start()].splitlines(), *text[groups[-1].end() :].splitlines()]
     captions = [line for line in around if re.search(r"[^\W_]", line)]
     if len(groups) == 1:
         return groups[0][1].splitlines(), captions
-    return [" ".join(group[1].split()).removesuffix(",") for group in groups], captions
+    return [" ".join(group[1].split()) for group in groups], captions
+
+
+def _is_a_bare_row(line: str, notation: Notation) -> bool:
+    return len(re.findall(r"[^\s,;/|()\[\]{}\"']+", line)) > 1 and not notation.has_words(line)
 
 
 def _among_words(lines: list[str], notation: Notation) -> tuple[list[str], list[str]]:
@@ -75,7 +97,7 @@ def _has_cells(line: str) -> bool:
 
 
 def _without_side_notes(lines: list[str], notation: Notation) -> tuple[list[str], list[str]]:
-    """Notes to the right of a box; and labels such as `board:`, if every row has one."""
+    """Notes to the right of a box; and a label such as `board:`, or `row 1:` on every row."""
     notes: list[str] = []
     kept = []
     for line in lines:
@@ -89,11 +111,17 @@ def _without_side_notes(lines: list[str], notation: Notation) -> tuple[list[str]
         kept.append(line)
     if any(_has_cells(line) and not notation.has_words(line) for line in kept):
         return kept, notes
-    for at, line in enumerate(kept):
-        rest = line[label.end() :] if (label := _LABEL.match(line)) else line
-        if len(_FIELD.findall(rest)) > 2 and not notation.has_words(rest):
-            kept[at], notes = rest, [*notes, line.removesuffix(rest)]
-    return kept, notes
+    labels = {
+        at: label[0]
+        for at, line in enumerate(kept)
+        if (label := _LABEL.match(line))
+        and len(_FIELD.findall(line[label.end() :])) > 2
+        and not notation.has_words(line[label.end() :])
+    }
+    if len(labels) > 1 and not all("row" in label.lower() for label in labels.values()):
+        return kept, notes  # they may be columns, or several boards
+    rows = [line.removeprefix(labels.get(at, "")) for at, line in enumerate(kept)]
+    return rows, [*notes, *labels.values()]
 
 
 def _titles(lines: list[str], words: set[int], notation: Notation) -> set[int]:

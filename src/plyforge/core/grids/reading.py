@@ -7,7 +7,7 @@ from plyforge.core.errors import InputError, quote
 from plyforge.core.grids.captions import board_lines
 from plyforge.core.grids.notation import EMPTY_MARKS, Grid, Notation, Rows, shape
 
-_RULE = re.compile(r"(?=.*?(?:[-=_~]{2}|=|-:|:-|\+))[-=_~+|:\s]++")
+_RULE = re.compile(r"(?=.*?(?:[-=_~]{2}|=|-[:+]|[:+]-))[-=_~+|:\s]++")
 _TWO_CELLS = re.compile(r"\s*+[0-9._-]*+\s*+;\s*+[0-9._-]*+\s*+")
 _WRITE_MARKS = "Write 0 or . for each empty cell, or give the size."
 
@@ -16,7 +16,10 @@ def read_grid(text: str, notation: Notation) -> Grid:
     """The cells in some `plain_text`. There may be no rows, or rows of different lengths."""
     lines, captions = board_lines(re.sub(r"(?m)^ *```\w*", "", text), notation)
     unmarked = str.maketrans(dict.fromkeys(notation.markers, " "))
-    lines = _one_line_a_row(_without_gaps([line.translate(unmarked) for line in lines]))
+    # Markers alone mark nothing, and may stand for cells.
+    lines = [bare if (bare := line.translate(unmarked)).strip() else line for line in lines]
+    lines = _one_line_a_row(_without_gaps(lines))
+    _refuse_stacked_boxes(lines)
     rules = [line for line in lines if _RULE.fullmatch(line)]
     lines = _without_padding(lines)
     is_drawn = [not _RULE.fullmatch(line) for line in lines]
@@ -42,9 +45,17 @@ def _without_gaps(lines: list[str]) -> list[str]:
     runs = itertools.groupby(lines, lambda line: bool(line.strip()) or line.count("\t") in tabs)
     blocks = [[*run] for is_text, run in runs if is_text]
     heights = [sum(not _RULE.fullmatch(line) for line in block) for block in blocks]
-    if len(blocks) > 1 and len({*heights}) == 1 and heights[0] > 1:
+    rows = (line for block in blocks for line in block if not _RULE.fullmatch(line))
+    width = len(re.findall(r"[^\s,;|]+", next(rows, "")))
+    if len(blocks) > 1 and len({*heights}) == 1 and heights[0] >= max(width, 2):
         raise InputError(f"It holds {len(blocks)} boards, with blank lines between.", "Give one.")
     return [line for block in blocks for line in block]
+
+
+def _refuse_stacked_boxes(lines: list[str]) -> None:
+    kinds = "".join("-" if _RULE.fullmatch(line) else "r" for line in lines)
+    if "r--r" in kinds:
+        raise InputError("It holds several boxes, so it may be several boards.", "Give one.")
 
 
 def _one_line_a_row(lines: list[str]) -> list[str]:
@@ -139,6 +150,9 @@ def _refuse_unmarked_gaps(texts: list[str], rows: Rows, notation: Notation) -> N
         return
     if any(re.search(r"[,|]", text) for text in texts) or not any("  " in text for text in texts):
         return
+    widest = max(map(len, written))
+    if texts == [" ".join(cell.rjust(widest) for cell in row) for row in rows]:
+        return  # as a full board is printed, with no room for another cell
     spans = [[word.span() for word in re.finditer(r"\S+", text)] for text in texts]
     is_aligned = any(len({(*(s[edge] for s in row),) for row in spans}) == 1 for edge in (0, 1))
     if len({*map(len, rows)}) == 1 and not (is_aligned and notation.is_likely(*shape(rows))):

@@ -3,31 +3,32 @@
 import collections
 import contextlib
 import os
+import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from plyforge.core.checks import whole_number
-from plyforge.core.errors import InputError
+from plyforge.core.errors import InputError, NotSaved, ResourceError
 from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback
 from plyforge.core.runfiles import set_aside
 from plyforge.core.sources import Source
-from plyforge.core.storage import locked, prepare_output, stamp
+from plyforge.core.storage import locked, prepare_output, stamp, writing
 from plyforge.core.threads import thread_count
-from plyforge.core.verdicts import Faults
+from plyforge.core.verdicts import Faults, report_dropped
 from plyforge.tiles.batches import batch_task, play_in_order, playing, prepare_agent
 from plyforge.tiles.course.players import Players, make_players
 from plyforge.tiles.course.weights import save_weights
 from plyforge.tiles.formats.actions import Batch, Label, slides_of
 from plyforge.tiles.records.files import TileFile, holds_records, is_blank
 from plyforge.tiles.records.tally import Tally
-from plyforge.tiles.records.writing import JSONL, format_for, save_batches
+from plyforge.tiles.records.writing import JSONL, dropped, format_for, save_batches
 from plyforge.tiles.rules import Game
 from plyforge.tiles.scoreboard import new_scoreboard
 
@@ -96,7 +97,10 @@ class Course:
                 for path in self._save() if self.moves else ():
                     notify(f"Stopped after {self.games:,} games, and saved {path}.")
                 raise
-            self._save()
+            try:
+                self._save()
+            except ResourceError as error:
+                raise NotSaved(error, self) from error
 
     def summary(self) -> Tally:
         """Of all kept games, if the flags asked for it."""
@@ -111,8 +115,11 @@ class Course:
         self.game = file.game
         if flags.game is None and file.game.name != _USUAL_GAME:
             notify(f"{path} holds games of {file.game.name}.")
-        for batch in file.batches_for(format_for(flags.save) if flags.save else JSONL, left_out):
+        format, lost = format_for(flags.save) if flags.save else JSONL, set[str]()
+        for batch in file.batches_for(format, left_out):
             self._add(batch)
+            lost |= dropped(file.game, format, batch) if format != file.format else set()
+        report_dropped(lost, format)
         if not self.games:
             raise InputError(
                 f"{path} holds no legal game of {file.game.name}. {left_out.problems[0]}"
@@ -177,20 +184,24 @@ class Course:
         network, weights, records = self.players.network, self.players.save, self._flags.save
         try:
             if network is not None and weights is not None:
-                is_its_own = self._make_room(weights, self.players.load)
-                save_weights(network, weights, self.players.alpha, is_its_own)
+                with self._room_for(weights, self.players.load) as is_its_own:
+                    save_weights(network, weights, self.players.alpha, is_its_own)
         finally:  # the games may fit where the network does not
             if records is not None:
-                self._make_room(records, self._flags.load)
-                save_batches(records, self.game, self._kept)
+                with self._room_for(records, self._flags.load):
+                    save_batches(records, self.game, self._kept)
         return [path for path in (weights, records) if path]
 
-    def _make_room(self, path: Path, loaded: Path | None) -> bool:
-        """Set aside an earlier file that the new one does not go on from. True if it does."""
+    @contextlib.contextmanager
+    def _room_for(self, path: Path, loaded: Path | None) -> Iterator[bool]:
+        """Set an earlier file aside, unless the new one goes on from it, which it yields."""
         is_its_own = _is_same(path, loaded) and stamp(path) == self._stamps[path]
         if path.is_file() and not (is_its_own or self._flags.force or is_blank(Source.of(path))):
-            notify(f"{path} was not loaded, so it is set aside as {set_aside(path)}.")
-        return is_its_own
+            old = set_aside(path)
+            notify(f"{path} was not loaded, so it is set aside as {old}.")
+            with writing(path):
+                path.touch(stat.S_IMODE(old.stat().st_mode))  # the new file will keep this mode
+        yield is_its_own
 
 
 def _check_output(path: Path, force: bool) -> None:

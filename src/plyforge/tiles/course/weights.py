@@ -9,12 +9,15 @@ from plyforge.core.notices import notify
 from plyforge.core.runfiles import model_path
 from plyforge.tiles.formats import tdl
 from plyforge.tiles.models import load_model
+from plyforge.tiles.ntuple.calibrating import calibrate
 from plyforge.tiles.ntuple.network import Network
+
+_CALIBRATION_GAMES = 200
 
 
 def weights_path(name: str, force: bool) -> Path:
     """The course's scripts reuse the names of models. Any other file may be a student's own."""
-    path = Path(name) if name.endswith(tdl.SUFFIX) else model_path(name)
+    path = Path(name) if name.endswith(tdl.SUFFIX) else model_path(name, any_name=True)
     if os.path.isfile(path) and os.path.getsize(path) and not force:
         try:
             load_model(path)
@@ -29,6 +32,8 @@ def save_weights(network: Network, path: Path, alpha: float, is_its_own_file: bo
     """A name in .w gets TDL2048+'s format if that can hold the network. No training is lost."""
     network.preload()  # the file that it is mapped from may be the one to replace
     network.require_numbers(network.weights)
+    if alpha and network.discount:  # its values no longer stand for the same points
+        network.set_calibration(calibrate(network, _CALIBRATION_GAMES, threads=1).calibration)
     if path.suffix.lower() == tdl.SUFFIX:
         try:
             network.save_tdl(path)

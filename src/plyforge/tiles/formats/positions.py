@@ -5,7 +5,7 @@ import re
 from typing import TypeVar
 
 from plyforge.core.errors import InputError, quote
-from plyforge.core.grids.captions import not_a_row
+from plyforge.core.grids.captions import not_a_row, refuse_stray_numbers
 from plyforge.core.grids.notation import EMPTY_MARKS, Notation, Rows, plain_text, shape
 from plyforge.core.grids.reading import read_grid, semicolons_separate_cells
 from plyforge.core.notices import notify
@@ -22,9 +22,10 @@ _NOTHING = "null|none|nil|nan|undefined"
 _WORD_CELL = re.compile(rf"(?i)\d+k|x|{_NOTHING}|\d+e[+-]\d+")
 # A leading zero is the tail of a number such as 1,000.
 _NUMBER = re.compile(r"(?:0|[1-9]\d{0,14})(?:\.0*)?|\d\.\d*e\+[01]\d")
+_SLIDES = r"(?:up|down|left|right|[urdl])"
 _MOVES = re.compile(
-    r"(?i)(?:^|(?<!last )\b(?:moves?|then|play|slide)\b)\W*+"
-    r"(?:(?:up|down|left|right|[urdl])\W*+)++$"
+    rf"(?i)(?:^|(?<!last )(?<!best )\b(?:moves?|then|play|slide)\b)\W*+(?:{_SLIDES}\W*+)++$"
+    rf"""|\bmoves?["']\s*+:\W*+{_SLIDES}++\b"""
 )
 _BOXED = re.compile(r"\s*+\|([ 0-9]++)\|\s{0,5}")
 _MOST_SIDE, _BOX_CELL = 5, 6  # cells; characters
@@ -39,12 +40,14 @@ def parse_rows(text: str, game: Game, is_sized: bool, ranks: bool = False) -> li
     if len(text) > LONGEST_POSITION:
         raise InputError(f"The position is over {LONGEST_POSITION:,} characters long.")
     text = plain_text(text)
-    if (rows := saved_state(text)) is not None:
-        return rows
     size = game.rows, game.columns
     notation = Notation(
         _WORD_CELL, "<>*!\"'`", False, _MOST_SIDE, lambda *found: found == size, frozenset(BUILT_IN)
     )
+    if state := saved_state(text):
+        refuse_stray_numbers(state.around, notation)
+        _refuse_moves(state.around)
+        return state.rows
     lines = text.splitlines()
     if spelled := {at: row for at, line in enumerate(lines) if (row := _digits(line, game))}:
         lines, ranks = [spelled.get(at, line) for at, line in enumerate(lines)], True
@@ -58,10 +61,7 @@ def parse_rows(text: str, game: Game, is_sized: bool, ranks: bool = False) -> li
             if captions
             else InputError("The position is empty.", _EXAMPLE)
         )
-    for caption in filter(_MOVES.search, captions):
-        raise InputError(
-            f"{quote(caption.strip())} looks like moves.", "Give the board after them."
-        )
+    _refuse_moves(captions)
     cells = _one_board(without_labels(cells, captions), game)
     rows = board_in(
         [[_number(cell, row) for cell in row] for row in cells], game, is_sized, bool(captions)
@@ -80,6 +80,13 @@ def parse_rows(text: str, game: Game, is_sized: bool, ranks: bool = False) -> li
     return rows
 
 
+def _refuse_moves(captions: list[str]) -> None:
+    for caption in filter(_MOVES.search, captions):
+        raise InputError(
+            f"{quote(caption.strip())} looks like moves.", "Give the board after them."
+        )
+
+
 def _may_be_a_row(caption: str, columns: int) -> bool:
     """A field for each column, with a number among them or a word for an empty cell."""
     words, fields = caption.replace("|", " ").split(), re.split(r"[,;|\t]", caption.strip(" |"))
@@ -91,7 +98,7 @@ def _digits(line: str, game: Game) -> str:
     """The ranks of a line that has one digit for each cell: in base 36, after 0x, or in a URL."""
     word = line.strip().strip("\"'")
     found = re.fullmatch(
-        rf"(?i)(0x|https?://\S+/)?([0-9a-z]{{{game.cells}}})(?(1)(?:ull)?/?)", word
+        rf"(?ai)(0x|https?://\S+/)?([0-9a-z]{{{game.cells}}})(?(1)(?:ull)?/?)", word
     )
     if not found or found[2] in BUILT_IN or (found[2].isalpha() and not found[1]):
         return ""

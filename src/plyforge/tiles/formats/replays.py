@@ -31,8 +31,9 @@ _FEWEST_BARE_STEPS = 16
 
 
 def replay_lines(data: bytes, encoding: str | None) -> list[str]:
-    """A space is data, so only the line ends go."""
-    return re.findall(r"[^\r\n\x1a]+", decoded(data, encoding, _ENCODINGS))
+    """A space is data, so only the line ends go; and a title, if the games have prefixes."""
+    lines = re.findall(r"[^\r\n\x1a]+", decoded(data, encoding, _ENCODINGS))
+    return lines[next((at for at, line in enumerate(lines) if has_prefix(line)), 0) :]
 
 
 def has_prefix(line: str) -> bool:

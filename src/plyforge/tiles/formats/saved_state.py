@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import NamedTuple
 
 from plyforge.core.errors import InputError
 
@@ -9,25 +10,34 @@ _START = re.compile(r"""["']?\{\s*\\?["']""")
 _LIST = re.compile(r":\s*+(?:\[|[({]\s*+[({])")
 
 
-def saved_state(text: str) -> list[list[int]] | None:
-    """Its rows, or None if the text is no JSON object, or one with a plain list of rows."""
+class SavedState(NamedTuple):
+    rows: list[list[int]]
+    around: list[str]  # the other lines of the text
+
+
+def saved_state(text: str) -> SavedState | None:
+    """None if the text is no JSON object, or one with a plain list of rows."""
     start = _START.search(text)
     if not start or (_LIST.search(text) and "cells" not in text):
         return None
-    return _saved_rows(text[start.start() :])
+    rest = text[start.start() :].lstrip("'")
+    rows, end = _saved_rows(rest)
+    if "cells" in rest[end:]:
+        raise InputError("It holds several saved games.", "Give one.")
+    return SavedState(rows, f"{text[: start.start()]}\n{rest[end:]}".splitlines())
 
 
-def _saved_rows(text: str) -> list[list[int]]:
-    """It lists columns, and may still be quoted."""
+def _saved_rows(text: str) -> tuple[list[list[int]], int]:
+    """Its rows, and where it ends. It lists columns, and may still be quoted."""
     try:
-        state = json.JSONDecoder().raw_decode(text.lstrip("'"))[0]
+        state, end = json.JSONDecoder().raw_decode(text)
         for _ in range(2):
             state = json.loads(state) if isinstance(state, str) else state
             state = state.get("gameState", state)
         columns = [[cell and cell["value"] for cell in line] for line in state["grid"]["cells"]]
         rows = [[face or 0 for face in row] for row in zip(*columns, strict=True)]
         if rows and all(type(face) in (int, float) for row in rows for face in row):
-            return rows
+            return rows, end
         cause = "a tile's value is not a number" if rows else "it has no cells"
     except json.JSONDecodeError as error:
         cause = f"its JSON is cut short or damaged at character {error.pos + 1}"

@@ -46,6 +46,7 @@ _SMALL_TILE_RATIO = {0: 128, 1: 21}  # the first large tile over the smallest, b
 _DETAILS = (
     ("discount", "value", "survival"),
     ("optimism", "value", "score"),
+    ("stages", "value", "score"),
     ("relative_from", "codes", "relative"),
     ("restarts", "practice", "games"),
 )
@@ -134,7 +135,8 @@ def _completed(game: Game, chosen: dict[str, Any], given: Mapping[str, Any]) -> 
         if given.get(detail) and part not in given and detail in ("discount", "relative_from"):
             chosen[part] = needed
         elif given.get(detail) and chosen.get(part, needed) != needed:
-            flags = OPTIONS.flags({detail: given[detail]}), OPTIONS.flags({part: chosen[part]})
+            other = part if part in given or not given.get("discount") else "discount"
+            flags = OPTIONS.flags({detail: given[detail]}), OPTIONS.flags({other: chosen[other]})
             raise InputError("{} does not go with {}.".format(*flags), "Leave one out.")
     if chosen.get("value") == "survival":
         chosen.setdefault("discount", _DISCOUNT)

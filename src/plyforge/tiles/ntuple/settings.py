@@ -36,10 +36,12 @@ def horizon(settings: Settings) -> int:
     return max(2, min(int(math.log(_NEGLIGIBLE_TRACE, settings.lambda_)), MAX_HORIZON))
 
 
-def learning_rates(settings: Settings) -> F64:
+def learning_rates(settings: Settings, is_new: bool) -> F64:
     """Alpha in each thousandth of the budget."""
     schedule = SCHEDULES[settings.schedule]
     rates = np.array([settings.alpha * schedule(n / 1000) for n in range(1000)])
-    if settings.init:  # until the pools fill, the network would learn from openings alone
+    if (
+        settings.init and is_new
+    ):  # until the pools fill, the network would learn from openings alone
         rates[:_WARM_UP] *= np.linspace(0, 1, _WARM_UP) ** 2
     return rates

@@ -1,9 +1,11 @@
 """A test's games, played on a pool and written to a file in order."""
 
+import collections
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from plyforge.core.errors import ResourceError
 from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.notices import notify
 from plyforge.core.pools.pool import Pool
@@ -22,8 +24,8 @@ def save_games(
     path: Path,
     pool: Pool,
     progress: ProgressCallback,
-) -> float:
-    """Play a scoreboard's games into a file, and return the seconds of play.
+) -> tuple[float, ResourceError | None]:
+    """Play a scoreboard's games into a file. Returns the seconds of play, and any error in writing.
 
     After a signal or an error, it holds those before the first unfinished one.
     """
@@ -46,9 +48,18 @@ def save_games(
         progress(playing(int(scoreboard.counts[FINISHED]), games, began))
 
     with deferred_interrupt() as interrupted:
-        save_batches(path, game, batches())
+        stream, failure = batches(), None
+        try:
+            save_batches(path, game, stream)
+        except ResourceError as error:
+            if not scoreboard.counts[FINISHED]:
+                raise
+            notify(f"{error.cause} The test goes on, for its result.")
+            failure = error
+            collections.deque(stream, maxlen=0)
     if stop is not None:
-        notify(f"Saved the first {scoreboard.counts[FINISHED]:,} games in {path}.")
+        if failure is None:
+            notify(f"Saved the first {scoreboard.counts[FINISHED]:,} games in {path}.")
         raise stop
     report()
-    return seconds
+    return seconds, failure

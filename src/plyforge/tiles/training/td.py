@@ -64,12 +64,17 @@ def train_td(
         )
     if not resume:
         refuse_cell_numbers(given.get("patterns"), game)
+    if not resume and "init" in given and str(preset).lower() not in ("none", "auto"):
+        raise InputError(
+            f"--preset {preset} does not go with --init {given['init']}.",
+            "The model brings its own tables, so leave one out.",
+        )
     start = None if resume or "init" not in given else initial_network(game, options["init"], given)
-    if not resume and (name := score_option(given)) and "value" not in given:
-        notify(f"--{name} is for a network of scores, so this run has --value score.")
     had_pools = run.settings.get("practice") == "phases"
     choose = functools.partial(choose_settings, game, budget=run.budget, threads=threads)
     settings = runs.settle(run, OPTIONS, given, game_flags(game), choose, preset, threads)
+    if not resume and (name := score_option(given)) and "value" not in given:
+        notify(f"--{name} is for a network of scores, so this run has --value score.")
     _check_memory(game, settings)
     if run.resumed is None:
         network = _new_network(game, settings, start)

@@ -63,7 +63,7 @@ class TDTrainer:
             goal_rank=game.rules.rank(game.rules.goal),
             life=new_life_table(),
         )
-        self.curriculum.games[0], self.alphas = run.games, learning_rates(settings)
+        self.curriculum.games[0], self.alphas = run.games, learning_rates(settings, not run.moves)
         hope = _HOPE if network.discount else 0.0  # scores to come do fall towards a game's end
         self.starts = new_practice(run.moves, hope) if by_phase else Restarts(settings.restarts)
         trace = new_trace(settings.lambda_, horizon(settings), settings.updates == "backward")
