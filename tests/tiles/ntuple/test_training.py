@@ -208,6 +208,19 @@ def test_a_second_run_cannot_write_to_the_same_file():
     assert refusals
 
 
+def test_coherence_sums_that_are_half_written_give_no_huge_step(monkeypatch):
+    """As one thread can find them while another is between its two writes."""
+
+    def half_written(shape):
+        sums = np.zeros(shape, np.float32)
+        sums[..., 0] = 1
+        return sums
+
+    monkeypatch.setattr("plyforge.tiles.training.td_trainer.touched_table", half_written)
+    train(method="tc", value="score")
+    assert np.abs(load_model(OUT).weights).max() < 1e6
+
+
 def test_a_forced_run_that_fails_leaves_the_old_log():
     train()
     rows = plyforge.read_metrics(OUT)

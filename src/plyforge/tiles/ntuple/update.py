@@ -110,7 +110,8 @@ def _tc_step(
     index = indices[feature]
     net, gross = sums[index, 0], sums[index, 1]
     sums[index, 0], sums[index, 1] = net + error, gross + abs(error)
-    weights[index] += change * shares[feature] * (abs(net) + _TINY) / (gross + _TINY)
+    # Another thread may have written one sum and not yet the other.
+    weights[index] += change * shares[feature] * (abs(net) + _TINY) / (max(gross, abs(net)) + _TINY)
     return change
 
 
