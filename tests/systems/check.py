@@ -112,7 +112,7 @@ class Windows:
                 with subprocess.Popen([*map(str, resume)], stdout=subprocess.PIPE) as training:
                     while training.poll() is None:
                         request(f"{url}api/v1/tiles/advise", asked)
-                        rows = request(f"{url}api/v1/runs/a")["rows"]
+                        rows = request(f"{url}api/v1/runs/a/metrics")["rows"]
                         time.sleep(1)
                     result = json.load(training.stdout)
                 expect(result["moves"] >= rows[-1]["moves"] > moves_before, result)

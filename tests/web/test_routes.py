@@ -132,7 +132,7 @@ def test_the_start_of_a_large_binary_file_gives_its_whole_games(client, monkeypa
     game = tiles.Record(tiles.Game("2048"), ((0, 2), (1, 2), (5, 4)), (tiles.Move.LEFT,))
     start = records.to_bytes([game] * 3, "binary")[:-5]
     assert client.post("records/read?game=2048", content=start).status_code == 422
-    monkeypatch.setattr(limits, "LARGEST_FILE", len(start))
+    monkeypatch.setattr(limits, "LARGEST_BODY", len(start))
     last = client.post("records/read?game=2048&index=2", content=start).json()
     assert (last["record"]["moves"], last["more"]) == (["left"], False)
     assert "Leave out 'game'" in client.post("records/read?game=amazons", content=start).text

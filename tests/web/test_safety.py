@@ -1,3 +1,6 @@
+import http.client
+import json
+import queue
 import signal
 import socket
 import subprocess
@@ -7,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import httpx
 import pytest
 
+from plyforge.amazons import Position
+from plyforge.core.cancelling import Cancellation, Cancelled
 from plyforge.web import limits
 from plyforge.web.api import amazons as amazons_routes
 from plyforge.web.guard import Hosts
@@ -75,8 +80,8 @@ def test_budgets_have_caps(ask):
 
 @pytest.mark.parametrize("announced", [True, False])
 def test_bodies_have_caps(client, announced):
-    for path, most in [("tiles/move", limits.LARGEST_JSON), ("records/read", limits.LARGEST_FILE)]:
-        body = b" " * (most + 1)
+    body = b" " * (limits.LARGEST_BODY + 1)
+    for path in ("tiles/move", "records/read"):
         response = client.post(path, content=body if announced else iter([body]))
         assert response.status_code == 413
         assert "limit" in response.json()["detail"]
@@ -116,11 +121,60 @@ def test_a_full_queue_refuses_searches_and_still_makes_moves(client, ask, monkey
     assert sorted(each.result().status_code for each in sent) == [200] * room + [503]
 
 
+@pytest.mark.parametrize(
+    ("path", "fields"),
+    [
+        ("amazons/play", {"position": Position.start().fen, "agent": "mcts"}),
+        ("amazons/advise", {"position": FEN, "agent": "zero"}),
+        ("tiles/advise", {"game": "2048", "board": POSITION, "agent": "expectimax"}),
+    ],
+)
+def test_an_abandoned_search_is_cancelled(url, monkeypatch, path, fields):
+    began, outcomes = threading.Event(), queue.Queue()
+
+    def run(self, job, run=Cancellation.run):
+        began.set()
+        try:
+            outcomes.put(run(self, job))
+        except Cancelled:
+            outcomes.put("cancelled")
+            raise
+
+    monkeypatch.setattr(Cancellation, "run", run)
+    connection = http.client.HTTPConnection("127.0.0.1", httpx.URL(url).port)
+    body, kind = json.dumps(fields | {"seconds": 10}), {"Content-Type": "application/json"}
+    connection.request("POST", f"/api/v1/{path}", body, kind)
+    assert began.wait(60)
+    connection.close()
+    assert outcomes.get(timeout=120) == "cancelled"
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET / HT", b"HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\nG"])
+def test_a_connection_that_sends_no_whole_request_is_closed(url, monkeypatch, sent):
+    monkeypatch.setattr(limits, "LONGEST_IDLE", 0.05)
+    with socket.create_connection(("127.0.0.1", httpx.URL(url).port), timeout=60) as connection:
+        connection.sendall(sent)
+        assert connection.makefile("rb").read()[:12] in (b"", b"HTTP/1.1 200")
+
+
+def test_a_search_may_outlast_the_idle_limit(url, monkeypatch):
+    monkeypatch.setattr(limits, "LONGEST_IDLE", 0.5)
+    asked = {"position": Position.start().fen, "seconds": 0.7}
+    assert httpx.post(
+        f"{url}api/v1/amazons/play", json=asked, trust_env=False, timeout=60
+    ).is_success
+
+
+def test_an_exposed_server_does_not_name_its_folder(serving, runs):
+    with serving(runs, hosts=Hosts(exposed=True)) as url:
+        assert str(runs) not in httpx.get(f"{url}api/v1/runs", trust_env=False).text
+
+
 def test_serve_explains_what_stops_it(cli, url):
     for arguments, cause in [
         (["--port", httpx.URL(url).port], "is in use"),
         (["--port", 70_000], "0 to 65535"),
-        (["--runs", "nowhere"], "not a folder"),
+        (["--runs", __file__], "not a folder"),
     ]:
         result = cli("serve", *arguments)
         assert (result.status, cause in result.err) == (2, True)
@@ -134,17 +188,18 @@ def test_serve_warns_when_others_can_reach_it(cli, monkeypatch):
 
 def test_serve_starts_on_loopback_and_stops_on_ctrl_c():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*PLYFORGE, "serve", "--port", "0"], **pipes) as server:
+    with subprocess.Popen([*PLYFORGE, "serve", "--port=0", "--runs=new"], **pipes) as server:
         try:
             url = server.stdout.readline().split()[-1]
             assert url.startswith("http://127.0.0.1:")
-            assert httpx.get(f"{url}api/v1/runs", trust_env=False).json() == {"runs": []}
+            assert httpx.get(f"{url}api/v1/runs", trust_env=False).json()["runs"] == []
         finally:
             server.send_signal(signal.SIGINT)
         messages = server.communicate(timeout=60)[1]
     assert server.returncode == 130
     assert "Traceback" not in messages
     assert "Warning" not in messages
+    assert "new does not exist yet" in messages
 
 
 @pytest.mark.parametrize("name", ["%00", "%2e%2e/app.py", "x" * 5000, "js", "%ff"], ids=len)

@@ -38,7 +38,7 @@ def serve(
     from plyforge.core.notices import LOGGER
     from plyforge.web.listening import is_exposed, listen, url_of
 
-    if runs is not None and not os.path.isdir(runs):
+    if runs is not None and os.path.exists(runs) and not os.path.isdir(runs):
         raise InputError(f"{runs} is not a folder. Give the folder that holds your runs.")
     with listen(host, port) as listener:
         from plyforge.web.guard import Hosts
@@ -50,6 +50,8 @@ def serve(
                 f"Warning: the server is listening on {host}, with no password and no encryption. "
                 "Anyone who can reach this machine can use its CPU and see the runs folder."
             )
+        if runs is not None and not os.path.exists(runs):
+            tell(f"{runs} does not exist yet. Its runs will show once it does.")
         server = create_server(runs or Path("runs"), Hosts(host, exposed))
         warm_up()
         LOGGER.setLevel(logging.WARNING)  # from here on, notices would be about others' requests

@@ -49,14 +49,13 @@ class MetricsLog:
     """The log of a run that has made `moves` moves so far."""
 
     def __init__(self, files: RunFiles, moves: int) -> None:
-        self._path = files.log
+        self._files = files
         # Drop rows logged after the checkpoint, since their work is about to be done again.
         rows = read_metrics(files.log) if moves and files.log.exists() else []
         self._rows = [row for row in rows if row["moves"] <= moves]
-        self._is_written = False
         # A model that is about to be replaced keeps its own log until it has been.
-        if moves or not files.model.exists():
-            self.note_checkpoint()
+        self._path = files.log if moves or not files.model.exists() else files.draft_log
+        self._write()
 
     def append(self, row: Mapping[str, Any]) -> None:
         self._rows.append(dict(row))
@@ -86,10 +85,17 @@ class MetricsLog:
             notify(f"{error} Training goes on, and will try again.")
 
     def note_checkpoint(self) -> None:
-        if not self._is_written:
+        if not self._is_written or self._path != self._files.log:
+            self._path = self._files.log
             self._write()
+        self.drop_draft()
+
+    def drop_draft(self) -> None:
+        with contextlib.suppress(OSError):
+            self._files.draft_log.unlink()
 
     def _write(self) -> None:
+        self._is_written = False
         with replacing(self._path) as (draft,):
             draft.write_text("".join(json.dumps(row) + "\n" for row in self._rows), "utf-8")
         self._is_written = True

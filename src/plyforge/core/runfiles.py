@@ -30,6 +30,11 @@ class RunFiles:
         return self.model.parent / (self.stem + _LOG_SUFFIX)
 
     @property
+    def draft_log(self) -> Path:
+        """The rows of a run that is to replace the model, until its first checkpoint does."""
+        return self.model.parent / f".{self.stem}.draft{_LOG_SUFFIX}"
+
+    @property
     def state(self) -> Path:
         return self.model.parent / f"{self.stem}.resume{MODEL_SUFFIX}"
 

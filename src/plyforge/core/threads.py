@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
+from plyforge.core.cancelling import check_cancelled
 from plyforge.core.checks import whole_number
 
 Result = TypeVar("Result")
@@ -29,7 +30,8 @@ def run_together(
 ) -> list[Result]:
     """Run each job on a thread of its own, calling `tick` about ten times a second meanwhile.
 
-    On Ctrl-C or an error, `cancel` must make the jobs return soon; they are always waited for.
+    On Ctrl-C, an error or cancellation, `cancel` must make the jobs return soon. They are always
+    waited for.
     """
     with ThreadPoolExecutor(len(jobs)) as pool:
         try:
@@ -40,6 +42,7 @@ def run_together(
                     future.result()
                 if not running:
                     return [future.result() for future in futures]
+                check_cancelled()
                 tick()
         except BaseException:
             cancel()

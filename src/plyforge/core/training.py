@@ -60,7 +60,11 @@ def train(
             raise InputError(
                 f"Another run has just written {run.files.model}. Choose another name."
             )
-        _Loop(trainer, run, progress, interrupted, row_games).finish()
+        loop = _Loop(trainer, run, progress, interrupted, row_games)
+        try:
+            loop.finish()
+        finally:
+            loop.log.drop_draft()
     result = TrainingResult(run.files.model, run.games, run.moves, run.seconds)
     if interrupted.is_set():
         raise TrainingInterrupted(result)

@@ -62,11 +62,11 @@ def open_records(
         raise InputError(f"{source.name} is a model, not a file of games.")
     if format_of(source):
         if game == AMAZONS:
-            raise InputError(f"{source.name} holds tile games, not Amazons. Leave out --game.")
+            raise InputError(f"{source.name} holds tile games, not Amazons.", "Leave out --game.")
         return TileFile(source, game, size, spawn)
     file = AmazonsFile(source, size)
     if game not in (None, AMAZONS) or spawn is not None:
-        raise InputError(f"{source.name} holds games of Amazons. Leave out --game and --spawn.")
+        raise InputError(f"{source.name} holds games of Amazons.", "Leave out --game and --spawn.")
     return file
 
 

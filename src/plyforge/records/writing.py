@@ -55,6 +55,13 @@ def to_bytes(records: Iterable[AnyRecord], format: str) -> bytes:
     return file.getvalue()
 
 
+def dropped_from(record: AnyRecord, format: str) -> set[str]:
+    """What a format has no place for, in words."""
+    if isinstance(record, amazons.Record):
+        return collection.dropped(record, format)
+    return writing.dropped(record.game, format, as_batch(record))
+
+
 def convert(
     source: Source | SourceLike,
     out: PathLike,

@@ -30,7 +30,7 @@ def create_app(runs: Path, hosts: Hosts) -> FastAPI:
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.runs, app.state.queues = RunsFolder(runs), JobQueues()
+    app.state.runs, app.state.queues, app.state.hosts = RunsFolder(runs), JobQueues(), hosts
     for module in (tiles, amazons, files, reviews, catalog):
         app.include_router(module.router, prefix=API, responses=RESPONSES)
     add_error_handlers(app, app.state.runs.path)
@@ -42,5 +42,5 @@ def create_app(runs: Path, hosts: Hosts) -> FastAPI:
     # Windows may map .js to text/plain, which a browser refuses to run as a module.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=STATIC))
-    app.add_middleware(Guard, hosts=hosts, upload_path=API + files.UPLOAD_PATH)
+    app.add_middleware(Guard, hosts=hosts)
     return app

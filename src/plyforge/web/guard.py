@@ -46,8 +46,8 @@ class Hosts:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, hosts: Hosts, upload_path: str) -> None:
-        self._app, self._hosts, self._upload_path = app, hosts, upload_path
+    def __init__(self, app: ASGIApp, hosts: Hosts) -> None:
+        self._app, self._hosts = app, hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -59,10 +59,9 @@ class Guard:
             await send(message)
 
         request = Request(scope, receive)
-        largest = limits.LARGEST_FILE if scope["path"] == self._upload_path else limits.LARGEST_JSON
         try:
             self._check_sender(request.headers)
-            unread = [{"type": "http.request", "body": await _body(request, largest)}]
+            unread = [{"type": "http.request", "body": await _body(request, limits.LARGEST_BODY)}]
         except HTTPException as error:
             await error_response(error.status_code, error.detail)(scope, receive, send_with_headers)
             return

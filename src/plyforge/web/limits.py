@@ -3,12 +3,13 @@
 LONGEST_SEARCH = 10.0  # seconds, for a whole request
 DEEPEST_SEARCH = 4  # slides; a search with a time limit may go deeper
 MOST_SPAWN_FACES = 3  # each one multiplies the work of a search to a fixed depth
-MOST_MOVES = 50_000  # in a record
+MOST_MOVES = 200_000  # in a record
+LONGEST_POSITION = 10_000  # characters
 LAST_GAME = 1000  # of a file; the games before it must be read too
 
-LARGEST_JSON = 2 << 20
-LARGEST_FILE = 8 << 20
+LARGEST_BODY = 8 << 20
 LONGEST_UPLOAD = 30.0  # seconds
+LONGEST_IDLE = 5.0  # seconds, for a connection to send the head of a request
 
 QUICK_SEARCH = 0.05  # seconds; a longer search goes to the slow queue
 QUICK_REPLAY = 1000  # moves; so does a longer replay

@@ -7,6 +7,7 @@ from typing import TypeVar
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
+from plyforge.core.cancelling import Cancellation, Cancelled
 from plyforge.web import limits
 
 Result = TypeVar("Result")
@@ -26,9 +27,27 @@ class JobQueue:
             async with self._running:
                 if await request.is_disconnected():
                     raise HTTPException(408, "The client left before its turn came.")
-                return await run_in_threadpool(job)
+                return await _while_wanted(request, job)
         finally:
             self._jobs -= 1
+
+
+async def _while_wanted(request: Request, job: Callable[[], Result]) -> Result:
+    """Run a job on a thread, and cancel it if the client leaves."""
+    cancellation = Cancellation()
+
+    async def watch_client() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        cancellation.cancel()
+
+    watching = asyncio.create_task(watch_client())
+    try:
+        return await run_in_threadpool(cancellation.run, job)
+    except Cancelled:
+        raise HTTPException(408, "The client left before its answer came.") from None
+    finally:
+        watching.cancel()
 
 
 class JobQueues:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from plyforge.core.runfiles import MODEL_SUFFIX, RunFiles, run_files
 from plyforge.tiles.models import model_class
 
 _LARGEST_FIGURE = 1e300
+# A log's rows grow further apart as its run gets older.
+_QUIET_SECONDS, _QUIET_SHARE = 15.0, 0.03
 
 Row = dict[str, float]
 
@@ -86,7 +89,19 @@ def checkpoint_of(files: RunFiles) -> Checkpoint | None:
     return _checkpoint(version) if version else None
 
 
-def rows_of(files: RunFiles) -> list[Row]:
+def live_log(files: RunFiles) -> Version | None:
+    """The run's log; or that of a run which is replacing it, and has no checkpoint yet."""
+    log, draft = Version.of(files.log), Version.of(files.draft_log)
+    is_newer = draft and (log is None or draft.changed >= log.changed)
+    return draft if is_newer and is_active(draft) else log
+
+
+def is_active(log: Version | None) -> bool:
+    patience = max(_QUIET_SECONDS, _QUIET_SHARE * last_row(log).get("seconds", 0))
+    return log is not None and time.time() - log.changed < patience
+
+
+def rows_of(log: Version | None) -> list[Row]:
     """The log's finite numbers, which are all that JSON can carry and a curve can show."""
     return [
         {
@@ -94,19 +109,14 @@ def rows_of(files: RunFiles) -> list[Row]:
             for key, figure in row.items()
             if key.isprintable() and type(figure) in (int, float) and abs(figure) < _LARGEST_FIGURE
         }
-        for row in (read_metrics(files.log) if Version.of(files.log) else [])
+        for row in (read_metrics(log.path) if log else [])
     ]
 
 
-def last_row(files: RunFiles) -> Row:
-    version = Version.of(files.log)
-    return _last_row(version) if version else {}
-
-
 @functools.lru_cache(maxsize=1024)
-def _last_row(log: Version) -> Row:
+def last_row(log: Version | None) -> Row:
     with contextlib.suppress(PlyforgeError, IndexError):
-        return rows_of(run_files(log.path))[-1]
+        return rows_of(log)[-1]
     return {}
 
 

@@ -7,6 +7,7 @@ import uvicorn
 from plyforge import amazons, tiles
 from plyforge.web import limits
 from plyforge.web.app import create_app
+from plyforge.web.connections import ImpatientProtocol
 from plyforge.web.guard import Hosts
 
 
@@ -21,6 +22,7 @@ def warm_up() -> None:
 def create_server(runs: Path, hosts: Hosts) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(runs, hosts),
+        http=ImpatientProtocol,
         log_level="error",
         access_log=False,
         lifespan="off",

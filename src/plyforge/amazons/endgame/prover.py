@@ -20,6 +20,7 @@ from plyforge.amazons.endgame.search import (
     run,
 )
 from plyforge.amazons.endgame.workspace import clear, new_workspace
+from plyforge.core.cancelling import check_cancelled
 
 # Nodes for one attempt to fill a room.
 _MIN_EFFORT = 100  # enough to fill any room once
@@ -73,6 +74,7 @@ class Prover:
     def set_budget(self, nodes: int, deadline: float) -> None:
         control = self._control
         control["limit"], control["deadline"] = self.nodes + nodes, deadline
+        check_cancelled(lambda: control.__setitem__("deadline", 0))
 
     @contextlib.contextmanager
     def sub_budget(self, nodes: int) -> Iterator[None]:

@@ -94,7 +94,7 @@ def position_in(text: str, size: str | None = None) -> Position:
 def _require_same_board(name: str, rows: list[str], fen: str) -> None:
     """A drawing may illustrate a FEN. As the start of a list of moves, it would be lost."""
     if not fen:
-        raise InputError(f"{name} has both a drawing and moves. Give the moves with --moves.")
+        raise InputError(f"{name} has both a drawing and moves.", "Give the moves with --moves.")
     start = Position.parse(fen)
     try:
         drawn = Position.parse("\n".join([*rows, f"{start.turn} to move"]))

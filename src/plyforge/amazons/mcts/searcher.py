@@ -14,6 +14,7 @@ from plyforge.amazons.mechanics import STATE, coded_move, square_code
 from plyforge.amazons.moves import Move
 from plyforge.amazons.position import Position
 from plyforge.core.arrays import I64, Structs
+from plyforge.core.cancelling import check_cancelled
 from plyforge.core.memory import zeros
 from plyforge.core.threads import CHUNK_SECONDS, run_together
 
@@ -55,6 +56,7 @@ class Searcher:
         for thread in threads:
             thread["evaluations"] = 0
         while True:
+            check_cancelled()
             full = self._grow(threads, share, deadline)
             done = sum(int(thread["evaluations"][0]) for thread in threads)
             left = deadline - time.perf_counter() - (_TIME_TO_PRUNE if full else 0)

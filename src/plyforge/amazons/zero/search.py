@@ -28,6 +28,7 @@ from plyforge.amazons.zero.tree import (
     play_node,
 )
 from plyforge.core.arrays import F32, U64, Struct, Structs
+from plyforge.core.cancelling import check_cancelled
 from plyforge.core.errors import AgentError
 from plyforge.core.jit import inline, kernel
 
@@ -97,6 +98,7 @@ class TreeBatch:
         arrays.trees["root"], arrays.trees["stream"][:, 0] = states, streams
         used, waiting = 0, _init_roots(arrays)
         for done in range(1, params.simulations + 1):
+            check_cancelled()
             batch = slice(used, used + waiting)
             if waiting:
                 evaluate(arrays.planes[:waiting], arrays.rows[batch], arrays.values[batch])

@@ -48,7 +48,7 @@ def _without_headings(grid: Grid, size: tuple[int, int]) -> Grid:
         return [row[1:] for row in rest]
     if top == [*range(columns)] and len(rest) == rows:
         raise InputError(
-            "The first row may be tiles, or the columns' numbers. Remove it, or give the size."
+            "The first row may be tiles, or the columns' numbers.", "Remove it, or give the size."
         )
     return grid
 
@@ -89,8 +89,8 @@ def _refuse_mixed_edge(grid: Grid) -> None:
     has_marks = any(0 in row for row in rest) and not any(None in row for row in rest)
     if has_marks and any(map(_is_blank, edges)):
         raise InputError(
-            "The position has a blank edge, which may be empty cells or a margin. "
-            "Write 0 for each empty cell, or give the size."
+            "The position has a blank edge, which may be empty cells or a margin.",
+            "Write 0 for each empty cell, or give the size.",
         )
 
 

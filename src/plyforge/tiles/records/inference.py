@@ -40,9 +40,9 @@ def inferred_game(
         } or fits
     game, *tied = (game for game in fits if fits[game] == max(fits.values()))
     if sizes := sorted({each.size for each in tied} - {game.size}):
-        raise InputError(f"{name} fits both {game.size} and {sizes[0]}. Give --size.")
+        raise InputError(f"{name} fits both {game.size} and {sizes[0]}.", "Give --size.")
     if tied and fallback is None and _legal_share(game, sample):
-        raise InputError(f"{name} fits both 2048 and 2584, and does not say which. Give --game.")
+        raise InputError(f"{name} fits both 2048 and 2584, and does not say which.", "Give --game.")
     game = Game(fallback or "2584", game.size, spawn) if tied else game
     if size is None and game.size != "4x4":
         notify(f"{name} holds games on {game.size}.")

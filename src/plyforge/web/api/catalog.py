@@ -1,6 +1,7 @@
 """What this server has: games, limits, agents and runs."""
 
-import time
+import os
+import shlex
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
@@ -8,17 +9,22 @@ from fastapi import APIRouter, Query, Request
 import plyforge
 from plyforge.amazons.agents.names import built_in_agents
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
-from plyforge.core.runfiles import RunFiles
+from plyforge.core.runfiles import MODEL_SUFFIX, RunFiles
 from plyforge.tiles.agents import names as tile_names
 from plyforge.tiles.rules import BUILT_IN, Game
 from plyforge.web import limits
 from plyforge.web.agents import RUN, run_agents
 from plyforge.web.queues import queued
-from plyforge.web.runs import Version, checkpoint_of, last_row, rows_of, runs_of
+from plyforge.web.runs import (
+    Version,
+    checkpoint_of,
+    is_active,
+    last_row,
+    live_log,
+    rows_of,
+    runs_of,
+)
 from plyforge.web.schemas import catalog as schemas
-
-# A log's rows grow further apart as its run gets older.
-_QUIET_SECONDS, _QUIET_SHARE = 15.0, 0.03
 
 router = APIRouter(tags=["The server"])
 
@@ -36,8 +42,10 @@ async def about() -> schemas.About:
             seconds=limits.LONGEST_SEARCH,
             depth=limits.DEEPEST_SEARCH,
             moves=limits.MOST_MOVES,
-            json_bytes=limits.LARGEST_JSON,
-            file_bytes=limits.LARGEST_FILE,
+            position_characters=limits.LONGEST_POSITION,
+            games=limits.LAST_GAME,
+            json_bytes=limits.LARGEST_BODY,
+            file_bytes=limits.LARGEST_BODY,
         ),
     )
 
@@ -67,18 +75,29 @@ async def agents(
 async def runs(request: Request) -> schemas.Runs:
     """The runs and models in the served folder."""
     entries = await queued(request, lambda: [*map(_entry, runs_of(request).runs().values())])
-    return schemas.Runs(runs=sorted(entries, key=lambda entry: -entry.updated))
+    entries.sort(key=lambda entry: -entry.updated)
+    return schemas.Runs(runs=entries, command=_training_command(request))
 
 
 @router.get("/runs/{name}/metrics")
 async def run_metrics(request: Request, name: str) -> schemas.Metrics:
     """The numbers in a run's log."""
-    return await queued(request, lambda: schemas.Metrics(rows=rows_of(runs_of(request).run(name))))
+    rows = await queued(request, lambda: rows_of(live_log(runs_of(request).run(name))))
+    return schemas.Metrics(rows=rows)
+
+
+def _training_command(request: Request) -> str | None:
+    if request.app.state.hosts.exposed:
+        return None
+    out = runs_of(request).path / f"first{MODEL_SUFFIX}"
+    quoted = f'"{out}"' if os.name == "nt" else shlex.quote(str(out))
+    return f"plyforge train td 2584 --time 1m --out {quoted}"
 
 
 def _entry(files: RunFiles) -> schemas.RunEntry:
-    latest, log, model = last_row(files), Version.of(files.log), None
-    if found := checkpoint_of(files):
+    log, model = live_log(files), None
+    is_restarting = log is not None and log.path != files.log
+    if not is_restarting and (found := checkpoint_of(files)):
         model = schemas.RunModel(
             agent=RUN + files.stem,
             kind=found.kind,
@@ -86,11 +105,10 @@ def _entry(files: RunFiles) -> schemas.RunEntry:
             size=found.size,
             spawn=found.spawn,
         )
-    patience = max(_QUIET_SECONDS, _QUIET_SHARE * latest.get("seconds", 0))
     return schemas.RunEntry(
         name=files.stem,
         updated=max((file.changed for file in (log, Version.of(files.model)) if file), default=0),
-        active=log is not None and time.time() - log.changed < patience,
-        latest=latest,
+        active=is_active(log),
+        latest=last_row(log),
         model=model,
     )

@@ -7,13 +7,12 @@ from fastapi import APIRouter, Query, Request, Response
 from plyforge import records
 from plyforge.core.errors import InputError
 from plyforge.records.reading import open_records
+from plyforge.records.writing import dropped_from
 from plyforge.tiles.formats import statbin
 from plyforge.web import limits
-from plyforge.web.api.recorded import amazons_record, schema_of, tile_record
+from plyforge.web.api.recorded import schema_of, whole_record
 from plyforge.web.queues import queued
-from plyforge.web.schemas.records import FileEntry, FileRequest, TileRecord
-
-UPLOAD_PATH = "/records/read"
+from plyforge.web.schemas.records import FileEntry, FileRequest
 
 _BYTES = "application/octet-stream"
 _FILE = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
@@ -21,7 +20,7 @@ _FILE = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}
 router = APIRouter(tags=["Records"])
 
 
-@router.post(UPLOAD_PATH, openapi_extra={"requestBody": {"required": True, **_FILE}})
+@router.post("/records/read", openapi_extra={"requestBody": {"required": True, **_FILE}})
 async def records_read(
     request: Request,
     index: Annotated[int, Query(ge=1, le=limits.LAST_GAME, description="Counted from 1.")] = 1,
@@ -36,7 +35,7 @@ async def records_read(
     data = await request.body()
 
     def read() -> FileEntry:
-        file = statbin.trim_to_whole_games(data) if len(data) == limits.LARGEST_FILE else data
+        file = statbin.trim_to_whole_games(data) if len(data) == limits.LARGEST_BODY else data
         entries = open_records(file, game, size, None).records(skip=index - 1)
         entry, more = next(entries, None), next(entries, None) is not None
         if entry is None:
@@ -50,11 +49,12 @@ async def records_read(
 
 @router.post("/records/write", response_class=Response, responses={200: _FILE})
 async def records_write(request: Request, asked: FileRequest) -> Response:
-    """Write a game as a file."""
+    """Write a game as a file. The header `Not-Kept` names what the format has no place for."""
 
-    def write() -> bytes:
-        given = asked.record
-        record = tile_record(given) if isinstance(given, TileRecord) else amazons_record(given)
-        return records.to_bytes([record], asked.format)
+    def write() -> Response:
+        record = whole_record(asked.record)
+        file = records.to_bytes([record], asked.format)
+        lost = "; ".join(sorted(dropped_from(record, asked.format)))
+        return Response(file, media_type=_BYTES, headers={"Not-Kept": lost} if lost else None)
 
-    return Response(await queued(request, write), media_type=_BYTES)
+    return await queued(request, write, slow=len(asked.record.moves) > limits.QUICK_REPLAY)

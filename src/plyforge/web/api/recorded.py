@@ -1,8 +1,10 @@
 """The API's records, to and from the library's."""
 
+import base64
 import functools
+import zlib
 
-from plyforge import amazons, tiles
+from plyforge import amazons, records, tiles
 from plyforge.core.errors import InputError
 from plyforge.records.reading import AMAZONS, AnyRecord
 from plyforge.tiles.rules import format_spawn
@@ -30,7 +32,33 @@ def amazons_record(given: AmazonsRecord) -> amazons.Record:
     return amazons.Record(start, final.moves, winner=winner, **captions)
 
 
+def whole_record(given: TileRecord | AmazonsRecord) -> AnyRecord:
+    """With its comments, variations, clocks and seed, if it came from a file that had them."""
+    if given.original:
+        original = records.read_game(_unpacked(given.original))
+        if _fields_of(original) == given.model_copy(update={"original": ""}):
+            return original
+    return tile_record(given) if isinstance(given, TileRecord) else amazons_record(given)
+
+
 def schema_of(record: AnyRecord) -> TileRecord | AmazonsRecord:
+    fields, lossless = _fields_of(record), "jsonl" if isinstance(record, tiles.Record) else "sgf"
+    file = records.to_bytes([record], lossless)
+    if file != records.to_bytes([whole_record(fields)], lossless):
+        fields.original = base64.urlsafe_b64encode(zlib.compress(file)).decode()
+    return fields
+
+
+def _unpacked(text: str) -> bytes:
+    try:
+        return zlib.decompressobj().decompress(base64.urlsafe_b64decode(text), limits.LARGEST_BODY)
+    except (ValueError, zlib.error):
+        raise InputError(
+            "The copy of the game's file is damaged.", "Open the file again."
+        ) from None
+
+
+def _fields_of(record: AnyRecord) -> TileRecord | AmazonsRecord:
     if isinstance(record, amazons.Record):
         return AmazonsRecord.model_validate(
             {key: getattr(record, key)[:LONGEST_TEXT] for key in _CAPTIONS}
@@ -40,7 +68,8 @@ def schema_of(record: AnyRecord) -> TileRecord | AmazonsRecord:
     if len(record.moves) > limits.MOST_MOVES:
         raise InputError(
             f"The game has {len(record.moves):,} moves, and the server's limit is "
-            f"{limits.MOST_MOVES:,}. Use `plyforge review`."
+            f"{limits.MOST_MOVES:,}.",
+            "Review it on the command line.",
         )
     game = record.game
     return TileRecord.model_validate(

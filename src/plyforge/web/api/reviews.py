@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 
 from plyforge import records
 from plyforge.amazons import Position
+from plyforge.core.cancelling import check_cancelled
 from plyforge.core.errors import InputError
 from plyforge.core.progress import Progress
 from plyforge.records.reading import AnyRecord
@@ -14,15 +15,13 @@ from plyforge.web import limits
 from plyforge.web.agents import amazons_agent, tile_agent
 from plyforge.web.api.amazons import board_fields, search_seconds
 from plyforge.web.api.recorded import amazons_record, tile_record
+from plyforge.web.messages import SHORTER_SEGMENTS
 from plyforge.web.queues import queued
 from plyforge.web.runs import runs_of
 from plyforge.web.schemas import records as schemas
 from plyforge.web.schemas.amazons import AmazonsBoard
 
-_TOO_LONG = (
-    f"This review needs more than the limit of {limits.LONGEST_SEARCH:g} s. "
-    "Send the game in shorter segments, or give a smaller budget."
-)
+_TOO_LONG = f"This review needs more than the limit of {limits.LONGEST_SEARCH:g} s."
 
 router = APIRouter(tags=["Records"])
 
@@ -80,11 +79,12 @@ async def amazons_review(request: Request, asked: schemas.AmazonsReviewRequest) 
 
 def _check_time_limit(seconds: float) -> None:
     if seconds > limits.LONGEST_SEARCH:
-        raise InputError(_TOO_LONG)
+        raise InputError(_TOO_LONG, SHORTER_SEGMENTS)
 
 
 def _review(record: AnyRecord, agent: Any, seed: int | None) -> schemas.Review:
     def check_time(progress: Progress) -> None:
+        check_cancelled()
         if progress.fraction != 1:
             _check_time_limit(progress.seconds)
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from plyforge.amazons.moves import LARGEST_SIZE, SMALLEST_SIZE
+from plyforge.web import limits
 from plyforge.web.schemas.common import AgentChoice, RequestBody, ResponseBody, Seconds
 
 _SQUARES = LARGEST_SIZE**2
@@ -34,7 +35,9 @@ class AmazonsStart(RequestBody):
 
 
 class AmazonsPosition(RequestBody):
-    position: Annotated[str, Field(max_length=10_000)] | Pieces = Field(examples=[EXAMPLE])
+    position: Annotated[str, Field(max_length=limits.LONGEST_POSITION)] | Pieces = Field(
+        examples=[EXAMPLE]
+    )
     """Text in any form that `advise` reads, such as a FEN; or the pieces' squares."""
     moves: Moves = Field(default_factory=list)
     """Moves to play from that position first."""

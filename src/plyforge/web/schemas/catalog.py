@@ -14,6 +14,9 @@ class Limits(ResponseBody):
     depth: int
     moves: int
     """The most moves in a record."""
+    position_characters: int
+    games: int
+    """The last game of a file that can be read."""
     json_bytes: int
     file_bytes: int
 
@@ -61,6 +64,8 @@ class RunEntry(ResponseBody):
 class Runs(ResponseBody):
     runs: list[RunEntry]
     """Newest first."""
+    command: str | None
+    """One that starts a run in this folder. Null if other machines can reach the server."""
 
 
 class Metrics(ResponseBody):

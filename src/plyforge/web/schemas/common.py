@@ -18,6 +18,8 @@ class ResponseBody(BaseModel):
 class ErrorBody(ResponseBody):
     detail: str
     """The cause and, if there is one, the fix."""
+    message: str
+    """The same for a GUI's user, naming no field."""
 
 
 class Seeded(RequestBody):

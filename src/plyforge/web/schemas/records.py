@@ -8,6 +8,8 @@ from plyforge.web import limits
 from plyforge.web.schemas import amazons, tiles
 from plyforge.web.schemas.common import RequestBody, ResponseBody, Seconds, Text
 
+Original = Annotated[str, Field(max_length=limits.LARGEST_BODY)]
+
 
 class TileRecord(tiles.TileRules):
     """A game, or any segment of one."""
@@ -18,6 +20,9 @@ class TileRecord(tiles.TileRules):
     """The new tile after each move. The last move's may be missing."""
     player: Text = "player"
     spawner: Text = "spawner"
+    original: Original = ""
+    """The game as its file had it, packed, if that is more than these fields hold. While they
+    stay as they were read, it is what gets written."""
 
 
 class AmazonsRecord(RequestBody):
@@ -35,6 +40,8 @@ class AmazonsRecord(RequestBody):
     date: Text = ""
     place: Text = ""
     comment: Text = ""
+    original: Original = ""
+    """As in a tile record."""
 
 
 Record = Annotated[TileRecord | AmazonsRecord, Field(discriminator="game")]

@@ -34,7 +34,9 @@ class TileStart(TileRules, Seeded):
 
 
 class TileBoard(TileRules):
-    board: Rows | Annotated[str, Field(max_length=10_000)] = Field(examples=[EXAMPLE])
+    board: Rows | Annotated[str, Field(max_length=limits.LONGEST_POSITION)] = Field(
+        examples=[EXAMPLE]
+    )
     """Rows of face values, with 0 for an empty cell; or text, in any form that `advise` reads."""
 
 

@@ -1,16 +1,18 @@
 // Shows the screen that the address names.
 import { amazonsEditor } from "./amazons/editor.js";
 import { amazonsScreen } from "./amazons/play.js";
-import { readAddress } from "./page/address.js";
+import { flush, readAddress } from "./page/address.js";
 import { request, watchServer } from "./page/api.js";
 import { showError, toast } from "./page/notices.js";
+import { store, stored } from "./page/storage.js";
+import { Tab } from "./page/tab.js";
 import { themeButton } from "./page/theme.js";
 import { Visit } from "./page/visit.js";
 import { reviewScreen } from "./review/screen.js";
 import { helperScreen } from "./tiles/helper.js";
 import { playScreen } from "./tiles/play.js";
 import { trainingScreen } from "./training/screen.js";
-import { fill, h } from "./ui/dom.js";
+import { fill, h, refocus } from "./ui/dom.js";
 
 const SCREENS = new Map([
   ["play", { title: "Play", tab: "play", build: playScreen }],
@@ -21,16 +23,22 @@ const SCREENS = new Map([
   ["training", { title: "Training", tab: "training", build: trainingScreen }],
 ]);
 
+const GAME_TABS = ["play", "helper", "amazons"];
+
 const main = document.querySelector("main");
+const links = [...document.querySelectorAll("[data-tab]")];
+const tabs = new Map(links.map((link) => [link.dataset.tab, new Tab(link)]));
 let visit;
 
-async function showScreen() {
+async function showScreen(event) {
   const { screen, params } = readAddress();
   const name = SCREENS.has(screen) ? screen : "play";
   const { title, tab, build } = SCREENS.get(name);
   const focused = document.activeElement?.dataset.control;
+  const mayReplace = GAME_TABS.includes(tab) && !event?.state?.continues;
   visit?.end();
-  const mine = (visit = new Visit(name, params, about, selectTab(tab)));
+  const mine = (visit = new Visit(name, params, about, tabs.get(tab), mayReplace));
+  for (const link of links) link.ariaCurrent = link.dataset.tab === tab ? "page" : null;
   document.title = `${title} · Plyforge`;
   toast("");
   main.inert = true;
@@ -38,14 +46,23 @@ async function showScreen() {
   if (mine !== visit) return;
   fill(main, h("h1.unseen", {}, title), content);
   main.inert = false;
-  if (focused) main.querySelector(`[data-control="${CSS.escape(focused)}"]`)?.focus();
+  if (document.activeElement.matches("[data-tab]")) main.focus({ preventScroll: true });
+  else refocus(main, focused);
 }
 
-function selectTab(tab) {
-  for (const link of document.querySelectorAll("[data-tab]")) {
-    link.ariaCurrent = link.dataset.tab === tab ? "page" : null;
-  }
-  return document.querySelector(`[data-tab="${tab}"]`);
+/** A reload takes the address as it was before the last rewrite, if that had to wait. */
+function keepLastRewrite() {
+  const [loaded, latest] = stored("rewrite") ?? [];
+  if (loaded === location.hash) history.replaceState(null, "", latest);
+  store("rewrite", null);
+  let leaving;
+  addEventListener("beforeunload", () => (leaving = location.hash));
+  addEventListener("pagehide", () => {
+    const before = leaving ?? location.hash;
+    flush();
+    store("rewrite", [before, location.hash]);
+  });
+  document.addEventListener("visibilitychange", flush);
 }
 
 function brokenLink(name, error) {
@@ -60,6 +77,12 @@ function brokenLink(name, error) {
 
 addEventListener("unhandledrejection", showError);
 document.querySelector(".masthead").append(themeButton());
+// So that a link to the screen that is shown holds its latest move.
+document.querySelector("nav").addEventListener("click", flush);
+keepLastRewrite();
+if (!readAddress().screen && !location.hash.includes("?")) {
+  history.replaceState(null, "", tabs.get("play").address);
+}
 const about = await request("about");
 addEventListener("popstate", showScreen);
 watchServer();

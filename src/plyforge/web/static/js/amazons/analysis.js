@@ -1,8 +1,8 @@
 // The card with the chance to win, the best moves and the territory.
-import { oneAtATime } from "../page/tasks.js";
+import { Query } from "../page/query.js";
 import { card, released, toggle } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { capital, percent } from "../ui/format.js";
+import { capital, chance } from "../ui/format.js";
 
 const SEARCH = { seconds: 0.5, count: 3 };
 const VIEWS = {
@@ -16,15 +16,12 @@ export class Analysis {
   #parts = {
     chance: h("div.chance", {}),
     moves: h("div.candidates", {}),
-    territory: h("p.note", {}),
+    territory: h("ul.territory", {}),
   };
   #board;
   #onmove;
-  #fetch;
-  #state;
-  #wanted = false;
-  #advice = null;
-  #whiteChance = null;
+  #advice;
+  #position;
 
   constructor(visit, board, { onchange, onmove }) {
     this.#board = board;
@@ -38,15 +35,7 @@ export class Analysis {
       "Analysis",
       Object.keys(VIEWS).map((view) => [this.#toggles[view].element, this.#parts[view]]),
     );
-    this.#fetch = oneAtATime(async () => {
-      const asked = this.#state;
-      if (!this.#wanted || this.#advice) return;
-      const advice = await visit.ask("amazons/advise", { position: asked.fen, ...SEARCH });
-      if (asked !== this.#state) return;
-      this.#advice = advice;
-      this.noteChance(asked.turn, advice.moves[0].value);
-      this.#render();
-    });
+    this.#advice = new Query(visit, "amazons/advise", () => this.#render());
   }
 
   get params() {
@@ -58,22 +47,16 @@ export class Analysis {
   }
 
   get marks() {
-    const { white, black } = this.#shows("territory") ? this.#state.territory : {};
+    const { white, black } = (this.#shows("territory") && this.#position.territory) || {};
     return { "white-owned": white, "black-owned": black };
   }
 
-  noteChance(side, value) {
-    if (value != null) this.#whiteChance = side === "white" ? value : 1 - value;
-  }
-
   /** `idle` says that no agent is about to move, so that a search is worth starting. */
-  update(state, idle) {
-    if (state !== this.#state) this.#advice = null;
-    this.#state = state;
-    this.#wanted = idle && !state.over && (this.#shows("chance") || this.#shows("moves"));
-    if (state.over) this.noteChance(state.winner, 1);
+  update(position, idle) {
+    this.#position = position;
+    const isWanted = idle && !position.over && (this.#shows("chance") || this.#shows("moves"));
+    this.#advice.ask(isWanted && { position: position.fen, ...SEARCH });
     this.#render();
-    this.#fetch();
   }
 
   #shows(view) {
@@ -82,21 +65,32 @@ export class Analysis {
 
   #render() {
     for (const [view, part] of Object.entries(this.#parts)) part.hidden = !this.#shows(view);
-    const { white, black, ties } = this.#state.territory;
+    const entry = (kind, label) =>
+      h(`li.${kind}`, {}, `${label} `, h("b", {}, this.#position.territory?.[kind].length ?? "–"));
     fill(
       this.#parts.territory,
-      `Squares: White ${white.length}, Black ${black.length}, tied ${ties.length}`,
+      entry("white", "White is nearer"),
+      entry("black", "Black is nearer"),
+      entry("ties", "Tied"),
     );
     this.#renderChance();
-    this.#renderMoves(this.#shows("moves") ? (this.#advice?.moves ?? []) : []);
+    this.#renderMoves(this.#shows("moves") ? (this.#advice.answer?.moves ?? []) : []);
+  }
+
+  /** The chance of the side to move. An agent that moved here may have left its own estimate. */
+  #estimate() {
+    const { over, value } = this.#position;
+    if (over) return { value: 0, proven: true };
+    return this.#advice.answer?.moves[0] ?? { value: value == null ? null : 1 - value };
   }
 
   #renderChance() {
-    const certain = this.#state.over || this.#advice?.moves[0].proven;
-    const white = this.#whiteChance;
+    const { value, proven } = this.#estimate();
+    const white = value == null || this.#position.turn === "white" ? value : 1 - value;
     const label = (side, share) =>
-      h("span", {}, `${capital(side)} `, h("b", {}, white == null ? "–" : chance(share, certain)));
+      h("span", {}, `${capital(side)} `, h("b", {}, white == null ? "–" : chance(share, proven)));
     this.#parts.chance.style.setProperty("--share", white ?? 0.5);
+    this.#parts.chance.classList.toggle("unknown", white == null);
     fill(this.#parts.chance, label("white", white), label("black", 1 - white));
   }
 
@@ -129,17 +123,10 @@ export class Analysis {
         h("span", {}, chance(entry.value, entry.proven)),
       );
     };
-    const waiting = h(
-      "p.note",
-      {},
-      this.#wanted ? "Searching…" : "They show when it is your move.",
-    );
+    const idle = this.#position.over ? "No move is left." : "They show when no agent is moving.";
+    const note = this.#advice.error ?? (this.#advice.isWaiting ? "Searching…" : idle);
+    const waiting = h("p.note", {}, note);
     fill(this.#parts.moves, moves.length ? moves.map(row) : waiting);
     draw(moves[0]);
   }
-}
-
-/** Shows 0% or 100% only for a proven result. */
-function chance(share, certain) {
-  return percent(certain ? share : Math.min(Math.max(share, 0.01), 0.99));
 }

@@ -32,5 +32,5 @@ export function setUpParams({ fen, turn }, settings) {
 }
 
 export function movesIn(params) {
-  return params.moves?.split(",") ?? [];
+  return params.moves?.split(",").filter(Boolean) ?? [];
 }

@@ -1,15 +1,18 @@
 // Playing Amazons against an agent or oneself, or watching.
+import { addressOf } from "../page/address.js";
+import { HUMAN } from "../page/credits.js";
+import { Query } from "../page/query.js";
 import { oneAtATime, queue } from "../page/tasks.js";
-import { agentName, agentPicker } from "../ui/agents.js";
+import { agentName, playerName } from "../ui/agents.js";
 import {
   button,
   card,
   heading,
   keyHelp,
   layout,
-  segmented,
   select,
   toolbar,
+  undoButton,
 } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { arrowsEnter } from "../ui/focus.js";
@@ -19,87 +22,118 @@ import { Analysis } from "./analysis.js";
 import { AmazonsBoard, amazon } from "./board.js";
 import { MoveEntry } from "./entry.js";
 import { fenField } from "./fen.js";
-import { AMAZONS_SIZES, SIDES, gameParams, movesIn, partsOf, setUpParams } from "./notation.js";
+import { AmazonsGame } from "./game.js";
+import { amazonsRules, analysisHelp } from "./help.js";
+import { MoveList } from "./moves.js";
+import { AMAZONS_SIZES, partsOf, setUpParams } from "./notation.js";
+import { amazonsPlayers } from "./players.js";
 
-const SEATS = [
-  ["white", "White"],
-  ["black", "Black"],
-  ["both", "Both"],
-];
-const STRENGTHS = [0.001, 0.01, 0.1, 0.3, 1, 3, 10].map((time) => [
-  `seconds=${time}`,
-  `${time} s a move`,
-]);
 const STAGES = ["Pick an amazon.", "Pick where it lands.", "Pick where its arrow lands."];
 const SHORTEST_TURN = 350; // milliseconds, so that the eye can follow
 
 export async function amazonsScreen(visit) {
-  const start = await firstPosition(visit);
-  const you =
-    SIDES.includes(visit.params.you) || visit.params.you === "both" ? visit.params.you : "white";
-  let moves = movesIn(visit.params);
-  let state = moves.length
-    ? await visit.ask("amazons/position", { position: start.fen, moves })
-    : start;
-  let refused = false; // whether the agent's last request failed
-  let lastRequest; // that request, as JSON
+  const game = await AmazonsGame.open(visit);
+  let at = game.clamped(visit.params.at); // the moves made in the position that is shown
+  let paused = "paused" in visit.params; // no agent moves until the user says so
+  let lastRequest; // for an agent's move, as JSON
 
   const inOrder = queue();
+  const onseat = (you) => visit.go("amazons", { ...params(), you });
+  const players = await amazonsPlayers(visit, game.size, { onchange: turnChanged, onseat });
   const entry = new MoveEntry();
-  const board = new AmazonsBoard(start.size, { flipped: you === "black", onsquare: click });
+  const board = new AmazonsBoard(game.size, { flipped: players.you === "black", onsquare: click });
   const analysis = new Analysis(visit, board, { onchange: update, onmove: play });
-  const options = { game: "amazons", size: start.size, strengths: STRENGTHS, usual: "seconds=1" };
-  const picker = await agentPicker(visit, { ...options, onchange: turnChanged });
-  const watch = new WatchButton(turnChanged);
+  const details = new Query(visit, "amazons/position", (state) => {
+    Object.assign(shown(), state);
+    turnChanged();
+  });
+  const list = new MoveList(visit, goTo);
+  const watch = new WatchButton(() => (watch.on ? goOn() : pause()));
   const fen = fenField(visit, (loaded) => visit.go("amazons", setUpParams(loaded, settings())));
   const status = h("div.turn", { role: "status" });
-  const newButton = button("New game", "plus", () => restart());
-  const undoButton = button("Undo", "undo", undo, { key: "U" });
+  const goOnButton = button("Let it move", null, goOn, { primary: true });
+  const undoer = undoButton(visit, undo);
   const reviewButton = button("Review", "graph", review);
 
-  const isYours = (side) => you === side || you === "both";
-  const agentMoves = () => !state.over && (watch.on || !isYours(state.turn));
-  const question = () => agentMoves() && { position: state.fen, ...picker.choice };
-  const undoCount = () => (isYours(state.turn) && you !== "both" ? 2 : 1);
-  const settings = () => ({ you, ...picker.choice, ...analysis.params });
+  const shown = () => game.positions[at];
+  const isAgentsTurn = () => !shown().over && (watch.on || !players.isYours(shown().turn));
+  const agentMoves = () => isAgentsTurn() && at === game.length && !paused;
+  const question = () => agentMoves() && { position: shown().fen, ...players.choice(shown().turn) };
+  const yourLastTurn = () =>
+    game.moves.findLastIndex((_, place) => players.isYours(game.positions[place].turn));
+  const settings = () => ({ ...players.params, ...analysis.params });
   const params = () => ({
-    ...gameParams(start.fen, moves),
+    ...game.params,
+    by: game.credits.param,
     ...settings(),
+    at: at < game.length ? at : null,
     watch: watch.on ? 1 : null,
+    paused: paused && isAgentsTurn() ? 1 : null,
   });
 
   function describe() {
-    const [side, last] = [capital(state.turn), moves.length ? `${moves.at(-1)} was played. ` : ""];
-    if (state.over) return [`${capital(state.winner)} wins`, `${side} has no move left.`];
-    const doing = refused ? "gave no move. Reload to try again." : "is thinking…";
-    if (agentMoves()) return [`${side} to move`, `${agentName(picker.choice.agent)} ${doing}`];
+    const { turn, over, winner } = shown();
+    const [side, agent] = [capital(turn), agentName(players.choice(turn).agent)];
+    if (over) return [`${capital(winner)} wins`, `${side} has no move left.`];
+    const past = at < game.length && `After ${at} of ${game.length} moves. `;
+    if (agentMoves()) return [`${side} to move`, `${agent} is thinking…`];
+    if (isAgentsTurn()) return [`${side} to move`, past || `${agent} is paused.`];
+    const last = past || (at ? `${game.moves[at - 1]} was played. ` : "");
     return [`${side} to move`, (entry.stage ? "" : last) + STAGES[entry.stage]];
   }
 
   function update() {
-    analysis.update(state, !agentMoves());
-    const last = moves.length && !entry.stage ? partsOf(moves.at(-1)) : [];
-    board.show(entry.preview(state), { ...analysis.marks, last, ...entry.marks });
-    const [title, note] = describe();
-    fill(status, amazon(state.winner ?? state.turn), heading(title, note));
-    fen.show(state.fen);
-    undoButton.disabled = !entry.stage && moves.length < undoCount();
-    reviewButton.disabled = !moves.length;
-    watch.element.disabled = state.over;
+    const position = shown();
+    details.ask(!position.legal && { position: position.fen });
+    analysis.update(position, !agentMoves());
+    const last = at && !entry.stage ? partsOf(game.moves[at - 1]) : [];
+    board.show(entry.preview(position), { ...analysis.marks, last, ...entry.marks });
+    fill(status, amazon(position.winner ?? position.turn), heading(...describe()));
+    list.show(game, at);
+    fen.show(position.fen);
     visit.remember(params);
+    goOnButton.hidden = !isAgentsTurn() || agentMoves();
+    undoer.disabled = !entry.stage && yourLastTurn() < 0 && !visit.canRestore;
+    reviewButton.disabled = !game.length;
+    watch.element.disabled = position.over;
   }
 
   function turnChanged() {
-    if (state.over) watch.set(false);
-    entry.reset(agentMoves() ? {} : state.legal);
+    if (shown().over) watch.set(false);
+    entry.reset(isAgentsTurn() ? {} : shown().legal);
     update();
     if (JSON.stringify(question()) !== lastRequest) think.cancel();
     think();
   }
 
-  function accept(step) {
-    analysis.noteChance(state.turn, step.value);
-    [state, moves] = [step, [...moves, step.move]];
+  function goTo(wanted) {
+    at = Math.min(Math.max(wanted, 0), game.length);
+    if (watch.on) pause();
+    else turnChanged();
+  }
+
+  function pause() {
+    watch.set(false);
+    paused = true;
+    turnChanged();
+  }
+
+  /** Play goes on from the position that is shown. */
+  function goOn() {
+    leaveLaterMoves();
+    turnChanged();
+  }
+
+  function leaveLaterMoves() {
+    if (at < game.length) visit.keepForUndo();
+    game.cut(at);
+    paused = false;
+  }
+
+  function accept(step, player) {
+    leaveLaterMoves();
+    game.push(step, player);
+    at = game.length;
     turnChanged();
   }
 
@@ -110,95 +144,91 @@ export async function amazonsScreen(visit) {
   }
 
   function play(move) {
-    const asked = state;
+    const asked = shown();
+    entry.reset(); // so that an Undo from now on takes back the whole move
+    update();
+    undoer.disabled = false;
     return inOrder(async () => {
-      if (state === asked && !agentMoves())
-        accept(await visit.ask("amazons/move", { position: state.fen, move }));
-    });
+      if (shown() !== asked || agentMoves()) return;
+      const step = await visit.ask("amazons/move", { position: asked.fen, move });
+      if (shown() === asked) accept(step, HUMAN);
+    }).finally(() => shown() === asked && !visit.signal.aborted && turnChanged());
   }
 
   const think = oneAtATime(async (signal) => {
     if (!agentMoves()) return;
-    if (refused) update((refused = false));
-    const asked = state;
+    const [asked, player] = [shown(), playerName(players.choice(shown().turn))];
     lastRequest = JSON.stringify(question());
     const thinking = visit.ask("amazons/play", question(), signal);
-    const [step] = await Promise.all([thinking, visit.sleep(SHORTEST_TURN)]).catch(giveUp);
-    await inOrder(() => state === asked && agentMoves() && accept(step));
+    const [step] = await Promise.all([thinking, visit.sleep(SHORTEST_TURN)]).catch((error) => {
+      if (error.name !== "AbortError") pause();
+      throw error;
+    });
+    const isWanted = () => !signal.aborted && shown() === asked && agentMoves();
+    await inOrder(() => isWanted() && accept(step, player));
   });
 
-  function giveUp(error) {
-    if (error.name === "AbortError") throw error;
-    refused = true;
-    watch.set(false);
-    entry.reset(agentMoves() ? {} : state.legal);
-    update();
-    throw error;
-  }
-
-  function takeBack() {
+  /** Takes back a part of a move; or else lets go of the board. */
+  function escape(event) {
+    if (!entry.stage) event.target.blur();
     entry.takeBack();
     update();
   }
 
-  function undo() {
-    if (entry.stage) return takeBack();
-    return inOrder(async () => {
-      if (moves.length < undoCount()) return;
-      const kept = moves.slice(0, -undoCount());
-      state = await visit.ask("amazons/position", { position: start.fen, moves: kept });
-      moves = kept;
-      watch.set(false);
+  function undo(mayRestore) {
+    if (entry.stage) {
+      entry.takeBack();
+      return update();
+    }
+    if (watch.on) pause();
+    return inOrder(() => {
+      if (yourLastTurn() < 0) return mayRestore && visit.restore();
+      game.cut(yourLastTurn());
+      [at, paused] = [game.length, false];
       turnChanged();
     });
   }
 
   function review() {
-    const name = (side) => [side, isYours(side) ? null : agentName(picker.choice.agent)];
-    visit.go("review", {
-      game: "amazons",
-      ...gameParams(start.fen, moves),
-      ...Object.fromEntries(SIDES.map(name)),
-    });
+    const resume = addressOf("amazons", { ...settings(), by: game.credits.param });
+    return inOrder(() =>
+      visit.go("review", { game: "amazons", ...game.params, ...game.names, resume }),
+    );
   }
 
-  const restart = (changes) => visit.go("amazons", { size: start.size, ...settings(), ...changes });
-  visit.onKeys({ ...arrowsEnter(board.grid), u: undo, Escape: takeBack, " ": () => watch.press() });
+  const restart = (size) => visit.go("amazons", { size, ...settings() });
+  const edit = () => inOrder(() => visit.go("editor", params()));
+  visit.onKeys({ ...arrowsEnter(board.grid), Escape: escape, " ": () => watch.press() });
   watch.set("watch" in visit.params);
   turnChanged();
   return layout(
     [
-      h("div.bar", {}, status),
+      h("div.bar", {}, status, goOnButton),
       board.element,
-      toolbar(newButton, undoButton, watch.element, reviewButton),
-      keyHelp(["← ↑ → ↓", "move"], ["Enter", "pick"], ["Esc", "take back"], ["U", "undo"]),
+      toolbar(
+        button("New game", "plus", () => restart(game.size)),
+        undoer,
+        watch.element,
+        reviewButton,
+      ),
+      keyHelp(["← ↑ → ↓", "move"], ["Enter", "pick"], ["Esc", "take back"], [", .", "step"]),
     ],
     [
       analysis.element,
-      card(
-        "Players",
-        segmented("You play", SEATS, you, (seat) =>
-          visit.go("amazons", { ...params(), you: seat }),
-        ),
-        picker.element,
-      ),
+      list.element,
+      players.element,
       card(
         "Position",
         h(
           "div.fields",
           {},
-          select("Board", AMAZONS_SIZES, String(start.size), (size) => restart({ size })),
-          button("Edit", "edit", () => visit.go("editor", { start: state.fen, ...settings() })),
+          select("Board", AMAZONS_SIZES, String(game.size), restart),
+          button("Edit", "edit", edit),
         ),
         fen.element,
       ),
+      amazonsRules(),
+      analysisHelp(),
     ],
   );
-}
-
-export function firstPosition(visit) {
-  const { start, size } = visit.params;
-  return start
-    ? visit.ask("amazons/position", { position: start })
-    : visit.ask("amazons/start", { size });
 }

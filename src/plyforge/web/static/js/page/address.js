@@ -2,13 +2,14 @@
 
 // Safari allows 100 rewrites in 30 seconds, so after a first burst they are spaced out.
 const BURST = 20;
-const SPACING = 400;
+const SPACING = 400; // milliseconds
+const CHARACTERS_A_MILLISECOND = 50; // a browser takes long over a long address
 
 let allowance = BURST;
 let pending = null;
 
-export function readAddress() {
-  const [, screen, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+export function readAddress(address = location.hash) {
+  const [, screen, query] = address.match(/^#?\/?([^?]*)\??(.*)$/s);
   return { screen, params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
@@ -37,7 +38,8 @@ export function flush() {
   write();
 }
 
-setInterval(() => {
+(function tick() {
   allowance = Math.min(allowance + 1, BURST);
   flush();
-}, SPACING);
+  setTimeout(tick, SPACING + location.hash.length / CHARACTERS_A_MILLISECOND);
+})();

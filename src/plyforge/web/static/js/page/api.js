@@ -7,19 +7,26 @@ const BUSY = 503;
 const MOST_TRIES = 20; // a second apart, while the server is busy
 const HEARTBEAT = 4000;
 
-class ApiError extends Error {
+export class ApiError extends Error {
   name = "ApiError";
+
+  /** `offer` is a way out, as a toast takes it. */
+  constructor(message, offer) {
+    super(message);
+    this.offer = offer;
+  }
 }
 
-/** A GET, or a POST of an object or a Blob. Returns the parsed JSON, or a Blob. */
+/** A GET, or a POST of an object or a Blob. Returns the parsed JSON, or a Blob with `headers`. */
 export async function request(path, body, signal) {
   for (let tries = 1; ; tries++) {
     const response = await send(path, body, signal);
     const isJson = response.headers.get("Content-Type") === "application/json";
     const answer = await (isJson ? response.json() : response.blob());
+    if (!isJson) answer.headers = response.headers;
     if (response.ok) return answer;
     if (response.status !== BUSY || tries === MOST_TRIES) {
-      throw new ApiError(answer.detail ?? `The server answered with status ${response.status}.`);
+      throw new ApiError(answer.message ?? `The server answered with status ${response.status}.`);
     }
     await sleep(1000, signal);
   }

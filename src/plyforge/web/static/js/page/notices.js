@@ -1,12 +1,18 @@
 // Messages that are shown on any screen.
+import { fill, h } from "../ui/dom.js";
 
 let timer;
 
-export function toast(message) {
+/** `offer` is {label, run}, for a button. */
+export function toast(message, offer) {
   const element = document.getElementById("toast");
-  element.textContent = message;
+  const onclick = () => (toast(""), offer.run());
+  fill(
+    element,
+    message !== "" && [h("span", {}, message), offer && h("button", { onclick }, offer.label)],
+  );
   clearTimeout(timer);
-  timer = setTimeout(() => (element.textContent = ""), 2500 + 60 * message.length);
+  timer = setTimeout(() => fill(element), (offer ? 7000 : 2500) + 60 * message.length);
 }
 
 export function showServerGone(gone) {
@@ -15,7 +21,7 @@ export function showServerGone(gone) {
 
 /** Handlers simply throw. Leaving a screen aborts its work, which is not an error. */
 export function showError(event) {
-  const { name, message } = event.reason;
-  if (name !== "AbortError") toast(message);
+  const { name, message, offer } = event.reason;
+  if (name !== "AbortError") toast(message, offer);
   if (name === "AbortError" || name === "ApiError") event.preventDefault();
 }

@@ -6,13 +6,18 @@ export function sleep(milliseconds, signal) {
   });
 }
 
+/** Work that was given up is no error. */
+function unlessAborted(error) {
+  if (error.name !== "AbortError") throw error;
+}
+
 /** A queue: each task starts when the one before has ended, so no quick key press is lost. */
 export function queue() {
   let last = Promise.resolve();
   return async (task) => {
     const result = last.then(task);
     last = result.catch(() => {});
-    return await result;
+    return await result.catch(unlessAborted);
   };
 }
 
@@ -28,7 +33,7 @@ export function oneAtATime(task) {
     if (running) return;
     running = new AbortController();
     try {
-      await task(running.signal);
+      await task(running.signal).catch(unlessAborted);
     } finally {
       running = null;
       if (wanted) run();

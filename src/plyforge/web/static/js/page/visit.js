@@ -1,24 +1,42 @@
 // The lifetime of one screen. When it ends, so do its requests, timers and listeners.
-import { addressOf, flush, whenAllowed } from "./address.js";
+import { addressOf, flush, readAddress, whenAllowed } from "./address.js";
 import { request } from "./api.js";
+import { isField, shortcutOf } from "./keys.js";
+import { toast } from "./notices.js";
 import { sleep } from "./tasks.js";
 
 export class Visit {
   #ended = new AbortController();
+  #requests = new Set();
   #screen;
   #tab;
+  #mayReplace;
 
-  constructor(screen, params, about, tab) {
+  /** `mayReplace` says that the screen's game may be taking the place of another. */
+  constructor(screen, params, about, tab, mayReplace) {
     this.#screen = screen;
     this.#tab = tab;
+    this.#mayReplace = mayReplace;
     this.params = params;
     this.about = about;
     this.signal = this.#ended.signal;
   }
 
   /** A `signal` can abort the request before the visit ends. */
-  ask(path, body, signal = this.signal) {
-    return request(path, body, AbortSignal.any([this.signal, signal]));
+  async ask(path, body, signal) {
+    this.signal.throwIfAborted();
+    signal?.throwIfAborted();
+    // With AbortSignal.any, each request would be held for as long as the visit lasts.
+    const own = new AbortController();
+    const abort = () => own.abort();
+    signal?.addEventListener("abort", abort);
+    this.#requests.add(own);
+    try {
+      return await request(path, body, own.signal);
+    } finally {
+      signal?.removeEventListener("abort", abort);
+      this.#requests.delete(own);
+    }
   }
 
   sleep(milliseconds) {
@@ -27,21 +45,39 @@ export class Visit {
 
   /** Keeps the address, and the tab's link back here, in step with `params()`. */
   remember(params) {
+    if (this.signal.aborted) return;
+    if (this.#mayReplace && this.#tab.wouldLose(params())) this.#setAside("game was");
+    this.#mayReplace = false;
     whenAllowed(() => {
-      this.#tab.href = addressOf(this.#screen, params());
-      if (!this.signal.aborted) history.replaceState(null, "", this.#tab.href);
+      this.#tab.address = addressOf(this.#screen, params());
+      if (!this.signal.aborted) history.replaceState(null, "", this.#tab.address);
     });
   }
 
-  /** Moves on to a new address, from which the browser's Back button returns. */
-  go(screen, params) {
+  /** Call it before cutting the game short, so that both Undo and Back can bring it back. */
+  keepForUndo() {
     flush();
-    history.pushState(null, "", addressOf(screen, params));
-    dispatchEvent(new PopStateEvent("popstate"));
+    history.pushState(null, "", location.hash);
+    this.#setAside("later moves were");
+  }
+
+  get canRestore() {
+    return this.#tab.hasReplaced;
+  }
+
+  /** Returns to the game that was last replaced. */
+  restore() {
+    if (this.canRestore) navigate(this.#tab.takeReplaced(), { continues: true });
+  }
+
+  /** Moves on to a new address. `continues` says that it holds the same game, in a new form. */
+  go(screen, params, options) {
+    navigate(addressOf(screen, params), options);
   }
 
   end() {
     this.#ended.abort();
+    for (const each of this.#requests) each.abort();
     flush();
   }
 
@@ -49,15 +85,15 @@ export class Visit {
     document.addEventListener(type, listener, { signal: this.signal });
   }
 
-  /** Shortcuts, by `event.key`. A focused control keeps the keys that it needs. */
+  /** Shortcuts, by `event.key`. Each action gets the event. */
   onKeys(actions) {
     this.listen("keydown", (event) => {
-      const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
-      const modified = event.ctrlKey || event.metaKey || event.altKey;
-      const presses = [" ", "Enter"].includes(key) && event.target.closest("button, a, input");
-      if (!actions[key] || event.defaultPrevented || modified || presses || isField(event)) return;
+      const action = actions[shortcutOf(event)];
+      if (!action) return;
       event.preventDefault();
-      actions[key]();
+      // Some browsers press a button or open a menu when the key comes up.
+      if (event.key === " " || event.target.matches("select")) event.target.blur();
+      action(event);
     });
   }
 
@@ -65,11 +101,20 @@ export class Visit {
   onPaste(action) {
     this.listen("paste", (event) => {
       const text = event.clipboardData.getData("text");
-      if (text.trim() && !isField(event)) action(text);
+      if (text.trim() && !isField(event.target)) action(text);
     });
+  }
+
+  #setAside(what) {
+    this.#tab.setAside();
+    if (!readAddress(this.#tab.address).params.moves) return;
+    toast(`The ${what} replaced.`, { label: "Bring back", run: () => this.restore() });
   }
 }
 
-function isField(event) {
-  return event.target.closest?.("textarea, select, input:not([type=checkbox])");
+/** Shows another address, from which the browser's Back button returns. */
+export function navigate(address, { continues = false } = {}) {
+  flush();
+  history.pushState(null, "", address);
+  dispatchEvent(new PopStateEvent("popstate", { state: { continues } }));
 }

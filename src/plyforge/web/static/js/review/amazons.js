@@ -1,6 +1,7 @@
 // A game of Amazons, as the review's viewer sees it.
 import { AmazonsBoard } from "../amazons/board.js";
 import { SIDES, gameParams, movesIn } from "../amazons/notation.js";
+import { Credits } from "../page/credits.js";
 import { agentPicker } from "../ui/agents.js";
 import { capital, percent } from "../ui/format.js";
 import { accuracyFigure } from "./verdicts.js";
@@ -13,6 +14,9 @@ const FORMATS = [
   ["little-golem", "Little Golem", "txt"],
   ["championship", "Championship", "txt"],
   ["moves", "List of moves", "txt"],
+];
+const HELP = [
+  "The graph is the reviewer’s estimate after each move. A move’s loss is how much chance to win it gave away, beside the best move.",
 ];
 
 export async function amazonsSubject(visit) {
@@ -40,6 +44,7 @@ export async function amazonsSubject(visit) {
   };
   return {
     family: "amazons",
+    key: [positions[0].fen, moves],
     count: moves.length,
     element: board.element,
     title: `${params.white ?? "White"} – ${params.black ?? "Black"}`,
@@ -48,25 +53,29 @@ export async function amazonsSubject(visit) {
     graph: { label: "White’s chance to win", format: percent, levels: [0, 1], base: 0.5 },
     picker: (onchange) => agentPicker(visit, { ...options, onchange }),
     mostSeconds: (count, { seconds = USUAL_SECONDS }) => (2 * count + 1) * seconds,
-    record: (from = 0, to) => ({
-      ...whole,
+    record: (from, to) => ({
+      game: "amazons",
       start: positions[from].fen,
       moves: moves.slice(from, to),
     }),
-    playOn: (at) => [
-      "amazons",
-      { ...gameParams(params.start, moves.slice(0, at)), you: positions[at].turn },
-    ],
+    records: () => [{ ...whole, original: params.original }],
+    playOn(at, settings) {
+      const players = positions[0].turn === "white" ? SIDES : SIDES.toReversed();
+      const by = Credits.of(...players.map((side) => params[side])).param;
+      const game = gameParams(positions[0].fen, moves.slice(0, at));
+      return ["amazons", { by, you: positions[at].turn, ...settings, ...game }];
+    },
+    help: HELP,
     played: (at) => moves[at],
     moveText: String,
     mover: (at) => `${capital(positions[at].turn)} played`,
     height: (verdict, at) => (positions[at].turn === "white" ? verdict.value : 1 - verdict.value),
     lossText: (loss) => `${(100 * loss).toFixed(1)}%`,
     figures: () => null,
-    summary: (verdicts) =>
+    summary: (verdicts, extent) =>
       SIDES.map((side) =>
         accuracyFigure(
-          `${capital(side)}’s accuracy`,
+          `${capital(side)}’s accuracy${extent}`,
           verdicts.filter((_, at) => positions[at].turn === side),
         ),
       ),

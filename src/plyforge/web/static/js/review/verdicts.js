@@ -6,19 +6,26 @@ import { number } from "../ui/format.js";
 const SEGMENT_TIME = 800; // milliseconds
 const LONGEST_SEGMENT = 400; // moves
 const WORST = 5;
+const MOST_KEPT = 10; // reviews
+
+// The last reviews, by game and reviewer, so that coming back to one does not start it again.
+const kept = new Map();
 
 export class Verdicts {
-  moves = [];
   /** The server's message, if it stopped the review. */
   error = null;
-  #choice;
+  #review;
+  #subject;
   #fetch;
 
   constructor(visit, subject, onchange) {
+    this.#subject = subject;
     this.#fetch = oneAtATime(async (signal) => {
+      const { moves, choice, isStopped } = this.#review;
+      if (isStopped) return;
       try {
-        for await (const segment of segments(visit, subject, this.#choice, signal)) {
-          this.moves.push(...segment);
+        for await (const segment of segments(visit, subject, choice, moves.length, signal)) {
+          moves.push(...segment);
           onchange();
         }
       } catch (error) {
@@ -29,8 +36,29 @@ export class Verdicts {
     });
   }
 
+  get moves() {
+    return this.#review.moves;
+  }
+
+  get isDone() {
+    return this.moves.length === this.#subject.count;
+  }
+
+  get isRunning() {
+    return !this.isDone && !this.#review.isStopped && !this.error;
+  }
+
   start(choice) {
-    [this.moves, this.error, this.#choice] = [[], null, choice];
+    const key = JSON.stringify([this.#subject.key, choice]);
+    this.#review = kept.get(key) ?? { moves: [], choice, isStopped: false };
+    kept.delete(key);
+    kept.set(key, this.#review);
+    if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value);
+    this.setStopped(this.#review.isStopped);
+  }
+
+  setStopped(isStopped) {
+    [this.#review.isStopped, this.error] = [isStopped, null];
     this.#fetch.cancel();
     this.#fetch();
   }
@@ -42,9 +70,9 @@ export class Verdicts {
   }
 }
 
-async function* segments(visit, subject, choice, signal) {
+async function* segments(visit, subject, choice, from, signal) {
   const fits = (count) => subject.mostSeconds(count, choice) < visit.about.limits.seconds;
-  let [done, length] = [0, 1];
+  let [done, length] = [from, 1];
   while (done < subject.count) {
     const began = performance.now();
     const question = { record: subject.record(done, done + length), ...choice };

@@ -1,10 +1,13 @@
 // Stepping through a game of any kind. Its `subject` comes from tiles.js or amazons.js.
+import { readAddress } from "../page/address.js";
+import { toast } from "../page/notices.js";
 import { Chart } from "../ui/chart.js";
 import {
   button,
   card,
   figure,
   heading,
+  helpCard,
   iconButton,
   keyHelp,
   layout,
@@ -15,8 +18,11 @@ import {
 import { fill, h } from "../ui/dom.js";
 import { number } from "../ui/format.js";
 import { download } from "../ui/transfer.js";
-import { pager } from "./opener.js";
+import { pager } from "./files.js";
 import { Verdicts } from "./verdicts.js";
+
+const ACCURACY =
+  "Accuracy is 100% if every move was the reviewer’s best. The dots on the graph are the worst moves.";
 
 export async function viewer(visit, subject) {
   const { count, graph } = subject;
@@ -39,6 +45,12 @@ export async function viewer(visit, subject) {
   const [figures, summary] = [h("div.figures", {}), h("div.figures.even", {})];
   const [remark, worst] = [h("p.remark", { role: "status" }), h("div.worst", {})];
 
+  // On a phone the board is out of sight from the graph, so the graph has its own remark.
+  const [readout, status] = [h("p.readout", {}), h("p.note", {})];
+  const stopButton = button("Stop", null, () => setStopped(true));
+  const goOnButton = button("Go on", null, () => setStopped(false));
+  const state = h("div.review-state", {}, status, stopButton, goOnButton);
+
   function goTo(wanted) {
     slider.value = at = Math.min(Math.max(wanted, 0), count);
     subject.show(at, verdicts.moves[at]?.best);
@@ -49,6 +61,9 @@ export async function viewer(visit, subject) {
       figure("Move", at < count ? `${number(at + 1)} / ${number(count)}` : "End"),
     );
     fill(remark, remarks());
+    const verdict = verdicts.moves[at];
+    const height = verdict ? graph.format(subject.height(verdict, at)) : "not reviewed yet";
+    fill(readout, at < count && h("b", {}, `Move ${number(at + 1)}: ${height}`), remarks());
     const budget = { depth: null, seconds: null, ...picker.choice };
     visit.remember(() => ({ ...visit.params, ...budget, at }));
   }
@@ -83,12 +98,17 @@ export async function viewer(visit, subject) {
       xs: [1, count],
       ys: graph.levels,
     });
-    const done = points.length === count;
+    const { isDone, isRunning, error } = verdicts;
     progress.value = points.length;
-    progress.classList.toggle("done", done);
-    fill(summary, subject.summary(verdicts.moves));
-    const stopped = verdicts.error && `The review stopped. ${verdicts.error}`;
-    const note = stopped ?? (places.length ? null : done ? "No move lost anything." : "Reviewing…");
+    progress.classList.toggle("done", isDone);
+    fill(summary, subject.summary(verdicts.moves, isDone ? "" : " so far"));
+    const share = `${number(points.length)} of ${number(count)} moves`;
+    status.textContent = isRunning
+      ? `Reviewed ${share}…`
+      : `Stopped after ${share}. ${error ?? ""}`;
+    [state.hidden, stopButton.hidden, goOnButton.hidden] = [isDone, !isRunning, isRunning];
+    const whole = places.length ? null : "No move lost anything.";
+    const note = isDone ? whole : "Not all moves have been reviewed.";
     if (worst.dataset.shown !== `${places}/${note}`) {
       const focused = [...worst.children].indexOf(document.activeElement);
       worst.dataset.shown = `${places}/${note}`;
@@ -114,10 +134,25 @@ export async function viewer(visit, subject) {
     showVerdicts();
   }
 
+  function setStopped(isStopped) {
+    verdicts.setStopped(isStopped);
+    showVerdicts();
+  }
+
   async function save() {
-    const file = await visit.ask("records/write", { record: subject.record(), format });
-    const suffix = subject.formats.find(([name]) => name === format)[2];
-    download(file, `${visit.params.game}-game.${suffix}`);
+    const [name, label, suffix] = subject.formats.find(([each]) => each === format);
+    const write = (record) => visit.ask("records/write", { record, format: name });
+    const parts = await Promise.all(subject.records().map(write));
+    download(new Blob(parts), `${visit.params.game}-game.${suffix}`);
+    const lost = parts[0].headers.get("Not-Kept");
+    if (lost) toast(`The format “${label}” has no place for: ${lost}.`);
+    if (parts.length > 1) toast("Each correction of the board starts a new game in the file.");
+  }
+
+  /** With the opponent and the settings of the game that led here, if one did. */
+  function playOn() {
+    const [screen, params] = subject.playOn(at, readAddress(visit.params.resume ?? "").params);
+    visit.go(screen, params);
   }
 
   const steps = {
@@ -144,14 +179,12 @@ export async function viewer(visit, subject) {
         iconButton("Last position", "last", steps.End),
       ),
       toolbar(
-        button("Play on from here", "play", () => visit.go(...subject.playOn(at)), {
-          primary: true,
-        }),
+        button("Play on from here", "play", playOn, { primary: true }),
         button("Open another", "upload", () => visit.go("review", {})),
       ),
     ],
     [
-      card(graph.label, chart.element, progress, summary),
+      card(graph.label, chart.element, progress, readout, state, summary),
       card("Worst moves", worst),
       card(
         "Reviewer and file",
@@ -162,11 +195,11 @@ export async function viewer(visit, subject) {
           select("Format", subject.formats, format, (name) => (format = name)),
           button("Download", "download", save),
         ),
-        pager(visit, picker),
       ),
+      helpCard("What the review means", ...subject.help, ACCURACY),
       keyHelp(["← →", "step"], ["Home End", "first and last"]),
     ],
+    "review",
   );
-  screen.classList.add("review");
-  return screen;
+  return [pager(visit, picker), screen];
 }

@@ -1,14 +1,25 @@
 // Following a game that is played elsewhere: advice, the move, then a tap for the new tile.
+import { readPaste } from "../page/pastes.js";
 import { queue } from "../page/tasks.js";
-import { button, card, figure, keyHelp, layout, released, toolbar } from "../ui/controls.js";
+import {
+  button,
+  card,
+  figure,
+  keyHelp,
+  layout,
+  released,
+  toolbar,
+  undoButton,
+} from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { focusWithin } from "../ui/focus.js";
 import { number } from "../ui/format.js";
 import { copy } from "../ui/transfer.js";
 import { TileBoard, shade } from "./board.js";
-import { pasteBoard, tileEditor } from "./editor.js";
-import { TileGame, boardText, withTile } from "./game.js";
+import { tileEditor } from "./editor.js";
+import { TileGame, blank, boardText, withTile } from "./game.js";
 import { onSwipe, slideKeys } from "./gestures.js";
+import { tileRules, valuesHelp } from "./help.js";
 import { tileAgentPicker } from "./setup.js";
 import { MoveValues } from "./values.js";
 
@@ -21,30 +32,34 @@ const PROMPTS = {
 export async function helperScreen(visit) {
   if (!visit.params.board || "edit" in visit.params) return tileEditor(visit);
   const game = await TileGame.open(visit);
-  let state = await visit.ask("tiles/position", game.question);
+  let state = await visit.ask("tiles/position", game.question); // null from an undo until needed
+  const spawnFaces = state.spawn_faces;
 
   const inOrder = queue();
   const board = new TileBoard(game.facts, game.board);
   const picker = await tileAgentPicker(visit, game, { onchange: update });
-  const question = () => !game.awaitsTile && { ...game.question, ...picker.choice };
-  const values = new MoveValues(visit, board, question, slide);
+  const values = new MoveValues(visit, board, slide);
   const headline = h("div.headline.prompt", { role: "status" });
   const figures = h("div.figures", {});
-  const undoButton = button("Undo", "undo", undo, { key: "U" });
-  const reviewButton = button("Review", "graph", () => visit.go("review", game.params()));
+  const undoer = undoButton(visit, undo);
+  const reviewButton = button("Review", "graph", () =>
+    inOrder(() => visit.go("review", game.params())),
+  );
+  const params = () => ({ ...game.params(), ...picker.choice });
 
   function update() {
-    const [title, note] = PROMPTS[game.awaitsTile ? "tile" : state.over ? "over" : "move"];
+    const [title, note] = PROMPTS[game.awaitsTile ? "tile" : state?.over ? "over" : "move"];
     fill(headline, h("strong", {}, title), h("span", {}, note));
-    fill(figures, figure("Moves", number(game.moves.length)));
+    fill(figures, figure("Moves", number(game.length)));
     board.offer(game.awaitsTile && ((cell, face) => !face && newTileButtons(cell)));
-    undoButton.disabled = reviewButton.disabled = !game.moves.length;
-    values.refresh();
-    visit.remember(() => ({ ...game.params(), ...picker.choice }));
+    values.ask(!game.awaitsTile && { ...game.question, ...picker.choice });
+    visit.remember(params);
+    undoer.disabled = !game.length && !visit.canRestore;
+    reviewButton.disabled = !game.length;
   }
 
   function newTileButtons(cell) {
-    return state.spawn_faces.map((face) => {
+    return spawnFaces.map((face) => {
       const props = {
         "aria-label": `${face} at ${board.cellName(cell)}`,
         "data-shade": shade(game.facts, face),
@@ -55,9 +70,11 @@ export async function helperScreen(visit) {
   }
 
   function slide(move) {
+    undoer.disabled = false; // it may be pressed before the move is answered
     return inOrder(async () => {
       if (game.awaitsTile) return focusWithin(board.buttons);
-      if (!state.legal.includes(move)) return;
+      state ??= await visit.ask("tiles/position", game.question);
+      if (!state.legal.includes(move)) return update();
       state = await visit.ask("tiles/move", { ...game.question, move, spawner: "none" });
       game.push(state);
       board.slide(state);
@@ -78,21 +95,23 @@ export async function helperScreen(visit) {
     });
   }
 
-  function undo() {
-    return inOrder(async () => {
-      if (!game.moves.length) return;
-      if (game.awaitsTile) game.takeBackMove();
-      else game.takeBackTile();
-      state = await visit.ask("tiles/position", game.question);
+  function undo(mayRestore) {
+    return inOrder(() => {
+      if (!game.length) return mayRestore && visit.restore();
+      game.takeBackEntry();
+      state = null;
       board.show(game.board);
-      values.cancel();
       update();
     });
   }
 
-  const edit = (rows) => visit.go("helper", { ...game.rules, ...rows, ...picker.choice, edit: 1 });
-  visit.onKeys({ ...slideKeys(slide), u: undo, Enter: () => slide(values.best) });
-  visit.onPaste((text) => pasteBoard(visit, game.rules, text, picker.choice));
+  const edit = (draft) => inOrder(() => visit.go("helper", { ...params(), ...draft() }));
+  const newBoard = () => edit(() => ({ edit: boardText(blank(game.size)), new: 1 }));
+  visit.onKeys({ ...slideKeys(slide), Enter: () => slide(values.best) });
+  visit.onPaste(async (text) => {
+    const pasted = await readPaste(visit, text, game.rules.game);
+    visit.go("helper", { ...game.rules, board: boardText(pasted.board), ...picker.choice });
+  });
   onSwipe(board.frame, slide);
   update();
   return layout(
@@ -100,9 +119,9 @@ export async function helperScreen(visit) {
       h("div.bar", {}, headline, figures),
       board.element,
       toolbar(
-        button("New board", "plus", () => edit({ size: game.size })),
-        undoButton,
-        button("Edit", "edit", () => edit({ board: boardText(game.board) })),
+        button("New board", "plus", newBoard),
+        undoer,
+        button("Edit", "edit", () => edit(() => ({ edit: boardText(game.board) }))),
         reviewButton,
       ),
       keyHelp(
@@ -118,6 +137,8 @@ export async function helperScreen(visit) {
         picker.element,
         button("Copy the board as text", "copy", () => copy(boardText(game.board))),
       ),
+      tileRules(game.rules.game),
+      valuesHelp(),
     ],
   );
 }

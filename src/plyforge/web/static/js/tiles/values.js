@@ -1,8 +1,8 @@
 // The four moves' values, kept up to date with a game. Each is a button that makes its move.
-import { oneAtATime } from "../page/tasks.js";
+import { Query } from "../page/query.js";
 import { released } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { amount, capital } from "../ui/format.js";
+import { amount, capital, chance } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
 const MOVES = ["up", "right", "down", "left"];
@@ -10,62 +10,35 @@ const MOVES = ["up", "right", "down", "left"];
 export class MoveValues {
   #rows;
   #board;
-  #question;
-  #fetch;
-  #wanted = null;
-  #chance = h("p.outlook", {});
+  #advice;
+  #outlook = h("p.outlook", {});
+
+  constructor(visit, board, slide) {
+    this.#board = board;
+    this.#rows = MOVES.map((move) => h("button.value", { onclick: released(() => slide(move)) }));
+    this.#advice = new Query(visit, "tiles/advise", () => this.#show());
+    this.element = h("div.values", {}, this.#rows, this.#outlook);
+  }
 
   /** The best move of the current board, once it is known. */
-  best = null;
-
-  /** `question()` gives the request for advice, or nothing if none is wanted. */
-  constructor(visit, board, question, slide) {
-    this.#board = board;
-    this.#question = question;
-    this.#rows = MOVES.map((move) => h("button.value", { onclick: released(() => slide(move)) }));
-    this.element = h("div.values", {}, this.#rows, this.#chance);
-    this.#show({ moves: [] });
-    this.#fetch = oneAtATime(async (signal) => {
-      const asked = this.#wanted;
-      if (!asked) return;
-      const advice = await visit.ask("tiles/advise", asked, signal).catch((error) => {
-        if (asked === this.#wanted) this.#want(null); // or an earlier board's values would stay
-        throw error;
-      });
-      if (!this.#wanted) return;
-      this.#show(advice);
-      if (asked !== this.#wanted) return;
-      this.best = advice.best;
-      this.element.ariaBusy = "false";
-      board.mark({ best: advice.best });
-    });
+  get best() {
+    return this.#advice.answer?.best;
   }
 
-  /** Aborts the current search. A move does not, or fast play would never show values. */
-  cancel() {
-    this.#want(null);
-    this.#fetch.cancel();
+  /** Takes the request for advice, or nothing if none is wanted. */
+  ask(question) {
+    this.#advice.ask(question);
+    this.#show();
   }
 
-  refresh() {
-    const question = this.#question();
-    if (JSON.stringify(question) !== JSON.stringify(this.#wanted)) this.#want(question);
-  }
-
-  #want(question) {
-    this.#wanted = question;
-    this.best = null;
-    this.element.ariaBusy = String(Boolean(this.#wanted));
-    this.#board.mark({});
-    if (!this.#wanted) this.#show({ moves: [] });
-    this.#fetch();
-  }
-
-  #show({ moves, chance_tile: tile }) {
+  #show() {
+    const { moves = [], chance_tile: tile } = this.#advice.answer ?? {};
+    this.element.ariaBusy = String(this.#advice.isWaiting);
+    this.#board.mark({ best: this.best });
     const [best, worst] = [moves[0], moves.at(-1)];
-    this.#chance.textContent = tile
-      ? `${Math.round(100 * best.chance)}% to reach ${tile}, if the network plays on with no search.`
-      : "";
+    this.#outlook.textContent = tile
+      ? `${chance(best.chance, best.after.flat().includes(tile))} to reach ${tile}, if the network plays on with no search.`
+      : (this.#advice.error ?? "");
     const floor = Math.min(worst?.value, 0);
     MOVES.forEach((move, at) => {
       const entry = moves.find((each) => each.move === move);
@@ -76,8 +49,9 @@ export class MoveValues {
         "--share",
         entry ? (entry.value - floor) / (best.value - floor) || 0 : 0,
       );
-      const gap = entry && (entry === best ? "best" : amount(entry.value - best.value));
-      const value = entry ? amount(entry.value) : moves.length ? "no move" : "–";
+      const isValued = entry?.value != null;
+      const gap = entry === best ? entry && "best" : isValued && amount(entry.value - best.value);
+      const value = isValued ? amount(entry.value) : moves.length && !entry ? "no move" : "–";
       fill(row, icon(move), h("b", {}, capital(move)), h("span", {}, value), h("em", {}, gap));
     });
   }

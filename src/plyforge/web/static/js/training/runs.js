@@ -48,7 +48,7 @@ export class RunList {
   }
 }
 
-function describe({ model, latest }) {
+function describe({ model, latest, active }) {
   const what = model && [
     capital(model.game),
     model.size?.replace("x", "×"),
@@ -56,7 +56,8 @@ function describe({ model, latest }) {
   ];
   const work =
     "seconds" in latest && `${duration(latest.seconds)} · ${compact(latest.games ?? 0)} games`;
-  return [what ? what.filter(Boolean).join(" · ") : "No checkpoint to play", work || "No log"];
+  const made = what ? what.filter(Boolean).join(" · ") : "No checkpoint to play";
+  return [made, work || (active ? "Starting…" : "No log")];
 }
 
 function watchAddress({ agent, game, size, spawn }) {

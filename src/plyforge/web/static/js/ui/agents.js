@@ -16,29 +16,41 @@ const NAMES = {
 
 /**
  * A strength is "depth=2", "seconds=0.5", or "" for the agent's own. The picker's `choice` serves
- * both as fields of a request and as parameters of the address, from which it starts.
+ * both as fields of a request and as parameters of the address, from which it starts unless
+ * another is `given`. `whose` tells several pickers apart.
  */
-export async function agentPicker(visit, { game, size, strengths, usual = "", without, onchange }) {
+export async function agentPicker(visit, options) {
+  const { game, size, strengths, usual = "", without, onchange, whose } = options;
+  const given = options.given ?? visit.params;
   const listed = await visit.ask(`agents?${new URLSearchParams({ game, size })}`);
   const agents = new Map(listed.agents.map((entry) => [entry.agent, entry.searches]));
   agents.delete(without);
-  let agent = visit.params.agent ?? "best";
+  let agent = given.agent ?? "best";
   if (!agents.has(agent)) {
     toast(`${agentName(agent)} is not available for this board, so Best takes its place.`);
     agent = "best";
   }
-  const budget = ["depth", "seconds"].find((key) => visit.params[key]);
-  let strength = budget ? `${budget}=${visit.params[budget]}` : usual;
   const levels = new Map(strengths);
-  if (!levels.has(strength)) levels.set(strength, strength);
+  let strength = usual;
+  for (const key of game === "amazons" ? ["seconds"] : ["seconds", "depth"]) {
+    if (!given[key]) continue;
+    const [value, most] = [Number(given[key]), visit.about.limits[key]];
+    if (value >= 0.001 && value <= most && (key === "seconds" || Number.isInteger(value))) {
+      strength = `${key}=${value}`;
+      if (!levels.has(strength)) levels.set(strength, budgetName({ [key]: value }));
+    } else {
+      toast(`The link’s strength cannot be used. The most is ${budgetName({ [key]: most })}.`);
+    }
+  }
 
   const changed = () => {
     strengthMenu.hidden = !agents.get(agent);
     onchange();
   };
+  const label = (word) => (whose ? `${whose} ${word.toLowerCase()}` : word);
   const names = [...agents.keys()].map((name) => [name, agentName(name)]);
-  const agentMenu = select("Agent", names, agent, (value) => changed((agent = value)));
-  const strengthMenu = select("Strength", [...levels], strength, (value) =>
+  const agentMenu = select(label("Agent"), names, agent, (value) => changed((agent = value)));
+  const strengthMenu = select(label("Strength"), [...levels], strength, (value) =>
     changed((strength = value)),
   );
   strengthMenu.hidden = !agents.get(agent);
@@ -49,6 +61,15 @@ export async function agentPicker(visit, { game, size, strengths, usual = "", wi
       return key && agents.get(agent) ? { agent, [key]: Number(value) } : { agent };
     },
   };
+}
+
+/** A choice, as a record names it. */
+export function playerName(choice) {
+  return [agentName(choice.agent), budgetName(choice)].filter(Boolean).join(" at ");
+}
+
+function budgetName({ depth, seconds }) {
+  return depth ? `depth ${depth}` : seconds && `${seconds} s`;
 }
 
 export function agentName(agent) {

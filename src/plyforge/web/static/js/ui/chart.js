@@ -15,13 +15,11 @@ export class Chart {
   constructor(options) {
     this.#options = options;
     const point = (event) => this.#x && options.onpoint(this.#pointed(event), event.buttons === 1);
+    // A finger leaves as it lifts, and what it pointed at should stay.
+    const leave = (event) => event.pointerType === "mouse" && options.onpoint(null);
     const events = { onpointerdown: point, onpointermove: point };
     const props = { role: "img", "aria-label": options.label, ...events };
-    this.element = h(
-      "div.chart",
-      { ...props, onpointerleave: () => options.onpoint(null) },
-      this.#picture,
-    );
+    this.element = h("div.chart", { ...props, onpointerleave: leave }, this.#picture);
     new ResizeObserver(() => this.#render()).observe(this.element);
   }
 

@@ -1,15 +1,12 @@
 // Buttons, switches, menus and cards.
 import { h } from "./dom.js";
+import { focusCameByPointer } from "./focus.js";
 import { icon } from "./icons.js";
 
-// A control that was used by pointer gives up the focus, so the next key goes to the game.
-let byPointer = false;
-addEventListener("pointerdown", () => (byPointer = true), true);
-addEventListener("keydown", () => (byPointer = false), true);
-
+/** A control that was used by pointer gives up the focus, so the next key goes to the game. */
 export function released(action) {
   return (event) => {
-    if (byPointer) event.currentTarget.blur();
+    if (focusCameByPointer()) event.currentTarget.blur();
     action(event.currentTarget);
   };
 }
@@ -17,6 +14,12 @@ export function released(action) {
 export function button(label, iconName, action, { primary = false, key } = {}) {
   const props = { onclick: released(action), "data-control": label, title: key && `Key: ${key}` };
   return h(`button.button${primary ? ".primary" : ""}`, props, iconName && icon(iconName), label);
+}
+
+/** `undo(mayRestore)` has the key U too, which must stop at a game's start if it is held down. */
+export function undoButton(visit, undo) {
+  visit.onKeys({ u: (event) => undo(!event.repeat) });
+  return button("Undo", "undo", () => undo(true), { key: "U" });
 }
 
 export function iconButton(label, iconName, action) {
@@ -67,6 +70,12 @@ export function card(title, ...children) {
   return h("section.card", {}, h("h2", {}, title), children);
 }
 
+/** A card that opens. A string among `parts` is a paragraph. */
+export function helpCard(title, ...parts) {
+  const shown = parts.map((part) => (typeof part === "string" ? h("p", {}, part) : part));
+  return h("details.help", {}, h("summary", { onclick: released(() => {}) }, title), shown);
+}
+
 export function toolbar(...buttons) {
   return h("div.toolbar", {}, buttons);
 }
@@ -92,7 +101,8 @@ export function keyHelp(...pairs) {
   return h("p.keys", {}, pairs.map(entry));
 }
 
-/** The usual screen: a board with its controls, and cards beside or below it. */
-export function layout(stage, cards) {
-  return h("div.layout", {}, h("div.stage", {}, stage), h("div.side", {}, cards));
+/** The usual screen: a bar, a board and its controls, with cards beside or below them. */
+export function layout([bar, board, ...controls], cards, kind) {
+  const stage = h("div.stage", {}, bar, h("div.board", {}, board), controls);
+  return h(kind ? `div.layout.${kind}` : "div.layout", {}, stage, h("div.side", {}, cards));
 }

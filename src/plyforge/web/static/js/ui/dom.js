@@ -15,6 +15,19 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter((c) => c != null && c !== false));
 }
 
+/** As `fill`, but the focus passes to the new control of the same name. */
+export function refill(element, ...children) {
+  const { activeElement } = document;
+  const focused = element.contains(activeElement) && activeElement.dataset.control;
+  fill(element, children);
+  refocus(element, focused);
+}
+
+export function refocus(element, control) {
+  if (!control) return;
+  element.querySelector(`[data-control="${CSS.escape(control)}"]`)?.focus({ preventScroll: true });
+}
+
 export function setStyle(element, properties) {
   for (const [name, value] of Object.entries(properties)) element.style.setProperty(name, value);
 }

@@ -1,6 +1,16 @@
-// A board's buttons are one stop for Tab, and the arrow keys move among them.
+// The focus: how it came, and moving it by arrow keys among buttons that are one stop for Tab.
 
 const STEPS = { ArrowUp: [0, -1], ArrowRight: [1, 0], ArrowDown: [0, 1], ArrowLeft: [-1, 0] };
+
+let lastInput = "key";
+let focusedBy = "key";
+addEventListener("pointerdown", () => (lastInput = focusedBy = "pointer"), true);
+addEventListener("keydown", () => (lastInput = "key"), true);
+addEventListener("focusin", () => (focusedBy = lastInput), true);
+
+export function focusCameByPointer() {
+  return focusedBy === "pointer";
+}
 
 export function roamWithArrows(container) {
   container.addEventListener("focusin", (event) => setTabStop(container, event.target));

@@ -19,6 +19,11 @@ export function percent(share) {
   return `${number(100 * share)}%`;
 }
 
+/** Shows 0% or 100% only for what is certain. */
+export function chance(share, isCertain) {
+  return percent(isCertain ? share : Math.min(Math.max(share, 0.01), 0.99));
+}
+
 export function duration(seconds) {
   if (seconds < 120) return `${number(seconds, seconds < 10 ? 2 : 0)} s`;
   return seconds < 7200 ? `${number(seconds / 60, 1)} min` : `${number(seconds / 3600, 1)} h`;

@@ -1,4 +1,5 @@
 // The button that sets an agent playing, and stops it.
+import { flush } from "../page/address.js";
 import { button } from "./controls.js";
 import { fill } from "./dom.js";
 import { icon } from "./icons.js";
@@ -19,5 +20,6 @@ export class WatchButton {
   press() {
     this.set(!this.on);
     this.onpress();
+    flush();
   }
 }

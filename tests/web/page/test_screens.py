@@ -1,78 +1,19 @@
-"""The page in Chromium. These are skipped without it, unless PLYFORGE_CHROMIUM names it."""
+"""Each screen's main path."""
 
 import json
-import os
 import re
-import shutil
-from pathlib import Path
 
 import httpx
+import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from plyforge import amazons, records, tiles
 
+from pages import PATIENCE, downloaded, fen_of, figure, press, shows, squares
 from support import POSITION
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-PATIENCE = 60_000  # milliseconds; a first use may have to compile
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def context():
-    found = os.environ.get("PLYFORGE_CHROMIUM") or shutil.which("chromium")
-    if not found:
-        pytest.skip("Chromium is not installed")
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=found, args=QUIET)
-        shared = browser.new_context(
-            reduced_motion="reduce", has_touch=True, viewport={"width": 1000, "height": 800}
-        )
-        shared.set_default_timeout(PATIENCE)
-        yield shared
-        browser.close()
-
-
-@pytest.fixture
-def errors():
-    """The console's errors. A test must remove those that it expects."""
-    seen = []
-    yield seen
-    assert seen == []
-
-
-@pytest.fixture
-def page(context, errors):
-    with context.new_page() as opened:
-        opened.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        opened.on("pageerror", lambda error: errors.append(error.stack))
-        yield opened
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def shows(page, board):
-    rows = ", ".join(" ".join(map(str, row)) for row in board.rows)
-    expect(page.locator(".tiles")).to_have_attribute("aria-label", f"Board: {rows}")
-
-
-def figure(page, label):
-    return page.locator(".figure", has_text=label).locator("strong")
-
-
-def squares(page, mark):
-    found = page.locator(f"[data-marks~={mark}]")
-    return set(found.evaluate_all("all => all.map(each => each.dataset.square)"))
-
-
-def downloaded(page):
-    with page.expect_download() as download:
-        press(page, "Download")
-    return Path(download.value.path()).read_bytes()
 
 
 def test_2048_by_keys_and_swipes_with_undo_values_and_a_reload(page, url):
@@ -107,6 +48,25 @@ def test_a_watched_game_of_2584_ends_and_is_reviewed(page, url):
     assert (record.final.is_over, str(record.score)) == (True, score)
 
 
+def test_watching_flat_out_keeps_little_but_the_moves(page, devtools, url):
+    def weighed_at(moves):
+        page.keyboard.press("Space")
+        page.wait_for_function(f"() => location.hash.length > 3 * {moves}")
+        page.keyboard.press("Space")
+        browser.send("HeapProfiler.collectGarbage")
+        made = int(figure(page, "Moves").inner_text().replace(",", ""))
+        nodes = browser.send("Memory.getDOMCounters")["nodes"]
+        return np.array([made, nodes, browser.send("Runtime.getHeapUsage")["usedSize"]])
+
+    page.goto(f"{url}#/play?size=5x5&agent=expectimax&depth=1&speed=8")
+    expect(figure(page, "Moves")).to_have_text("0")
+    browser = devtools()
+    before = weighed_at(200)
+    moves, nodes, heap = weighed_at(600) - before
+    assert nodes < moves
+    assert heap < 1000 * moves
+
+
 def test_helper_mode_follows_a_game_elsewhere(page, url):
     board = tiles.Board.parse("2048", POSITION)
     page.goto(f"{url}#/helper")
@@ -124,16 +84,16 @@ def test_helper_mode_follows_a_game_elsewhere(page, url):
     shows(page, after)
     page.reload()
     expect(page.locator(".new-tile")).to_have_count(2 * len(after.empty_cells()))
-    page.locator(".new-tile").last.tap()
+    page.locator(".new-tile").last.click()
     following = after.place(after.empty_cells()[-1], 4)
     shows(page, following)
     expect(page.locator(f".marker.best.{tiles.advise(following).best}")).to_be_visible()
 
 
-def test_a_tap_straight_after_a_swipe_counts_and_so_does_the_next_key(page, context, url):
+def test_a_tap_straight_after_a_swipe_counts_and_so_does_the_next_key(page, devtools, url):
     page.goto(f"{url}#/helper?board=0,2/0,4")
     expect(page.locator(".marker")).to_be_visible()
-    screen = context.new_cdp_session(page)
+    screen = devtools()
     for kind, xs in [("Start", [400]), ("Move", [350]), ("Move", [250]), ("End", [])]:
         points = [{"x": x, "y": 300} for x in xs]
         screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
@@ -151,7 +111,7 @@ def test_a_tap_straight_after_a_swipe_counts_and_so_does_the_next_key(page, cont
 
 def test_amazons_in_three_clicks_to_the_end(page, url):
     page.goto(f"{url}#/amazons?size=4&you=black&agent=greedy&show=")
-    status, fen = page.locator(".turn"), page.get_by_label("FEN", exact=True)
+    status, fen = page.locator(".turn"), fen_of(page)
     expect(status).to_contain_text("Pick an amazon")
     while not (position := amazons.Position.parse(fen.input_value())).is_over:
         amazon, landing, arrow = move = position.legal_moves()[0]
@@ -189,17 +149,9 @@ def test_undo_gives_up_a_search_so_that_the_next_need_not_wait(page, url, screen
     expect(page.locator("#toast")).to_be_empty()
 
 
-def test_a_refused_review_says_why_until_another_starts(page, url, errors):
-    page.goto(f"{url}#/review?game=2048&board=2,2/0,0&moves=l11&seconds=11")
-    expect(page.locator(".worst")).to_have_text(re.compile("^The review stopped. 'seconds'"))
-    page.get_by_label("Agent").select_option("greedy")
-    expect(page.locator(".worst")).to_have_text("No move lost anything.")
-    assert "422" in errors.pop()
-
-
 def test_the_editor_the_keyboard_and_the_analysis(page, url):
     page.goto(f"{url}#/editor?size=4&you=both&show=chance,moves,territory")
-    fen = page.get_by_label("FEN", exact=True)
+    fen = fen_of(page)
     fen.fill("3q/4/4/Q3 w")
     fen.press("Enter")
     expect(page.locator(".pieces .amazon")).to_have_count(2)
@@ -234,7 +186,7 @@ def test_a_review_shows_names_as_text_and_plays_on(page, url):
     worst = records.review(record, "greedy").worst(1)[0]
     expect(page.locator(".remark")).to_contain_text(f"played {worst.played}")
     press(page, "Play on from here")
-    expect(page.get_by_label("FEN", exact=True)).to_have_value(worst.position.fen)
+    expect(fen_of(page)).to_have_value(worst.position.fen)
 
 
 def test_training_curves_grow_and_a_checkpoint_plays(page, url, runs):
@@ -254,23 +206,7 @@ def test_training_curves_grow_and_a_checkpoint_plays(page, url, runs):
     expect(figure(page, "Moves")).not_to_have_text("0")
 
 
-def test_every_screen_fits_a_phone(page, url):
-    page.set_viewport_size({"width": 340, "height": 700})
-    for screen, title in [
-        ("play?size=5x5&values=1", "Play"),
-        ("helper?game=2584", "Helper"),
-        ("amazons?show=territory", "Amazons"),
-        ("editor", "Position editor"),
-        ("review?game=2048&board=2,2/0,0&moves=l11", "Review"),
-        ("training", "Training"),
-    ]:
-        page.goto(f"{url}#/{screen}")
-        expect(page.locator("h1")).to_have_text(title)
-        expect(page.locator(".layout, .training")).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340
-
-
-def test_the_page_says_when_the_server_has_gone_and_then_carries_on(page, serving, runs, errors):
+def test_the_page_says_when_the_server_has_gone_and_then_carries_on(page, serving, runs):
     with serving(runs) as url:
         page.goto(f"{url}#/play?board=2,2/0,0")
         expect(figure(page, "Score")).to_have_text("0")
@@ -281,4 +217,3 @@ def test_the_page_says_when_the_server_has_gone_and_then_carries_on(page, servin
         expect(page.get_by_text("The server has gone.")).to_be_hidden()
         page.goto(f"{url}#/play?board=2,3/0,0")
         expect(page.get_by_text("2048 has no tile '3'")).to_be_visible()
-    errors[:] = [line for line in errors if not line.startswith("Failed to load resource")]
