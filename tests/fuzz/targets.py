@@ -269,8 +269,10 @@ def _amazons_games(data):
         for format in sorted(collection.WRITERS.keys() - _cannot_hold(game.start)):
             with must_be_accepted():
                 written = records.to_bytes([game], format)
-                (again,) = records.read(written)
-            text = written.decode("gb18030" if format == collection.CHAMPIONSHIP else "utf-8")
+                # Names of random characters give no clue to the charset.
+                charset = "gb18030" if format == collection.CHAMPIONSHIP else "utf-8"
+                (again,) = records.read(written, encoding=charset)
+            text = written.decode(charset)
             assert printable(text) == text
             assert again.moves == game.moves
             assert again.start == game.start or not game.moves

@@ -138,6 +138,13 @@ def test_the_start_of_a_large_binary_file_gives_its_whole_games(client, monkeypa
     assert "Leave out 'game'" in client.post("records/read?game=amazons", content=start).text
 
 
+def test_a_games_problem_names_no_option(client):
+    odd = tiles.Game("2048", spawn="2:0.5,8:0.5")
+    game = tiles.Record(odd, ((0, 2), (1, 2), (5, 8)), (tiles.Move.LEFT,))
+    entry = client.post("records/read?game=2048", content=records.to_bytes([game], "text")).json()
+    assert "and not 2 or 4. The board" in entry["problem"]
+
+
 def test_a_bad_game_does_not_hide_the_next(client):
     good = records.to_bytes([amazons.Record(SIX, SIX.play("b1-b4/d4").moves)], "sgf")
     file = good.strip()[:-1] + good[good.rindex(b";") :] + good  # the first repeats its move

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from plyforge.core.errors import PlyforgeError, quote
+from plyforge.core.verdicts import Problem
 
 SHORTER_SEGMENTS = "Send the game in shorter segments, or give a smaller budget."
 
@@ -61,6 +62,10 @@ def of_error(error: PlyforgeError) -> Wording:
     in_fields = _FIELD_OPTION.sub(r"'\1'", advice)
     detail = plain if "--" in in_fields else in_fields
     return Wording(f"{error.cause} {detail}".strip(), f"{error.cause} {plain}".strip())
+
+
+def of_problem(problem: Problem) -> str:
+    return re.sub(r" \(--[^()]*\)", "", str(problem))  # a hint about an option
 
 
 def of_invalid_request(errors: Sequence[Mapping[str, Any]]) -> Wording:

@@ -1,7 +1,5 @@
 """The keyboard, and small screens."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -120,10 +118,10 @@ def test_the_pager_is_in_view_and_stays_put(page, url, width, height):
     page.goto(f"{url}#/review")
     choose_file(page, b"".join(games))
     place = button(page, "Next game").bounding_box()
-    for number in "234":
-        assert place["y"] + place["height"] < height
-        page.touchscreen.tap(place["x"] + 5, place["y"] + 5)
-        expect(page).to_have_url(re.compile(f"index={number}"))
+    assert place["y"] + place["height"] < height
+    for number, taps in [("2", 1), ("4", 2)]:
+        for _ in range(taps):
+            page.touchscreen.tap(place["x"] + 5, place["y"] + 5)
         expect(page.get_by_label("Game number")).to_have_value(number)
         assert button(page, "Next game").bounding_box() == place
 

@@ -16,6 +16,7 @@ from pages import (
     downloaded,
     fen_of,
     figure,
+    paste,
     press,
     shows,
     tab,
@@ -111,6 +112,8 @@ def test_an_arrow_after_a_menu_moves_the_game_and_a_replaced_game_comes_back(pag
     expect(figure(page, "Moves")).not_to_have_text("0")
     for _ in range(int(figure(page, "Moves").inner_text()) + 1):
         press(page, "Undo")
+    expect(menu).to_have_value("3x3")  # a run of presses stops at the start
+    press(page, "Bring back the one before")
     shows(page, [[4, 2], [0, 0]])
 
 
@@ -169,6 +172,25 @@ def test_undo_needs_no_server(page, url, address):
     page.keyboard.type("uuuu")
     expect(button(page, "Review")).to_be_disabled()
     expect(page).not_to_have_url(re.compile("moves="))
+
+
+def test_undo_drops_the_moves_that_wait_for_the_server(page, url):
+    page.goto(f"{url}#/play?board=2,2/0,0&moves=l11")
+    expect(figure(page, "Moves")).to_have_text("1")
+    page.route("**/api/**", lambda route: route.abort())
+    page.keyboard.type("sa")
+    expect(page.locator("#gone")).to_be_visible()
+    page.keyboard.type("uu", delay=50)
+    shows(page, [[2, 2], [0, 0]])
+    press(page, "New game")
+    expect(page.locator(".tiles")).to_be_hidden()  # for the address is no longer this game's
+
+
+def test_pasted_moves_stay_moves(page, url):
+    page.goto(f"{url}#/amazons?you=both&show=")
+    expect(fen_of(page)).to_be_visible()
+    paste(page, "1. d1-d7/g7 d10-d8/f6")
+    expect(page.locator(".move-list button")).to_have_count(2)
 
 
 @pytest.mark.parametrize(("game", "size"), [("2048", "3x3"), ("2584", "2x5"), ("2048", "5x5")])
@@ -236,5 +258,5 @@ def test_the_move_list_shows_any_position_and_loses_no_later_move(page, url):
     expect(listed).to_have_text(["1. b1-b4/d4", "2. e6-e5/e6"])
     press(page, "Bring back")
     expect(listed).to_have_text(["1. b1-b4/d4", "2. b6-b5/b6"])
-    page.keyboard.press("End")
+    press(page, "Undo")  # which only leads back to the end
     expect(fen_of(page)).to_have_value(PLAYED.fen)

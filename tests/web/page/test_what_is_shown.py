@@ -171,7 +171,7 @@ def test_training_keeps_its_ticks_and_gives_each_run_a_colour(page, serving, tmp
 
     folder, ticked = tmp_path / "my runs", page.locator(".runs li:has(:checked) b")
     with serving(folder) as url:
-        page.goto(f"{url}#/training")
+        page.goto(f"{url}#/training?runs=gone")
         out = shlex.split(page.locator(".empty code").inner_text())[-1]
         assert Path(out).parent == folder
         folder.mkdir()

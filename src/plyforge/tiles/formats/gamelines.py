@@ -120,7 +120,8 @@ def _actions(found: dict[str, Any], game: Game) -> GameActions:
     durations = None
     if found.get("durations"):
         durations = _integers([0] * len(set_up) + found["durations"]).reshape(len(actions))
-    player, spawner, winner = (str(found.get(key, Label._field_defaults[key])) for key in _NAMES)
+    named = {key: found[key] for key in _NAMES if found.get(key) is not None}
+    player, spawner, winner = (str(named.get(key, Label._field_defaults[key])) for key in _NAMES)
     seed = whole_number("Its seed", found["seed"], 0, 2**63 - 1) if "seed" in found else None
     began, ended = (whole_number("A time", at, 0, 2**64 - 1) for at in found.get("times", (0, 0)))
     number = whole_number("Its number", found.get("number", NOT_RECORDED), NOT_RECORDED, 2**63 - 1)

@@ -9,7 +9,7 @@ from plyforge.core.errors import InputError
 from plyforge.records.reading import open_records
 from plyforge.records.writing import dropped_from
 from plyforge.tiles.formats import statbin
-from plyforge.web import limits
+from plyforge.web import limits, messages
 from plyforge.web.api.recorded import schema_of, whole_record
 from plyforge.web.queues import queued
 from plyforge.web.schemas.records import FileEntry, FileRequest
@@ -41,7 +41,7 @@ async def records_read(
         if entry is None:
             raise InputError(f"The file has fewer than {index:,} games.")
         if isinstance(entry, records.Problem):
-            return FileEntry(record=None, problem=str(entry), more=more)
+            return FileEntry(record=None, problem=messages.of_problem(entry), more=more)
         return FileEntry(record=schema_of(entry), problem=None, more=more)
 
     return await queued(request, read, slow=True)

@@ -8,6 +8,7 @@ import { store, stored } from "./page/storage.js";
 import { Tab } from "./page/tab.js";
 import { themeButton } from "./page/theme.js";
 import { Visit } from "./page/visit.js";
+import { hidePager } from "./review/pager.js";
 import { reviewScreen } from "./review/screen.js";
 import { helperScreen } from "./tiles/helper.js";
 import { playScreen } from "./tiles/play.js";
@@ -41,6 +42,7 @@ async function showScreen(event) {
   for (const link of links) link.ariaCurrent = link.dataset.tab === tab ? "page" : null;
   document.title = `${title} · Plyforge`;
   toast("");
+  if (name !== "review" || !params.file) hidePager();
   main.inert = true;
   const content = await build(mine).catch((error) => brokenLink(name, error));
   if (mine !== visit) return;

@@ -39,7 +39,7 @@ export function fenField(visit, onload) {
   async function load(text) {
     const state = await readPaste(visit, text, "amazons");
     input.blur();
-    if (state.fen !== shown) await onload(state);
+    if (state.fen !== shown) await onload(state, text);
     input.value = shown;
   }
 

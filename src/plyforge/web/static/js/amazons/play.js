@@ -1,6 +1,7 @@
 // Playing Amazons against an agent or oneself, or watching.
 import { addressOf } from "../page/address.js";
 import { HUMAN } from "../page/credits.js";
+import { isServerGone } from "../page/notices.js";
 import { Query } from "../page/query.js";
 import { oneAtATime, queue } from "../page/tasks.js";
 import { agentName, playerName } from "../ui/agents.js";
@@ -25,7 +26,7 @@ import { fenField } from "./fen.js";
 import { AmazonsGame } from "./game.js";
 import { amazonsRules, analysisHelp } from "./help.js";
 import { MoveList } from "./moves.js";
-import { AMAZONS_SIZES, partsOf, setUpParams } from "./notation.js";
+import { AMAZONS_SIZES, gameParams, partsOf, setUpParams } from "./notation.js";
 import { amazonsPlayers } from "./players.js";
 
 const STAGES = ["Pick an amazon.", "Pick where it lands.", "Pick where its arrow lands."];
@@ -49,7 +50,7 @@ export async function amazonsScreen(visit) {
   });
   const list = new MoveList(visit, goTo);
   const watch = new WatchButton(() => (watch.on ? goOn() : pause()));
-  const fen = fenField(visit, (loaded) => visit.go("amazons", setUpParams(loaded, settings())));
+  const fen = fenField(visit, load);
   const status = h("div.turn", { role: "status" });
   const goOnButton = button("Let it move", null, goOn, { primary: true });
   const undoer = undoButton(visit, undo);
@@ -148,9 +149,9 @@ export async function amazonsScreen(visit) {
     entry.reset(); // so that an Undo from now on takes back the whole move
     update();
     undoer.disabled = false;
-    return inOrder(async () => {
+    return inOrder(async (signal) => {
       if (shown() !== asked || agentMoves()) return;
-      const step = await visit.ask("amazons/move", { position: asked.fen, move });
+      const step = await visit.ask("amazons/move", { position: asked.fen, move }, signal);
       if (shown() === asked) accept(step, HUMAN);
     }).finally(() => shown() === asked && !visit.signal.aborted && turnChanged());
   }
@@ -175,18 +176,28 @@ export async function amazonsScreen(visit) {
     update();
   }
 
-  function undo(mayRestore) {
+  function undo(isFirst) {
     if (entry.stage) {
       entry.takeBack();
       return update();
     }
+    // A move that is waiting for the server to come back is the last one made.
+    if (isServerGone() && inOrder.cancel()) return turnChanged();
     if (watch.on) pause();
     return inOrder(() => {
-      if (yourLastTurn() < 0) return mayRestore && visit.restore();
+      if (at < game.length) return goTo(game.length); // it never takes back a move out of sight
+      if (yourLastTurn() < 0) return visit.restore(isFirst);
       game.cut(yourLastTurn());
       [at, paused] = [game.length, false];
       turnChanged();
     });
+  }
+
+  /** Text that leads to a position by some moves brings them along. */
+  async function load(state, text) {
+    const { record } = await visit.ask("records/read", new Blob([text])).catch(() => ({}));
+    const played = record?.game === "amazons" && gameParams(record.start, record.moves);
+    visit.go("amazons", { ...setUpParams(state, settings()), ...played });
   }
 
   function review() {

@@ -19,6 +19,10 @@ export function showServerGone(gone) {
   document.getElementById("gone").hidden = !gone;
 }
 
+export function isServerGone() {
+  return !document.getElementById("gone").hidden;
+}
+
 /** Handlers simply throw. Leaving a screen aborts its work, which is not an error. */
 export function showError(event) {
   const { name, message, offer } = event.reason;

@@ -2,7 +2,13 @@
 
 export function sleep(milliseconds, signal) {
   return new Promise((resolve, reject) => {
-    setTimeout(() => (signal?.aborted ? reject(signal.reason) : resolve()), milliseconds);
+    const end = () => {
+      signal?.removeEventListener("abort", end);
+      if (signal?.aborted) reject(signal.reason);
+      else resolve();
+    };
+    signal?.addEventListener("abort", end);
+    setTimeout(end, milliseconds);
   });
 }
 
@@ -11,14 +17,24 @@ function unlessAborted(error) {
   if (error.name !== "AbortError") throw error;
 }
 
-/** A queue: each task starts when the one before has ended, so no quick key press is lost. */
+/**
+ * A queue: each task starts when the one before has ended, so no quick key press is lost.
+ * A task gets a signal for its requests. `cancel()` drops all tasks, and says if there were any.
+ */
 export function queue() {
-  let last = Promise.resolve();
-  return async (task) => {
-    const result = last.then(task);
-    last = result.catch(() => {});
+  let [last, waiting, all] = [Promise.resolve(), 0, new AbortController()];
+  async function add(task) {
+    const { signal } = all;
+    const result = last.then(() => signal.aborted || task(signal)).finally(() => waiting--);
+    [last, waiting] = [result.catch(() => {}), waiting + 1];
     return await result.catch(unlessAborted);
-  };
+  }
+  function cancel() {
+    all.abort();
+    all = new AbortController();
+    return waiting > 0;
+  }
+  return Object.assign(add, { cancel });
 }
 
 /**

@@ -2,7 +2,7 @@
 import { addressOf, flush, readAddress, whenAllowed } from "./address.js";
 import { request } from "./api.js";
 import { isField, shortcutOf } from "./keys.js";
-import { toast } from "./notices.js";
+import { isServerGone, toast } from "./notices.js";
 import { sleep } from "./tasks.js";
 
 export class Visit {
@@ -65,9 +65,15 @@ export class Visit {
     return this.#tab.hasReplaced;
   }
 
-  /** Returns to the game that was last replaced. */
-  restore() {
-    if (this.canRestore) navigate(this.#tab.takeReplaced(), { continues: true });
+  /** Returns to the game that was last replaced; or, if `atOnce` is false, offers to. */
+  restore(atOnce = true) {
+    if (!this.canRestore || isServerGone()) return;
+    if (atOnce) this.#swap();
+    else
+      toast("This is the game’s start.", {
+        label: "Bring back the one before",
+        run: () => this.restore(),
+      });
   }
 
   /** Moves on to a new address. `continues` says that it holds the same game, in a new form. */
@@ -103,6 +109,14 @@ export class Visit {
       const text = event.clipboardData.getData("text");
       if (text.trim() && !isField(event.target)) action(text);
     });
+  }
+
+  #swap() {
+    flush();
+    const address = this.#tab.takeReplaced();
+    if (readAddress(this.#tab.address).params.moves) this.#tab.setAside();
+    navigate(address, { continues: true });
+    toast("The earlier game is back.");
   }
 
   #setAside(what) {

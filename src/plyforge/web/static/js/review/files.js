@@ -1,15 +1,14 @@
-// Opening a file of games, and paging through it. The game shown is then kept in the address.
+// Opening a file of games. The game shown is then kept in the address.
 import { gameParams } from "../amazons/notation.js";
+import { readAddress } from "../page/address.js";
+import { request } from "../page/api.js";
 import { toast } from "../page/notices.js";
 import { recordParams } from "../tiles/game.js";
-import { iconButton } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
-import { number } from "../ui/format.js";
 
 const MOST_HELD = 10;
 
 // The last files, so that their other games can be reached. Two may have one name.
-const held = new Map();
+export const held = new Map();
 let latest; // the request that counts, if several are under way
 
 /** `hints` is {game, size}, for a file that does not say. */
@@ -22,42 +21,15 @@ export async function openFile(visit, file, hints = {}) {
     toast(`The file is large, so only the games in its first ${most >> 20} MiB can be reached.`);
 }
 
-/** A strip for the file's other games, if it has any. They keep the `picker`'s reviewer. */
-export function pager(visit, picker) {
-  const { file, more } = visit.params;
-  const [source, index] = [held.get(visit.params.source), Number(visit.params.index)];
-  if (!file || (index === 1 && !more)) return null;
-  if (!source) {
-    const note = `Game ${index} of ${file}. For its other games, open it again.`;
-    return h("p.pager.note", {}, note);
-  }
-  const { games } = visit.about.limits;
-  async function turnTo(wanted) {
-    input.value = index; // until that game is shown
-    if (Number.isInteger(wanted) && wanted >= 1 && wanted <= games)
-      await openGame(visit, source, wanted, picker?.choice);
-    else toast(`Choose a game from 1 to ${number(games)}.`);
-  }
-  const previous = iconButton("Previous game", "previous", () => turnTo(index - 1));
-  const next = iconButton("Next game", "next", () => turnTo(index + 1));
-  [previous.disabled, next.disabled] = [index === 1, !more];
-  const input = h("input", {
-    type: "number",
-    min: 1,
-    value: index,
-    "aria-label": "Game number",
-    "data-control": "Game number",
-    onchange: () => turnTo(input.valueAsNumber),
-  });
-  return h("div.pager", {}, previous, input, next, h("span.note", {}, `Game in ${file}`));
-}
-
-async function openGame(visit, source, index, reviewer) {
+/** Shows a game of a file, unless another has been asked for meanwhile. */
+export async function openGame(visit, source, index, reviewer) {
   const given = Object.entries(source.hints).filter(([, value]) => value);
   const query = new URLSearchParams([["index", index], ...given]);
-  const mine = (latest = visit.ask(`records/read?${query}`, source.bytes));
+  // Not the visit's request: the pager's next press may come while the screen is being rebuilt.
+  const mine = (latest = request(`records/read?${query}`, source.bytes));
+  const { screen } = readAddress();
   await mine.catch(() => {});
-  if (mine !== latest) return;
+  if (mine !== latest || screen !== readAddress().screen) return;
   const { record, problem, more } = await mine;
   held.set(source.id, source);
   if (held.size > MOST_HELD) held.delete(held.keys().next().value);

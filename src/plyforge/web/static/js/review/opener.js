@@ -6,7 +6,8 @@ import { TILE_SIZES } from "../tiles/setup.js";
 import { button, card, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { openFile, pager } from "./files.js";
+import { openFile } from "./files.js";
+import { showPager } from "./pager.js";
 
 const AUTOMATIC = ["", "From the file"];
 const GAMES = [AUTOMATIC, ["2048", "2048"], ["2584", "2584"], ["amazons", "Amazons"]];
@@ -74,21 +75,19 @@ export function openerView(visit) {
     h("p.note", {}, FORMATS),
   );
   const menus = [select("Game", GAMES, "", hint("game")), select("Board", SIZES, "", hint("size"))];
-  return [
-    pager(visit),
-    h(
-      "div.opener",
-      {},
-      alert,
-      dropzone,
-      card(
-        "Or paste it",
-        text,
-        button("Read the game", null, () => openText(text.value)),
-      ),
-      card("If the file does not say", h("div.fields", {}, menus)),
+  showPager(visit);
+  return h(
+    "div.opener",
+    {},
+    alert,
+    dropzone,
+    card(
+      "Or paste it",
+      text,
+      button("Read the game", null, () => openText(text.value)),
     ),
-  ];
+    card("If the file does not say", h("div.fields", {}, menus)),
+  );
 }
 
 /** Takes drops and pastes anywhere on the page. Each is opened through `attempt`. */

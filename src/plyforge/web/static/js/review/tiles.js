@@ -7,7 +7,6 @@ import { figure } from "../ui/controls.js";
 import { amount, capital, compact, number, percent } from "../ui/format.js";
 import { accuracyFigure, mean } from "./verdicts.js";
 
-// They name no board, so a short game on another could be read back as one on 4x4.
 const COURSE_FORMATS = [
   ["text", "Course, text", "txt"],
   ["binary", "Course, binary", "bin"],
@@ -30,10 +29,7 @@ export async function tileSubject(visit) {
     title: game.rules.game,
     caption:
       player && player !== "player" ? `Played by ${player}` : `Final score ${number(game.score)}`,
-    formats: [
-      ["jsonl", "Plyforge", "jsonl"],
-      ...(game.size === "4x4" && game.partStarts.length === 1 ? COURSE_FORMATS : []),
-    ],
+    formats: [["jsonl", "Plyforge", "jsonl"], ...(fitsCourse(game) ? COURSE_FORMATS : [])],
     graph: { label: "Value of the move played", format: compact, levels: [0], base: 0 },
     picker: (onchange) => tileAgentPicker(visit, game, { without: "random", onchange }),
     mostSeconds: (count, { seconds = 0 }) => count * seconds,
@@ -66,4 +62,11 @@ export async function tileSubject(visit) {
       board.mark({ played: game.moveAt(at), best });
     },
   };
+}
+
+/** The course's formats hold one usual game on 4x4, from its first two tiles. */
+function fitsCourse(game) {
+  const tiles = game.boardAt(0).flat().filter(Boolean);
+  const isOpening = tiles.length === 2 && tiles.every((face) => face <= game.facts.faces[1]);
+  return isOpening && game.size === "4x4" && !game.rules.spawn && game.partStarts.length === 1;
 }

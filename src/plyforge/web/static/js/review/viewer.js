@@ -18,7 +18,7 @@ import {
 import { fill, h } from "../ui/dom.js";
 import { number } from "../ui/format.js";
 import { download } from "../ui/transfer.js";
-import { pager } from "./files.js";
+import { showPager } from "./pager.js";
 import { Verdicts } from "./verdicts.js";
 
 const ACCURACY =
@@ -164,7 +164,8 @@ export async function viewer(visit, subject) {
   visit.onKeys(steps);
   at = Math.trunc(Number(visit.params.at)) || 0;
   restart();
-  const screen = layout(
+  showPager(visit, picker);
+  return layout(
     [
       h("div.bar", {}, heading(subject.title, subject.caption), figures),
       subject.element,
@@ -201,5 +202,4 @@ export async function viewer(visit, subject) {
     ],
     "review",
   );
-  return [pager(visit, picker), screen];
 }

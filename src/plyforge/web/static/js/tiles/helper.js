@@ -1,4 +1,5 @@
 // Following a game that is played elsewhere: advice, the move, then a tap for the new tile.
+import { isServerGone } from "../page/notices.js";
 import { readPaste } from "../page/pastes.js";
 import { queue } from "../page/tasks.js";
 import {
@@ -71,11 +72,11 @@ export async function helperScreen(visit) {
 
   function slide(move) {
     undoer.disabled = false; // it may be pressed before the move is answered
-    return inOrder(async () => {
+    return inOrder(async (signal) => {
       if (game.awaitsTile) return focusWithin(board.buttons);
-      state ??= await visit.ask("tiles/position", game.question);
+      state ??= await visit.ask("tiles/position", game.question, signal);
       if (!state.legal.includes(move)) return update();
-      state = await visit.ask("tiles/move", { ...game.question, move, spawner: "none" });
+      state = await visit.ask("tiles/move", { ...game.question, move, spawner: "none" }, signal);
       game.push(state);
       board.slide(state);
       update();
@@ -83,21 +84,21 @@ export async function helperScreen(visit) {
   }
 
   function place(tile) {
-    return inOrder(async () => {
+    return inOrder(async (signal) => {
       if (!game.awaitsTile) return;
-      state = await visit.ask("tiles/position", {
-        ...game.rules,
-        board: withTile(game.board, tile),
-      });
+      const asked = { ...game.rules, board: withTile(game.board, tile) };
+      state = await visit.ask("tiles/position", asked, signal);
       game.place(tile);
       board.show(game.board);
       update();
     });
   }
 
-  function undo(mayRestore) {
+  function undo(isFirst) {
+    // A move that is waiting for the server to come back is the last one made.
+    if (isServerGone() && inOrder.cancel()) return update();
     return inOrder(() => {
-      if (!game.length) return mayRestore && visit.restore();
+      if (!game.length) return visit.restore(isFirst);
       game.takeBackEntry();
       state = null;
       board.show(game.board);

@@ -1,6 +1,7 @@
 // Playing 2048 or 2584, or watching an agent do so.
 import { addressOf } from "../page/address.js";
 import { Credits, HUMAN } from "../page/credits.js";
+import { isServerGone } from "../page/notices.js";
 import { oneAtATime, queue } from "../page/tasks.js";
 import { playerName } from "../ui/agents.js";
 import {
@@ -96,19 +97,21 @@ export async function playScreen(visit) {
   function slide(move) {
     watch.set(false);
     undoer.disabled = false; // it may be pressed before the move is answered
-    return inOrder(async () => {
-      state ??= await visit.ask("tiles/position", game.question);
+    return inOrder(async (signal) => {
+      state ??= await visit.ask("tiles/position", game.question, signal);
       if (!state.legal.includes(move)) return update();
       const names = [HUMAN, spawner];
-      accept(await visit.ask("tiles/move", { ...game.question, spawner, move }), names);
+      accept(await visit.ask("tiles/move", { ...game.question, spawner, move }, signal), names);
     });
   }
 
-  function undo(mayRestore) {
+  function undo(isFirst) {
     watch.set(false);
+    // A move that is waiting for the server to come back is the last one made.
+    if (isServerGone() && inOrder.cancel()) return update();
     return inOrder(() => {
-      if (!game.length && mayRestore && visit.canRestore) return visit.restore();
       if (game.length) game.takeBackMove();
+      else visit.restore(isFirst);
       credits.cut(2 * game.length);
       state = null;
       board.show(game.board);

@@ -64,7 +64,8 @@ export async function trainingScreen(visit) {
   const refresh = oneAtATime(async () => {
     const folder = await visit.ask("runs");
     runs = folder.runs;
-    slots ??= newest();
+    const haveGone = slots?.some(Boolean) && !runs.some((run) => slots.includes(run.name));
+    if (!slots || haveGone) slots = newest();
     const isListed = ([name]) => runs.some((run) => run.name === name);
     const colourOf = new Map(slots?.map((name, slot) => [name, colour(slot)]).filter(isListed));
     [empty.hidden, content.hidden] = [runs.length > 0, !runs.length];

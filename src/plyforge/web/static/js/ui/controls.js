@@ -16,10 +16,12 @@ export function button(label, iconName, action, { primary = false, key } = {}) {
   return h(`button.button${primary ? ".primary" : ""}`, props, iconName && icon(iconName), label);
 }
 
-/** `undo(mayRestore)` has the key U too, which must stop at a game's start if it is held down. */
+/** It has the key U too. `undo(isFirst)` can tell a first press from a run of them. */
 export function undoButton(visit, undo) {
-  visit.onKeys({ u: (event) => undo(!event.repeat) });
-  return button("Undo", "undo", () => undo(true), { key: "U" });
+  let presses = 0;
+  const press = () => undo(presses++ === 0);
+  visit.onKeys({ u: press });
+  return button("Undo", "undo", press, { key: "U" });
 }
 
 export function iconButton(label, iconName, action) {
