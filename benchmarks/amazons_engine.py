@@ -1,6 +1,6 @@
 """The Amazons engine against the baselines and against itself, and how it keeps its clock.
 
-python benchmarks/amazons_engine.py baselines time threads learned clock
+python benchmarks/amazons_engine.py baselines time threads learned best ponder game_clock clock
 """
 
 import argparse
@@ -39,6 +39,21 @@ def learned(options: argparse.Namespace) -> None:
         show_match(options, *agents, size, 100, "--adjudicate")
 
 
+def best(options: argparse.Namespace) -> None:
+    for size in (8, 10):
+        agents = "best:time=100ms", "mcts:time=100ms,model=learned"
+        show_match(options, *agents, size, 100, "--adjudicate")
+
+
+def ponder(options: argparse.Namespace) -> None:
+    show_match(options, "best:time=10ms,ponder=on", "best:time=10ms", 8, 600, "--adjudicate")
+
+
+def game_clock(options: argparse.Namespace) -> None:
+    match = "match", "amazons", "best", "mcts", "--games", 200, "--seed", options.seed
+    print("Losses on time:", plyforge(*match, "--game-time", "2s")["losses_on_time"])
+
+
 def clock(options: argparse.Namespace) -> None:
     """Every move of whole games on 10x10, timed from outside. Long clocks play the first moves."""
     for seconds, moves in ((0.001, 400), (0.01, 300), (0.1, 80), (1, 4), (5, 1)):
@@ -58,7 +73,8 @@ def clock(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {"time": more_time} | {p.__name__: p for p in (baselines, threads, learned, clock)}
+    named = baselines, threads, learned, best, ponder, game_clock, clock
+    parts = {"time": more_time} | {part.__name__: part for part in named}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--seed", type=int, default=1)

@@ -13,7 +13,7 @@ import numpy as np
 
 from plyforge.amazons import Position
 from plyforge.amazons.arena.openings import openings
-from plyforge.amazons.evaluation.evaluator import load_evaluator
+from plyforge.amazons.evaluation.models import load_evaluator
 from plyforge.amazons.mcts.search import SearchParams
 from plyforge.amazons.mcts.searcher import Searcher
 

@@ -3,17 +3,19 @@ import pytest
 
 from plyforge import ModelError
 from plyforge.amazons import Position, make_agent
-from plyforge.amazons.evaluation.evaluator import (
+from plyforge.amazons.evaluation.features import FEATURES
+from plyforge.amazons.evaluation.models import (
     evaluator_contents,
     load_evaluator,
 )
-from plyforge.amazons.evaluation.features import FEATURES
 from plyforge.amazons.evaluation.scoring import TERMS
+from plyforge.amazons.evaluation.surroundings import BOARD_FEATURES
 from plyforge.amazons.mcts.greedy import value_moves
 from plyforge.amazons.mechanics import coded_move
+from plyforge.amazons.training.examples import inputs_of
 from plyforge.core.modelfile import save_file
 
-from amazons_values import describe_positions
+from amazons_values import describe_positions, examples_of
 from reference import evaluation as twin
 from reference.amazons import random_position
 
@@ -37,19 +39,37 @@ def test_features_and_values_agree_with_the_twin(model):
 
 
 @pytest.mark.kernels
+def test_surroundings_agree_with_the_twin():
+    positions = POSITIONS[:60]
+    features, _, patterns = inputs_of(examples_of(positions))
+    for position, found, own_patterns in zip(positions, features, patterns, strict=True):
+        board, amazons = twin.surroundings(position)
+        assert found[FEATURES:BOARD_FEATURES].tolist() == board
+        by_amazon = found[BOARD_FEATURES:].reshape(8, -1)
+        for first, side in ((0, position.turn), (4, position.turn.other)):
+            for slot, square in enumerate(position.amazons(side), first):
+                assert by_amazon[slot].tolist() == pytest.approx(amazons[square][0])
+                assert own_patterns[slot].tolist() == amazons[square][1]
+
+
+@pytest.mark.kernels
 @pytest.mark.parametrize("seed", range(6))
 def test_a_lane_is_valued_the_same_whatever_the_others_hold(seed):
-    position, weights = random_position(seed, filled=0.3), load_evaluator("learned")
+    position, weights = (
+        random_position(seed, filled=0.3),
+        load_evaluator(["learned", "best"][seed % 2]),
+    )
     squares, values = value_moves(weights, position)
     moves = [coded_move(*parts) for parts in squares]
     assert sorted(moves) == sorted(position.legal_moves())
     _, alone = describe_positions(weights, [position.play(move) for move in moves])
-    assert values.tolist() == (-alone).tolist()
+    assert values == pytest.approx(-alone, abs=1e-5)  # the amazons are summed in another order
 
 
 def test_images_of_a_position_have_one_value():
     images = [POSITIONS[5].transform(symmetry) for symmetry in range(8)]
     assert len(set(describe_positions(load_evaluator("learned"), images)[1])) == 1
+    assert np.ptp(describe_positions(load_evaluator("best"), images)[1]) < 1e-5
 
 
 def test_the_terms_are_the_movers_lead():

@@ -5,7 +5,7 @@ import pytest
 
 from plyforge import InputError
 from plyforge.amazons import Position, advise, make_agent, match
-from plyforge.amazons.evaluation.evaluator import load_evaluator
+from plyforge.amazons.evaluation.models import load_evaluator
 from plyforge.amazons.mcts.search import USED, SearchParams
 from plyforge.amazons.mcts.searcher import Searcher, min_memory
 from plyforge.amazons.mcts.tree import ROOT

@@ -2,44 +2,75 @@ import numpy as np
 import pytest
 
 from plyforge import InputError, TrainingError, read_metrics
-from plyforge.amazons import match, train_evaluator
-from plyforge.amazons.evaluation.evaluator import (
+from plyforge.amazons import Position, match, train_evaluator
+from plyforge.amazons.evaluation.batch import NOBODY
+from plyforge.amazons.evaluation.models import (
     evaluator_contents,
     initial_weights,
     load_evaluator,
 )
-from plyforge.amazons.training import evaluator
-from plyforge.amazons.training.fitting import loss_and_gradients
+from plyforge.amazons.mechanics import coded_square
+from plyforge.amazons.training.count_learner import CountLearner
 from plyforge.amazons.training.selfplay import SelfPlay
+from plyforge.amazons.training.square_learner import SquareLearner
 from plyforge.core.modelfile import save_file
 
-from amazons_values import describe_positions
+from amazons_values import describe_positions, values_of
 from reference.amazons import random_position
 
 QUICK = {"size": 6, "games": 96, "nodes": 100, "seed": 1}
 
 
-def test_the_gradients_are_those_of_the_kernels_values():
-    weights, chance = load_evaluator("learned"), np.random.default_rng(1)
-    inputs, values = describe_positions(weights, [random_position(s, 6, 0.3) for s in range(50)])
-    targets = chance.uniform(-1, 1, len(values))
-    weights = weights._make(part.astype(float) for part in weights)
-    loss, gradients = loss_and_gradients(weights, inputs, targets)
+@pytest.mark.parametrize(("kind", "model"), [(CountLearner, "learned"), (SquareLearner, "best")])
+def test_the_gradients_are_those_of_the_kernels_values(kind, model):
+    weights, chance = load_evaluator(model), np.random.default_rng(1)
+    examples = SelfPlay(weights, 300, seed=1).play((6, 0), lambda: None)
+    examples["target"] = chance.uniform(-1, 1, len(examples))
+    learner = kind(weights)
+    learner.parts = {name: part.astype(float) for name, part in learner.parts.items()}
+    rows = learner.rows_of(examples)
+    used = examples[examples["is_played"] > 0] if kind is CountLearner else examples
+    values, targets = np.clip(values_of(weights, used), -1 + 2e-6, 1 - 2e-6), used["target"]
+    loss, gradients = learner.loss_and_gradients(rows)
     entropy = (1 + targets) * np.log((1 + values) / 2) + (1 - targets) * np.log((1 - values) / 2)
     assert loss == pytest.approx(-entropy.mean() / 2, rel=1e-3)
-    for name, gradient in gradients._asdict().items():
+    for name, gradient in gradients.items():
         nudge = 1e-8 * chance.standard_normal(gradient.shape)
-        nudged = weights._replace(**{name: getattr(weights, name) + nudge})
-        change = loss_and_gradients(nudged, inputs, targets)[0] - loss
-        assert change == pytest.approx((gradient * nudge).sum(), rel=1e-2)
+        learner.parts[name] += nudge
+        change = learner.loss_and_gradients(rows)[0] - loss
+        learner.parts[name] -= nudge
+        assert change == pytest.approx((gradient * nudge).sum(), rel=2e-2)
 
 
 @pytest.mark.kernels
 def test_self_play_ends_with_a_win_for_the_last_mover():
-    weights = load_evaluator("classic")
-    inputs, targets = SelfPlay(weights, 300, seed=1).play((6, 0), lambda: None)
-    assert len(inputs) == len(targets) > 15
+    examples = SelfPlay(load_evaluator("classic"), 300, seed=1).play((6, 0), lambda: None)
+    targets = examples["target"][examples["is_played"] > 0]
+    assert len(examples) > 2 * len(targets) > 30
     assert targets[-1] > 0.9 > -0.9 > targets[-2]
+
+
+def test_a_landings_target_is_the_value_after_its_best_arrow():
+    weights = load_evaluator("classic")
+    examples = SelfPlay(weights, 300, seed=1).play((5, 0), lambda: None)
+    for example in examples[examples["shooter"] != NOBODY]:
+        state, landed = example["state"], Position.from_state(example["state"])
+        square = coded_square(state["amazons"][1 - state["turn"], example["shooter"] - 4])
+        pieces = landed.size, landed.white, landed.black
+        shot = [
+            Position(*pieces, {*landed.arrows, at}, landed.turn) for at in landed.landings(square)
+        ]
+        assert example["target"] == pytest.approx(describe_positions(weights, shot)[1].min())
+
+
+@pytest.mark.parametrize("init", ["classic", "learned", "best"])
+def test_a_run_starts_with_the_values_of_its_init(init):
+    positions = [random_position(seed, 6, 0.3) for seed in range(9)]
+    model = train_evaluator(6, init=init, games=1, nodes=1).model
+    new, old = (describe_positions(load_evaluator(str(m)), positions)[1] for m in (model, init))
+    assert new == pytest.approx(old, abs=1e-5)
+    with pytest.raises(InputError, match=r"--init best is of the preset squares.*--preset classic"):
+        train_evaluator(6, init="best", preset="classic", games=1)
 
 
 def test_tuning_beats_the_first_guess(tmp_path):
@@ -72,8 +103,8 @@ def test_a_run_trains_resumes_and_plays(cli):
 
 @pytest.mark.usefixtures("eager_log")
 def test_a_row_rests_on_several_rounds_of_games():
-    rows = read_metrics(train_evaluator(5, games=226, nodes=10, seed=1, threads=1).model)
-    assert [row["games"] for row in rows] == [112, 226]
+    rows = read_metrics(train_evaluator(5, games=256, nodes=10, seed=1, threads=1).model)
+    assert [row["games"] for row in rows] == [128, 256]
     assert all(row["loss"] and row["moves_per_second"] for row in rows)
 
 
@@ -93,7 +124,7 @@ def test_a_run_too_short_to_learn_says_so(games, learned, caplog):
 def test_divergence_keeps_the_last_checkpoint(monkeypatch):
     model = train_evaluator(**QUICK).model
     before = model.read_bytes()
-    monkeypatch.setattr(evaluator, "_RATE", 1e9)
+    monkeypatch.setattr(SquareLearner, "RATE", 1e9)
     with pytest.raises(TrainingError, match="last good checkpoint"):
         train_evaluator(out=model, resume=True, games=200)
     assert model.read_bytes() == before

@@ -11,7 +11,7 @@ import numpy as np
 import zstandard
 
 from plyforge import InputError, PlyforgeError, amazons, records, tiles
-from plyforge.amazons.evaluation import evaluator
+from plyforge.amazons.evaluation import models as evaluator
 from plyforge.amazons.formats import botzone, collection
 from plyforge.amazons.formats.annotations import kinds_in
 from plyforge.amazons.formats.collection import position_in

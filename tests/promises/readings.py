@@ -14,7 +14,8 @@ from promises.recipes import LOG, MODEL, own_trunk
 from safetensors import safe_open
 
 from plyforge import amazons, read_metrics, records, tiles
-from plyforge.amazons.evaluation.evaluator import load_evaluator
+from plyforge.amazons.book import load_book
+from plyforge.amazons.evaluation.models import load_evaluator
 from plyforge.amazons.zero.models import load_zero_model
 from plyforge.amazons.zero.planes import planes_of
 
@@ -50,8 +51,14 @@ def reading(folder: Path):
 
 def _model(path):
     metadata = metadata_of(path) if path.name == MODEL else {"kind": "ntuple"}
-    read = {"alphazero": _alphazero, "evaluator": _evaluator}.get(metadata["kind"], _tile_model)
-    return read(path)
+    readers = {"alphazero": _alphazero, "evaluator": _evaluator, "book": _book}
+    return readers.get(metadata["kind"], _tile_model)(path)
+
+
+def _book(path):
+    book = load_book(str(path), 5)
+    first = book.advice(amazons.Position.start(5)).moves[0]
+    return {"positions": len(book.entries), "move": str(first.move), "values": [first.value]}
 
 
 def _tile_model(path):

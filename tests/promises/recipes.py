@@ -48,7 +48,7 @@ def _evaluator(**options):
 
 
 def _fitted_evaluator():
-    _evaluator(games=160)()
+    _evaluator(games=160, preset="network")()
     Path(STATE).unlink()  # large, and `evaluator` has one
 
 
@@ -103,6 +103,8 @@ RECIPES = {
     "alphazero-own-network": _alphazero(own_trunk),
     "evaluator": Recipe(_evaluator(games=1, preset="classic"), "evaluator"),
     "evaluator-fitted": Recipe(_fitted_evaluator),
+    "evaluator-squares": Recipe(_evaluator(games=1, init="best"), "evaluator"),
+    "book": Recipe(functools.partial(amazons.train_book, 5, games=4, nodes=500, **RUN), "book"),
     "tdl-weights": _from_network(_for_tdl, patterns="01,56"),
     "binary": _tile_games("games.bin"),
     "text": _tile_games("games.txt"),

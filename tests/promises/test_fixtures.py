@@ -61,6 +61,8 @@ def test_it_is_described_and_plays(folder, cli):
     assert facts["command"].startswith("plyforge train")
     if facts["game"] != "amazons":
         assert tiles.evaluate(tiles.load_model(model).game, model, 1, seed=1).mean_moves > 1
+    elif facts["kind"] == "book":
+        assert amazons.match(f"mcts:nodes=50,book={model}", "random", 1, opening=0).games == 1
     elif "module" not in facts["network"]:
         search = {"alphazero": "zero:sims=4", "evaluator": "mcts:nodes=50"}[facts["kind"]]
         start = amazons.Position.start(5)

@@ -5,6 +5,8 @@ from plyforge.amazons.agents.names import make_agent
 from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.arena.matches import match
 from plyforge.amazons.arena.results import MatchInterrupted, MatchResult
+from plyforge.amazons.arena.standings import Standing, TournamentInterrupted, TournamentResult
+from plyforge.amazons.arena.tournaments import tournament
 from plyforge.amazons.endgame.solving import Ending, solve
 from plyforge.amazons.formats.record import Record
 from plyforge.amazons.formats.sgf import read_sgf, write_sgf
@@ -14,6 +16,7 @@ from plyforge.amazons.players import Agent
 from plyforge.amazons.position import Position
 from plyforge.amazons.territory import Region, Territory, territory
 from plyforge.amazons.training.alphazero import train_alphazero
+from plyforge.amazons.training.book import train_book
 from plyforge.amazons.training.evaluator import train_evaluator
 from plyforge.amazons.zero.examples import Examples
 from plyforge.amazons.zero.replay import read_examples
@@ -32,7 +35,10 @@ __all__ = [
     "Region",
     "Side",
     "Square",
+    "Standing",
     "Territory",
+    "TournamentInterrupted",
+    "TournamentResult",
     "advise",
     "make_agent",
     "match",
@@ -41,7 +47,9 @@ __all__ = [
     "read_sgf",
     "solve",
     "territory",
+    "tournament",
     "train_alphazero",
+    "train_book",
     "train_evaluator",
     "write_sgf",
 ]

@@ -3,7 +3,7 @@
 import time
 
 from plyforge.amazons.agents.engine import MctsAgent
-from plyforge.amazons.evaluation.evaluator import BUNDLED_NAMES
+from plyforge.amazons.evaluation.models import BUNDLED_NAMES
 from plyforge.amazons.perft import perft
 from plyforge.amazons.position import Position
 from plyforge.core.results import Timing
@@ -20,7 +20,7 @@ def run_amazons_workloads() -> list[Timing]:
 
 
 def _search(model: str) -> Timing:
-    agent = MctsAgent({"nodes": _NODES, "model": model, "endgame": "off"}, threads=1)
+    agent = MctsAgent(10, 1, {"nodes": _NODES, "model": model, "endgame": "off"})
     position, nodes, seconds = Position.start(), 0, 0.0
     for _ in range(_MOVES):
         advice = agent.analyse(position)

@@ -1,6 +1,7 @@
 """Sides, squares and moves, to and from text."""
 
 import enum
+import itertools
 import re
 import unicodedata
 from typing import NamedTuple
@@ -58,6 +59,13 @@ class Square(NamedTuple):
         return Square(rank, file) if symmetry & 4 else Square(file, rank)
 
 
+_NAMED = {
+    str(square): square
+    for square in map(Square._make, itertools.product(range(LARGEST_SIZE), repeat=2))
+}
+_USUAL_MOVE = re.compile("{0}-{0}/{0}".format("([a-j](?:10|[1-9]))"))
+
+
 class Move(NamedTuple):
     """The amazon's square, where it lands, and where its arrow lands."""
 
@@ -73,6 +81,8 @@ class Move(NamedTuple):
         """Read `d1-d7/g7`, `d1d7(g7)`, `D1-D7xG7`, `d1d7,d7g7`, `d1d7,P@g7` or `d1 d7 g7`."""
         if isinstance(move, Move):
             return cls(*map(Square.parse, move))
+        if isinstance(move, str) and (usual := _USUAL_MOVE.fullmatch(move)):  # files have millions
+            return tuple.__new__(cls, (_NAMED[usual[1]], _NAMED[usual[2]], _NAMED[usual[3]]))
         found = _MOVE.fullmatch(_plain(move))
         if not found:
             raise InputError(

@@ -1,7 +1,7 @@
 """The interfaces of Amazons agents."""
 
 import abc
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from plyforge.amazons.analysis import Advice
 from plyforge.amazons.moves import Move
@@ -18,8 +18,18 @@ class Agent(Protocol):
         """A legal move, in a position that has one."""
 
 
+class Allowance(NamedTuple):
+    """The seconds for one move."""
+
+    usual: float
+    most: float  # if the best move is still unsettled by then
+
+
 class BuiltInAgent(abc.ABC):
     """An agent that can also rank moves and play within a time limit."""
+
+    has_own_budget = False  # its name gave one, which it keeps under a match's game clock
+    ponders = False
 
     @abc.abstractmethod
     def analyse(
@@ -27,15 +37,21 @@ class BuiltInAgent(abc.ABC):
     ) -> Advice:
         """Up to `count` of the best moves. `seconds` replaces the agent's own budget."""
 
-    def decide(self, position: Position, seconds: float | None = None) -> Move | None:
-        """The move to play, if there is one. An agent that explores may not pick its best."""
-        return self.analyse(position, seconds=seconds).best
+    def think(self, position: Position, allowance: Allowance | None = None) -> Advice:
+        """The move to play, if there is one. It may come from a book, or be an exploring one."""
+        return self.analyse(position, seconds=allowance and allowance.usual)
 
     def choose(self, position: Position) -> Move:
-        move = self.decide(position)
+        move = self.think(position).best
         if move is None:
             raise InputError(f"The game is over: {position.turn.title()} has no move.")
         return move
+
+    def limit_time(self, seconds: float) -> None:  # noqa: B027 (not every agent searches)
+        """Keep its own budget, but never take longer than this for a move."""
+
+    def limit_memory(self, size: int) -> None:  # noqa: B027 (not every agent has a tree)
+        """Keep its search's tree within so many bytes, as far as it can."""
 
     def set_move_time(self, seconds: float) -> None:  # noqa: B027 (not every agent searches)
         """Replace the agent's own budget with `seconds` for each move."""

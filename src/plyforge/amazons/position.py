@@ -1,7 +1,8 @@
 """A position of the Game of the Amazons, and the moves that led to it."""
 
 import functools
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -133,12 +134,19 @@ class Position:
         return list(self.queen_moves(landing, amazon))
 
     def legal_moves(self) -> list[Move]:
-        return [
-            Move(amazon, landing, arrow)
-            for amazon in self.amazons(self.turn)
-            for landing in self.queen_moves(amazon)
-            for arrow in self.queen_moves(landing, amazon)
-        ]
+        return list(self._legal_moves())
+
+    def _legal_moves(self) -> Iterator[Move]:
+        for amazon in self.amazons(self.turn):
+            for landing in self.queen_moves(amazon):
+                for arrow in self.queen_moves(landing, amazon):
+                    yield Move(amazon, landing, arrow)
+
+    @property
+    def only_move(self) -> Move | None:
+        """The legal move, if there is exactly one."""
+        moves = list(itertools.islice(self._legal_moves(), 2))
+        return moves[0] if len(moves) == 1 else None
 
     @property
     def is_over(self) -> bool:
@@ -163,6 +171,33 @@ class Position:
             moves=(*self.moves, parsed),
             _origin=self.origin,
             empty=(self.empty | {amazon}) - {landing, arrow},
+        )
+        return after
+
+    def after(self, moves: Sequence[Move]) -> "Position | None":
+        """As `play` for each move, but far faster for a whole game. None if one is illegal."""
+        paths, bits = _paths(self.size), _bits(self.size)
+        mine, theirs = set(self.amazons(self.turn)), set(self.amazons(self.turn.other))
+        full = sum(bits[square] for square in (*mine, *theirs, *self.arrows))
+        try:
+            for amazon, landing, arrow in moves:
+                mine.remove(amazon)
+                full ^= bits[amazon]
+                if full & (paths[amazon][landing] | paths[landing][arrow]):
+                    return None
+                full |= bits[landing] | bits[arrow]
+                mine.add(landing)
+                mine, theirs = theirs, mine
+        except KeyError:
+            return None
+        turn, after = self.turn.other if len(moves) % 2 else self.turn, object.__new__(Position)
+        vars(after).update(
+            {turn.value: tuple(sorted(mine)), turn.other.value: tuple(sorted(theirs))},
+            size=self.size,
+            arrows=self.arrows.union([move.arrow for move in moves]),
+            turn=turn,
+            moves=(*self.moves, *moves),
+            _origin=self.origin,
         )
         return after
 
@@ -237,6 +272,24 @@ def _on_board(square: Square, size: int) -> bool:
 @functools.cache
 def _squares(size: int) -> frozenset[Square]:
     return frozenset(Square(file, rank) for file in range(size) for rank in range(size))
+
+
+@functools.cache
+def _bits(size: int) -> dict[Square, int]:
+    return {square: 1 << square_code(square) for square in _squares(size)}
+
+
+@functools.cache
+def _paths(size: int) -> dict[Square, dict[Square, int]]:
+    """[start][end]: the bits of the squares that a queen's move passes or ends on."""
+    return {
+        start: {
+            end: sum(map(_bits(size).__getitem__, ray[:far]))
+            for ray in _rays(size, start)
+            for far, end in enumerate(ray, 1)
+        }
+        for start in _squares(size)
+    }
 
 
 @functools.cache

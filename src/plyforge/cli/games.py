@@ -19,9 +19,12 @@ _INSTEAD = {
     "compare": _IN_THE_ARENA,
     "solve": "To solve an Amazons ending: plyforge advise amazons POSITION",
     **dict.fromkeys(("td", "heuristic", "ga", "es", "neat"), _IN_TRAINING),
-    "match": "To test tile agents: plyforge compare GAME AGENT AGENT",
-    "alphazero": "To train a tile player: plyforge train td GAME",
-    "evaluator": "To train a tile player: plyforge train td GAME",
+    **dict.fromkeys(
+        ("match", "tournament"), "To test tile agents: plyforge compare GAME AGENT AGENT"
+    ),
+    **dict.fromkeys(
+        ("alphazero", "evaluator", "book"), "To train a tile player: plyforge train td GAME"
+    ),
 }
 
 

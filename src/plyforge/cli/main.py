@@ -23,6 +23,7 @@ from plyforge.cli import (
     review,
     serve,
     solve,
+    tournament,
     train,
 )
 from plyforge.cli.advise.command import advise
@@ -50,6 +51,7 @@ app.command()(evaluate.compare)
 app.command(cls=BothFamilies, context_settings={"ignore_unknown_options": True})(advise)
 app.command(cls=BothFamilies)(play)
 app.command()(match.match)
+app.command()(tournament.tournament)
 app.command()(engine.engine)
 app.command()(solve.solve)
 app.command()(perft.perft)

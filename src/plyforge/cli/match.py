@@ -20,6 +20,21 @@ from plyforge.cli.options import (
 if TYPE_CHECKING:
     from plyforge.amazons import MatchResult
 
+Start = Annotated[
+    str | None, typer.Option(metavar="FEN", help="Start here: a FEN, a file's path, or -.")
+]
+Opening = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Random moves that begin each pair of games.  [default: 2]"),
+]
+GameTime = Annotated[
+    str | None, typer.Option(metavar="T", help="Each side's clock for a whole game, such as 15m.")
+]
+Adjudicate = Annotated[
+    bool, typer.Option("--adjudicate", help="End each game once its winner is proven.")
+]
+Save = Annotated[str | None, typer.Option(metavar="FILE", help="Save the games as SGF.")]
+
 
 def match(
     game: AmazonsName,
@@ -27,13 +42,9 @@ def match(
     b: Annotated[str, typer.Argument(metavar="AGENT", help="Its opponent.")],
     games: Annotated[int, typer.Option(metavar="N", help="How many games to play.")] = 100,
     size: AmazonsSize = None,
-    position: Annotated[
-        str | None, typer.Option(metavar="FEN", help="Start here: a FEN, a file's path, or -.")
-    ] = None,
-    opening: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Random moves that begin each pair of games.  [default: 2]"),
-    ] = None,
+    position: Start = None,
+    opening: Opening = None,
+    game_time: GameTime = None,
     sprt: Annotated[
         str | None,
         typer.Option(
@@ -41,10 +52,8 @@ def match(
             help="Stop once the games favour one of two leads for the first agent, such as 0,50.",
         ),
     ] = None,
-    adjudicate: Annotated[
-        bool, typer.Option("--adjudicate", help="End each game once its winner is proven.")
-    ] = False,
-    save: Annotated[str | None, typer.Option(metavar="FILE", help="Save the games as SGF.")] = None,
+    adjudicate: Adjudicate = False,
+    save: Save = None,
     force: Force = False,
     seed: Seed = None,
     threads: Threads = None,
@@ -72,6 +81,7 @@ def match(
                 size=None if size is None else board_size(size),
                 position=start,
                 opening=opening,
+                game_time=game_time,
                 sprt=sprt,
                 adjudicate=adjudicate,
                 save=save,
@@ -119,6 +129,9 @@ def _say_result(result: "MatchResult") -> None:
         ("Agent", "Wins", "Forfeits", "Mean move", "Longest"),
         zip(result.agents, result.wins, result.forfeits, *times, strict=True),
     )
+    for agent, losses in zip(result.agents, result.losses_on_time, strict=True):
+        if losses:
+            say(f"{agent} lost {losses:,} on time.")
     say("\nScore  {:.1%}  (95% interval {:.1%} to {:.1%})".format(result.score, *result.score_ci95))
     low, high = map(_elo, result.elo_ci95)
     say(f"Elo    {_elo(result.elo)}  (95% interval {low} to {high})")

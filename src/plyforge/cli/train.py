@@ -14,6 +14,7 @@ from plyforge.cli.games import AMAZONS
 from plyforge.cli.options import (
     AmazonsName,
     AmazonsSize,
+    Encoding,
     Force,
     GameName,
     Json,
@@ -25,7 +26,7 @@ from plyforge.cli.options import (
 from plyforge.core.flags import as_flags, flag_name
 from plyforge.core.options import Options
 from plyforge.core.results import TrainingInterrupted, TrainingResult
-from plyforge.settings import alphazero, evaluator, evolution, heuristic, td
+from plyforge.settings import alphazero, book, evaluator, evolution, heuristic, td
 
 if TYPE_CHECKING:
     from plyforge.tiles import Game
@@ -55,6 +56,7 @@ _RUN = {
     "force": Force,
     "as_json": Json,
 }
+_RECORDS = {"records": _flag("FILE", "Recorded games, to learn from first."), "encoding": Encoding}
 _TILES = {"game": GameName, "size": Size, "spawn": Spawn}
 
 
@@ -115,6 +117,7 @@ _add_command(
     "Try: plyforge train alphazero amazons --size 6 --time 5m",
     game=AmazonsName,
     size=AmazonsSize,
+    **_RECORDS,
     ray=Ray,
     device=_flag("D", "cpu, cuda or mps; auto takes cuda if it is there.  [default: auto]"),
     bootstrap=_switch(
@@ -124,7 +127,15 @@ _add_command(
 )
 _add_command(
     evaluator.OPTIONS,
-    "Train the small evaluator of `mcts` by self-play. It needs no PyTorch.",
+    "Train an evaluator for `mcts` by self-play. It needs no PyTorch.",
+    game=AmazonsName,
+    **_RECORDS,
+    ray=Ray,
+)
+_add_command(
+    book.OPTIONS,
+    "Grow an opening book for Amazons.",
+    games=_flag("N", "How many positions to search, instead of a time."),
     game=AmazonsName,
     ray=Ray,
 )
@@ -171,7 +182,10 @@ def _run(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
         say_json({**vars(result), "model": str(result.model), **figures, **keys})
     else:
         say(
-            f"Trained on {result.games:,} games in {format_duration(result.seconds)}: "
+            f"Searched {result.games:,} positions in {format_duration(result.seconds)}.\n"
+            f"Saved {result.model}"
+            if trainer == "book"
+            else f"Trained on {result.games:,} games in {format_duration(result.seconds)}: "
             f"{result.moves:,} moves, {result.moves_per_second:,.0f} a second.\n"
             f"{lines}Saved {result.model}"
         )
@@ -183,7 +197,9 @@ def _run(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
         tell(f"To go on: plyforge train {trainer} {game} {resume}")
         raise interruption
     if not as_json:
-        tell(f"To test it: plyforge {_test_command(game, result.model, own.get('network'))}")
+        tell(
+            f"To test it: plyforge {_test_command(trainer, game, result.model, own.get('network'))}"
+        )
 
 
 def _champion(metadata: Mapping[str, str]) -> tuple[dict[str, Any], str]:
@@ -197,9 +213,11 @@ def _champion(metadata: Mapping[str, str]) -> tuple[dict[str, Any], str]:
     return {"generations": generations, "champion": champion}, text if generations else ""
 
 
-def _test_command(game: str, model: Path, network: str | None) -> str:
+def _test_command(trainer: str, game: str, model: Path, network: str | None) -> str:
     from plyforge.cli.output import shell_word
 
+    if trainer == "book":
+        return f"play amazons --agent {shell_word(model)}"
     if game == AMAZONS:
         agent = f"zero:model={model},network={network}" if network else model
         return f"match amazons {shell_word(agent)} greedy"

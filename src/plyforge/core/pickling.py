@@ -16,3 +16,7 @@ class Picklable:
             for name, value in vars(self).items()
             if not isinstance(getattr(type(self), name, None), functools.cached_property)
         }
+
+    def drop_cached(self) -> None:
+        for name in vars(self).keys() - self.__getstate__().keys():
+            del vars(self)[name]

@@ -192,6 +192,12 @@ def claimed_name(run: Run) -> Iterator[None]:
         raise
 
 
+def note_records(run: Run, records: PathLike | None) -> None:
+    """They are no setting, since a resumed run has already learned from them."""
+    if records is not None:
+        run.command += f" {as_flags({'records': Path(records).name})}"
+
+
 def resumed_run(
     out: PathLike | None, kind: str, more: Budget | None, force: bool
 ) -> tuple[Run, Contents]:

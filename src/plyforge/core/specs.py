@@ -92,3 +92,8 @@ def import_object(spec: str) -> Any:
         raise
     except (Exception, SystemExit) as error:
         raise AgentError(f"Cannot load {spec}: {type(error).__name__}: {error}") from error
+
+
+def model_name(option: str, model: object) -> str:
+    """An option's check for a model, which a run stores by its name alone."""
+    return without_folders(shown_name(model))

@@ -7,6 +7,7 @@ from typing import Any
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.options import REQUIRED, Options, choice, option, real, seed_option, whole
+from plyforge.core.specs import model_name
 
 SEARCHES = ("gumbel", "puct")
 CHANNEL_STEP = 16  # the floats in a vector of the compiled network
@@ -58,6 +59,9 @@ class Settings:
     )
     network: str | None = _changeable(
         None, _network_name, "MODULE:OBJECT", "A torch.nn.Module of your own, as the trunk."
+    )
+    init: str | None = option(
+        None, model_name, "MODEL", "Start from this network: a path, or best for a bundled one."
     )
     seed: int = seed_option(may_change=True)
 

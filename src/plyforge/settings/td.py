@@ -9,7 +9,7 @@ from typing import Any
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
 from plyforge.core.options import REQUIRED, Options, choice, option, real, seed_option, whole
-from plyforge.core.specs import shown_name, spec_name, without_folders
+from plyforge.core.specs import model_name, spec_name
 from plyforge.core.units import format_bytes, parse_bytes
 
 # How much of `alpha` is left, by the share of the budget that is used.
@@ -148,7 +148,7 @@ class Settings:
     )
     init: str | None = option(
         None,
-        lambda name, model: without_folders(shown_name(model)),
+        model_name,
         "MODEL",
         "Start from this network's weights: a path, or best for the bundled one.",
     )

@@ -7,7 +7,6 @@ import pytest
 from plyforge import AgentError, InputError, amazons
 from plyforge.amazons import Position
 from plyforge.amazons.agents.simple import RandomAgent
-from plyforge.amazons.arena import matches
 from plyforge.amazons.arena.openings import openings
 from plyforge.amazons.endgame.solving import solve
 
@@ -76,7 +75,7 @@ def test_openings_differ_until_they_run_out():
     ("threads", "each", "tables"), [(8, 1, 4), (3, 1, 3), (4, 2, 2), (4, 8, 1)]
 )
 def test_no_more_threads_search_than_there_are_cores(threads, each, tables, monkeypatch):
-    monkeypatch.setattr(matches, "thread_count", lambda asked: asked or 4)
+    monkeypatch.setattr("plyforge.amazons.arena.games.thread_count", lambda asked: asked or 4)
     monkeypatch.setattr(RandomAgent, "threads", each, raising=False)
     seated = []
     monkeypatch.setattr(RandomAgent, "warm_up", lambda agent: seated.append(agent))

@@ -2,6 +2,8 @@ import json
 import shlex
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -12,6 +14,7 @@ from plyforge.amazons import Move, Position
 from plyforge.amazons.agents.simple import RandomAgent
 from plyforge.amazons.formats import botzone
 from plyforge.amazons.formats.points import read_move
+from plyforge.amazons.players import Allowance
 from plyforge.amazons.protocols import clock, sau
 from plyforge.amazons.protocols.sessions import BotzoneSession, SauSession
 
@@ -179,3 +182,40 @@ def test_the_clock_is_used_but_never_overrun(per_move, per_game, monkeypatch):
 def test_a_clock_needs_an_agent_that_can_keep_it():
     with pytest.raises(InputError, match="keeps its own time"):
         clock.ClockedAgent(object(), 1, None, 1)
+
+
+def test_the_log_has_each_move_and_is_added_to(cli):
+    command = "engine", "amazons", "--protocol=sau", "--agent=mcts:nodes=9000", "--log=moves.jsonl"
+    said = [cli(*command, stdin=b"new black\n").out.strip() for _ in range(2)]
+    rows = [*map(json.loads, Path("moves.jsonl").read_text().splitlines())]
+    assert [sau.write_move(Move.parse(row["move"])) for row in rows] == said
+    row = rows[0]
+    assert (row["line"][0], row["depth"]) == (row["move"], len(row["line"]))
+    assert (0 < row["value"] < 1, row["nodes"] >= 9000, row["seconds"] > 0) == (True, True, True)
+
+
+@pytest.mark.parametrize(("own", "stated", "most"), [(1, "0.2", 0.2), (0.1, 6, 0.1), (1, "", 1)])
+def test_it_keeps_to_the_limits_that_a_request_states(monkeypatch, own, stated, most):
+    agent, given = amazons.make_agent("mcts", 8, threads=1), []
+
+    def think(position, allowance, think=agent.think):
+        given.append(allowance.most)
+        return think(position, Allowance(0.001, 0.001))
+
+    monkeypatch.setattr(agent, "think", think)
+    monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=200e6))
+    first = {"requests": [dict.fromkeys(KEYS, -1)], "time_limit": stated, "memory_limit": 256}
+    BotzoneSession(clock.ClockedAgent(agent, own, None, 1)).respond(json.dumps(first))
+    assert 0.8 * most < given[0] < most
+    assert 30e6 < 2 * agent._searcher._spare.nbytes < 56e6
+
+
+@pytest.mark.parametrize("agent", ["mcts:nodes=200", "zero:sims=5"])
+def test_a_stated_time_never_lengthens_a_budget(agent):
+    seen = []
+    player = clock.ClockedAgent(
+        amazons.make_agent(agent, 6), None, None, 1, lambda *given: seen.append(given[1])
+    )
+    player.keep_to(30, None)
+    player.choose(Position.start(6))
+    assert 0 < seen[0].nodes < 400

@@ -6,11 +6,14 @@ import time
 from collections.abc import Mapping
 
 from plyforge.amazons.analysis import Advice, MoveAdvice
+from plyforge.amazons.book import known_move, load_book
 from plyforge.amazons.endgame.solving import EndgameSolver, Ending
-from plyforge.amazons.evaluation.evaluator import load_evaluator
-from plyforge.amazons.mcts.search import SearchParams
+from plyforge.amazons.evaluation.models import load_evaluator
+from plyforge.amazons.mcts.pondering import Pondering
+from plyforge.amazons.mcts.search import tuned_params
 from plyforge.amazons.mcts.searcher import NO_LIMIT, Searcher, min_memory
-from plyforge.amazons.players import BuiltInAgent
+from plyforge.amazons.moves import Side
+from plyforge.amazons.players import Allowance, BuiltInAgent
 from plyforge.amazons.position import Position
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
@@ -20,7 +23,7 @@ from plyforge.core.specs import switch
 from plyforge.core.threads import thread_count
 from plyforge.core.units import format_bytes, parse_bytes, parse_duration
 
-BEST_OPTIONS = ("time", "nodes", "threads", "memory")
+BEST_OPTIONS = ("time", "nodes", "threads", "memory", "book", "ponder")
 MCTS_OPTIONS = (*BEST_OPTIONS, "model", "endgame")
 
 _DEFAULT_SECONDS = 1.0
@@ -29,13 +32,15 @@ _MAX_MEMORY = 64 << 30  # a node's children are found by a 32-bit index
 _ENDGAME_SHARE = 0.25  # of the budget
 _SOLVER_NODES_PER_SECOND = 1e6  # roughly
 _EVALUATIONS_PER_SOLVER_NODE = 5  # that take the same time
+_FIRST_LOOK, _NEXT_LOOK = 0.6, 0.2  # of the usual time: when to ask whether the move is settled
 _REPORTING_SECONDS = 0.0003
 
 
 class MctsAgent(BuiltInAgent, Picklable):
-    def __init__(
-        self, options: Mapping[str, str], threads: int, params: SearchParams | None = None
-    ) -> None:
+    def __init__(self, size: int, threads: int, options: Mapping[str, str]) -> None:
+        self.has_own_budget = bool(options.keys() & {"time", "nodes"})
+        self.ponders = switch("ponder", options.get("ponder", "off"))
+        self._book = load_book(options.get("book", "off"), size)
         self._seconds = math.inf if "nodes" in options else _DEFAULT_SECONDS
         if "time" in options:
             self._seconds = parse_duration(options["time"])
@@ -47,12 +52,11 @@ class MctsAgent(BuiltInAgent, Picklable):
         self.threads = threads
         self._memory = _checked_memory(options.get("memory"), threads)
         self._weights = load_evaluator(options.get("model", "classic"))
-        self._params = params or SearchParams()
         self._solves = switch("endgame", options.get("endgame", "on"))
 
     @functools.cached_property
     def _searcher(self) -> Searcher:
-        searcher = Searcher(self._weights, self._params, self.threads, self._memory)
+        searcher = Searcher(self._weights, tuned_params(self._weights), self.threads, self._memory)
         for _ in range(2):  # compiles; the second search reuses the first one's tree
             searcher.search(Position.start(4), 1, math.inf)
         searcher.ranking(1)
@@ -66,32 +70,72 @@ class MctsAgent(BuiltInAgent, Picklable):
         solver.warm_up()
         return solver
 
+    @functools.cached_property
+    def _pondering(self) -> Pondering | None:
+        return None
+
+    def limit_time(self, seconds: float) -> None:
+        self._seconds = min(self._seconds, seconds)
+
     def set_move_time(self, seconds: float) -> None:
         self._seconds, self._evaluations = seconds, NO_LIMIT
+
+    def limit_memory(self, size: int) -> None:
+        if (size := max(size, min_memory(self.threads))) < self._memory:
+            self.close()
+            self._memory = size
+            vars(self).pop("_searcher", None)
 
     def warm_up(self) -> None:
         _ = self._searcher, self._solver
 
     def start_game(self, seed: int) -> None:
+        self.close()
         self._searcher.clear()
         if self._solver:
             self._solver.clear()
 
+    def end_game(self, position: Position, winner: Side) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop pondering."""
+        if pondering := vars(self).pop("_pondering", None):
+            pondering.stop()
+
     def analyse(
         self, position: Position, *, seconds: float | None = None, count: int = 1
     ) -> Advice:
+        return self._searched(
+            position, None if seconds is None else Allowance(seconds, seconds), count
+        )
+
+    def think(self, position: Position, allowance: Allowance | None = None) -> Advice:
+        advice = known_move(position, self._book) or self._searched(position, allowance, 1)
+        self.close()
+        if self.ponders and advice.best and not advice.moves[0].proven:
+            after = position.play(advice.best)
+            if not after.is_over:
+                self._pondering = Pondering(self._searcher, after, advice.seconds)
+        return advice
+
+    def _searched(self, position: Position, allowance: Allowance | None, count: int) -> Advice:
         self.warm_up()
         began = time.perf_counter()
+        self.close()
         if position.is_over:
             return Advice(())
-        evaluations = self._evaluations if seconds is None else NO_LIMIT
-        seconds = self._seconds if seconds is None else seconds
-        moves, nodes = self._solved(position, count, evaluations, seconds), 0
+        evaluations = self._evaluations if allowance is None else NO_LIMIT
+        usual, most = allowance or (self._seconds, self._seconds)
+        moves, nodes = self._solved(position, count, evaluations, usual), 0
         if not moves:
-            nodes = self._searcher.search(
-                position, evaluations, began + seconds - _REPORTING_SECONDS
-            )
-            moves = self._searcher.ranking(count)
+            searcher, start = self._searcher, began - _REPORTING_SECONDS
+            limit = most if most <= usual else _FIRST_LOOK * usual
+            nodes = searcher.search(position, evaluations, start + limit)
+            while limit < most and not searcher.is_settled():
+                limit = min(limit + _NEXT_LOOK * usual, most)
+                nodes += searcher.go_on(evaluations, start + limit)
+            moves = searcher.ranking(count)
         return Advice(tuple(moves), nodes, time.perf_counter() - began)
 
     def _solved(

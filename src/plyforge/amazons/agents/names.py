@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from plyforge.amazons import book
 from plyforge.amazons.agents.engine import BEST_OPTIONS, MCTS_OPTIONS, MctsAgent
 from plyforge.amazons.agents.simple import GreedyAgent, RandomAgent
 from plyforge.amazons.agents.zero import ZERO_OPTIONS, ZeroAgent
-from plyforge.amazons.evaluation import evaluator
+from plyforge.amazons.evaluation import models as evaluator
 from plyforge.amazons.moves import board_size
 from plyforge.amazons.players import Agent, BuiltInAgent
 from plyforge.amazons.protocols.external import external_agent
@@ -43,19 +44,21 @@ class ModelInfo(NamedTuple):
 
 _Builder = Callable[[_Setup, dict[str, str]], Agent]
 
+_BEST = {"model": "best", "book": "on"}
+
 # Each name's builder, and the options that it takes.
 _BY_NAME: dict[str, tuple[_Builder, tuple[str, ...]]] = {
     "best": (
-        lambda setup, options: MctsAgent(options | {"model": "learned"}, setup.threads),
+        lambda setup, options: MctsAgent(setup.size, setup.threads, _BEST | options),
         BEST_OPTIONS,
     ),
-    "mcts": (lambda setup, options: MctsAgent(options, setup.threads), MCTS_OPTIONS),
+    "mcts": (lambda setup, options: MctsAgent(setup.size, setup.threads, options), MCTS_OPTIONS),
     "zero": (lambda setup, options: ZeroAgent(setup.size, setup.seed, options), ZERO_OPTIONS),
     "greedy": (lambda setup, options: GreedyAgent(), ()),
     "random": (lambda setup, options: RandomAgent(setup.seed), ()),
 }
 # The agent that plays each kind of model.
-AGENT_BY_KIND = {zero.KIND: "zero", evaluator.KIND: "mcts"}
+AGENT_BY_KIND = {zero.KIND: "zero", evaluator.KIND: "mcts", book.KIND: "best"}
 
 
 def make_agent(
@@ -78,8 +81,8 @@ def make_agent(
             return build(setup, spec_options(agent, allowed))
         agent = object_or_path(agent, "an Amazons agent", [*_BY_NAME, EXEC])
     if isinstance(agent, str | os.PathLike):
-        build, _ = _BY_NAME[_read_model_info(Path(agent)).agent]
-        return build(setup, {"model": os.fspath(agent)})
+        build, allowed = _BY_NAME[_read_model_info(Path(agent)).agent]
+        return build(setup, {"model" if "model" in allowed else "book": os.fspath(agent)})
     if isinstance(agent, type) or not isinstance(agent, Agent):
         raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
     return agent
@@ -110,7 +113,9 @@ def required_size(agent: AgentLike) -> int | None:
     if isinstance(agent, str) and spec_name(agent) == EXEC:
         return SIZES[Program.parse(agent).protocol]
     if isinstance(agent, str) and spec_name(agent) in _BY_NAME and not is_users_object(agent):
-        agent = spec_options(agent, _BY_NAME[spec_name(agent)][1]).get("model", "")
+        options = spec_options(agent, _BY_NAME[spec_name(agent)][1])
+        files = (options[key] for key in ("model", "book") if os.path.isfile(options.get(key, "")))
+        return next(filter(None, (_read_model_info(Path(file)).size for file in files)), None)
     if isinstance(agent, str | os.PathLike) and os.path.isfile(agent):
         return _read_model_info(Path(agent)).size
     return None

@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from plyforge.amazons.analysis import Advice, MoveAdvice
-from plyforge.amazons.evaluation.evaluator import load_evaluator
+from plyforge.amazons.evaluation.models import load_evaluator
 from plyforge.amazons.mcts.greedy import value_moves
 from plyforge.amazons.mechanics import coded_move
 from plyforge.amazons.players import BuiltInAgent

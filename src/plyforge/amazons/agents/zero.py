@@ -11,10 +11,11 @@ import numpy as np
 
 from plyforge.amazons.agents.engine import ending_advice
 from plyforge.amazons.analysis import Advice, MoveAdvice
+from plyforge.amazons.book import known_move, load_book
 from plyforge.amazons.endgame.solving import EndgameSolver
 from plyforge.amazons.mechanics import coded_move
 from plyforge.amazons.moves import Move
-from plyforge.amazons.players import BuiltInAgent
+from plyforge.amazons.players import Allowance, BuiltInAgent
 from plyforge.amazons.position import Position
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.planes import owners_of
@@ -32,7 +33,7 @@ from plyforge.core.pickling import Picklable
 from plyforge.core.units import parse_duration
 from plyforge.settings.alphazero import SEARCHES
 
-ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network")
+ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network", "book")
 
 _DEFAULT_SIMS = 800
 _LARGEST_TREE = 1 << 30  # bytes
@@ -49,6 +50,8 @@ class ZeroAgent(BuiltInAgent, Picklable):
     def __init__(self, size: int, seed: int, options: Mapping[str, str]) -> None:
         if "sims" in options and "time" in options:
             raise InputError("The agent zero takes sims or time, not both.")
+        self.has_own_budget = bool(options.keys() & {"time", "sims"})
+        self._book = load_book(options.get("book", "off"), size)
         self._most = _LARGEST_TREE // evaluation_bytes(size)
         self._sims = whole_number("sims", options.get("sims", _DEFAULT_SIMS), 1, self._most)
         self._seconds = parse_duration(options["time"]) if "time" in options else None
@@ -81,6 +84,11 @@ class ZeroAgent(BuiltInAgent, Picklable):
         self._random = np.random.default_rng(seed)
         self._solver.clear()
 
+    def limit_time(self, seconds: float) -> None:
+        if self._seconds is None:
+            self._most = self._sims
+        self._seconds = min(self._seconds or math.inf, seconds)
+
     def set_move_time(self, seconds: float) -> None:
         self._seconds = seconds
 
@@ -95,8 +103,14 @@ class ZeroAgent(BuiltInAgent, Picklable):
     ) -> Advice:
         return self._searched(position, seconds, count, temperature=0)
 
-    def decide(self, position: Position, seconds: float | None = None) -> Move | None:
-        return self._searched(position, seconds, 1, self._temperature).best
+    def think(self, position: Position, allowance: Allowance | None = None) -> Advice:
+        self._model.check_size(self._path, position.size)
+        known, seconds = known_move(position, self._book), allowance and allowance.usual
+        return known or self._searched(position, seconds, 1, self._temperature)
+
+    def limit_memory(self, size: int) -> None:
+        self._most = max(min(self._most, size // evaluation_bytes(self._model.size)), 2)
+        self._sims = min(self._sims, self._most)
 
     def _searched(
         self, position: Position, seconds: float | None, count: int, temperature: float

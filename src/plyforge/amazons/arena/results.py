@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from plyforge.amazons.arena.referee import GameResult
-from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, Record
+from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, TIME, Record
 from plyforge.core.elo import Pairs, Sprt
 from plyforge.core.statistics import Interval
 
@@ -34,6 +34,7 @@ class MatchResult:
     distinct_games: int
     forfeits: tuple[int, int]
     forfeited: tuple[Forfeited, ...]
+    losses_on_time: tuple[int, int]
     adjudicated: int
     opening: int  # the random moves that began each game
     mean_move_seconds: tuple[float, float]
@@ -71,7 +72,7 @@ class Tally:
             pair = [self._finished.get(number) for number in (next_game, next_game + 1)]
             if not all(pair):
                 break
-            counted = _pairs([game for game in pair if game], self._seen)
+            counted = distinct_pairs([game for game in pair if game], self._seen)
             self._tested = Pairs(*map(operator.add, self._tested, counted))
             self._tested_games += 2
             self._sprt = self._sprt.given(self._tested)
@@ -86,7 +87,7 @@ class Tally:
     ) -> MatchResult:
         finished = self.finished
         distinct: set[Hashable] = set()
-        pairs, records = _pairs(finished, distinct), tuple(game.record for game in finished)
+        pairs, records = distinct_pairs(finished, distinct), tuple(game.record for game in finished)
         winners = [game.winner for game in finished]
         forfeited = tuple(
             Forfeited(place, 1 - game.winner, game.forfeit)
@@ -94,6 +95,7 @@ class Tally:
             if game.record.reason == FORFEIT
         )
         losers = [forfeit.agent for forfeit in forfeited]
+        late = [1 - game.winner for game in finished if game.record.reason == TIME]
         first, second = (
             [taken for game in finished for taken in game.move_seconds[agent]] or [0.0]
             for agent in (0, 1)
@@ -110,6 +112,7 @@ class Tally:
             distinct_games=len(distinct),
             forfeits=(losers.count(0), losers.count(1)),
             forfeited=forfeited,
+            losses_on_time=(late.count(0), late.count(1)),
             adjudicated=sum(record.reason == ADJUDICATION for record in records),
             opening=opening,
             mean_move_seconds=(fmean(first), fmean(second)),
@@ -120,7 +123,7 @@ class Tally:
         )
 
 
-def _pairs(games: list[GameResult], seen: set[Hashable]) -> Pairs:
+def distinct_pairs(games: list[GameResult], seen: set[Hashable]) -> Pairs:
     """Count the games that are not in `seen`, and add them to it. A repeat is no new evidence."""
     wins = {}
     for game in games:

@@ -4,13 +4,9 @@ Side 0 is the one to move. A side owns the squares that it reaches in fewer move
 and holds those where it leads by two or more. The ideas are Lieberum's (2005).
 """
 
-import numpy as np
-from numba import types
-
+from plyforge.amazons.evaluation.batch import AMAZON, floats, get, put
 from plyforge.amazons.evaluation.floods import (
     EMPTY,
-    LANES,
-    PLANE,
     area,
     every_lane,
     king_step,
@@ -19,12 +15,11 @@ from plyforge.amazons.evaluation.floods import (
     row,
     set_row,
 )
-from plyforge.amazons.mechanics import AMAZONS, NOWHERE
-from plyforge.core.arrays import F32, U16, Struct, signed, unsigned
+from plyforge.amazons.mechanics import AMAZONS
+from plyforge.core.arrays import F32, U16, Struct
 from plyforge.core.jit import inline, routine
 from plyforge.core.vectors import (
     Vector,
-    VectorType,
     any_bit,
     as_floats,
     larger,
@@ -33,11 +28,11 @@ from plyforge.core.vectors import (
     without,
 )
 
-# The planes. Each of the first three has one for every amazon, and the rest one for each side.
-_AMAZON, _SEES, _TOUCHES = range(1, 25, 2 * AMAZONS)
-_NEXT, _QUEEN, _KING = 25, 27, 33
-_REACHED, _OWNED, _HELD = 0, 2, 4  # offsets from _QUEEN and _KING
-_PLANES = 39
+# The planes. The first two have one for every amazon, and the rest one for each side.
+SEES, TOUCHES = AMAZON + 2 * AMAZONS, AMAZON + 4 * AMAZONS
+_NEXT, QUEEN, KING = 25, 27, 33
+REACHED, OWNED, HELD = 0, 2, 4  # offsets from QUEEN and KING
+FREE_PLANE = 39
 
 # A side's features. Model files depend on this order: a new feature needs a new feature set.
 (
@@ -69,78 +64,28 @@ FEATURES = ONE + 1
 _WITHIN, _OWNED_AT = 0, 3  # offsets from QUEEN_WITHIN_1 and KING_WITHIN_1
 _KING_STEPS = 6  # squares further than this from everyone go to their owner by queen's moves
 
-_load, _store, floats = VectorType(types.float32, LANES).operations()
-
-
-def batch_fields() -> list[tuple[str, type, tuple[int, ...]]]:
-    """The fields that the `BATCH` dtype needs here."""
-    return [("planes", np.uint16, (_PLANES, *PLANE)), ("features", np.float32, (FEATURES, LANES))]
-
-
-@inline
-def get(rows: F32, index: int) -> Vector:
-    return _load(rows, index * LANES)
-
-
-@inline
-def put(rows: F32, index: int, values: Vector) -> None:
-    _store(rows, index * LANES, values)
-
-
-@routine
-def fill_lanes(batch: Struct, state: Struct, mover: int) -> None:
-    """Put one position in every lane, to be evaluated with `mover` to move."""
-    planes = batch.planes
-    for rank in range(state.size):
-        set_row(planes, EMPTY, rank, every_lane(state.empty[rank]))
-        for amazon in range(2 * AMAZONS):
-            set_row(planes, _AMAZON + amazon, rank, every_lane(0))
-    for amazon in range(2 * AMAZONS):
-        square = signed(state.amazons[mover ^ (amazon // AMAZONS), amazon % AMAZONS])
-        if square != NOWHERE:
-            set_row(planes, _AMAZON + amazon, square >> 4, every_lane(1 << (square & 15)))
-
-
-@inline
-def _toggle(batch: Struct, plane: int, lane: int, square: int) -> None:
-    bit = np.uint16(1 << (signed(square) & 15))
-    batch.planes[unsigned(plane), unsigned(square >> 4), unsigned(lane)] ^= bit
-
-
-@inline
-def shoot_in_lane(batch: Struct, lane: int, arrow: int) -> None:
-    _toggle(batch, EMPTY, lane, arrow)
-
-
-@inline
-def move_in_lane(batch: Struct, lane: int, slot: int, origin: int, landing: int) -> None:
-    """Move an amazon of the side that is not to move next."""
-    for square in (signed(origin), signed(landing)):
-        _toggle(batch, EMPTY, lane, square)
-        _toggle(batch, _AMAZON + AMAZONS + slot, lane, square)
-
 
 @routine
 def find_features(batch: Struct, size: int) -> None:
     planes, features = batch.planes, batch.features
     for amazon in range(2 * AMAZONS):
-        queen_step(planes, _AMAZON + amazon, _SEES + amazon, size)
-        king_step(planes, _AMAZON + amazon, _TOUCHES + amazon, size)
+        queen_step(planes, AMAZON + amazon, SEES + amazon, size)
+        king_step(planes, AMAZON + amazon, TOUCHES + amazon, size)
     _queen_distances(planes, features, size)
     _king_distances(planes, features, size)
-    contested = overlap(planes, _QUEEN + _REACHED, _QUEEN + _REACHED + 1, size)
+    contested = overlap(planes, QUEEN + REACHED, QUEEN + REACHED + 1, size)
     live = every_lane(0) - contested
     for side in range(2):
-        own, owned = side * SIDE_FEATURES, _QUEEN + _OWNED + side
-        reached = overlap(planes, _QUEEN + _REACHED + side, EMPTY, size)
+        own, owned = side * SIDE_FEATURES, QUEEN + OWNED + side
+        reached = overlap(planes, QUEEN + REACHED + side, EMPTY, size)
         live += reached
         put(features, own + QUEEN_OWNED, area(planes, owned, size))
-        put(features, own + QUEEN_HELD, area(planes, _QUEEN + _HELD + side, size))
-        put(features, own + KING_OWNED, area(planes, _KING + _OWNED + side, size))
-        put(features, own + KING_HELD, area(planes, _KING + _HELD + side, size))
+        put(features, own + QUEEN_HELD, area(planes, QUEEN + HELD + side, size))
+        put(features, own + KING_OWNED, area(planes, KING + OWNED + side, size))
+        put(features, own + KING_HELD, area(planes, KING + HELD + side, size))
         put(features, own + SOLE, as_floats(reached - contested))
         for feature, nearer in ((OWNED_BOTH_WAYS, side), (OWNED_BUT_FAR, 1 - side)):
-            shared = overlap(planes, owned, _KING + _OWNED + nearer, size)
+            shared = overlap(planes, owned, KING + OWNED + nearer, size)
             put(features, own + feature, as_floats(shared))
         _describe_amazons(planes, features, side, size)
     owned = get(features, QUEEN_OWNED) + get(features, SIDE_FEATURES + QUEEN_OWNED)
@@ -152,31 +97,31 @@ def find_features(batch: Struct, size: int) -> None:
 
 @inline
 def _queen_distances(planes: U16, features: F32, size: int) -> None:
-    _start_flood(planes, _QUEEN, _SEES, size)
+    _start_flood(planes, QUEEN, SEES, size)
     level, growing = 0, True
     while growing or level < 3:
         if level < 3:
-            _count_level(planes, features, _QUEEN, QUEEN_WITHIN_1, level, size)
+            _count_level(planes, features, QUEEN, QUEEN_WITHIN_1, level, size)
         for side in range(2):
-            queen_step(planes, _QUEEN + _REACHED + side, _NEXT + side, size)
-        growing = _advance_flood(planes, _QUEEN, size)
+            queen_step(planes, QUEEN + REACHED + side, _NEXT + side, size)
+        growing = _advance_flood(planes, QUEEN, size)
         level += 1
 
 
 @inline
 def _king_distances(planes: U16, features: F32, size: int) -> None:
-    _start_flood(planes, _KING, _TOUCHES, size)
+    _start_flood(planes, KING, TOUCHES, size)
     for level in range(_KING_STEPS - 1):
         if level < 3:
-            _count_level(planes, features, _KING, KING_WITHIN_1, level, size)
+            _count_level(planes, features, KING, KING_WITHIN_1, level, size)
         for side in range(2):
-            king_step(planes, _KING + _REACHED + side, _NEXT + side, size)
-        _advance_flood(planes, _KING, size)
+            king_step(planes, KING + REACHED + side, _NEXT + side, size)
+        _advance_flood(planes, KING, size)
     for rank in range(size):
-        near = row(planes, _KING + _REACHED, rank) | row(planes, _KING + _REACHED + 1, rank)
-        for plane in range(_OWNED, _HELD + 2):
-            far = without(row(planes, _QUEEN + plane, rank), near)
-            set_row(planes, _KING + plane, rank, row(planes, _KING + plane, rank) | far)
+        near = row(planes, KING + REACHED, rank) | row(planes, KING + REACHED + 1, rank)
+        for plane in range(OWNED, HELD + 2):
+            far = without(row(planes, QUEEN + plane, rank), near)
+            set_row(planes, KING + plane, rank, row(planes, KING + plane, rank) | far)
 
 
 @inline
@@ -187,9 +132,9 @@ def _start_flood(planes: U16, flood: int, first_steps: int, size: int) -> None:
             mine |= row(planes, first_steps + slot, rank)
             theirs |= row(planes, first_steps + AMAZONS + slot, rank)
         for side, own, other in ((0, mine, theirs), (1, theirs, mine)):
-            set_row(planes, flood + _REACHED + side, rank, own)
-            set_row(planes, flood + _OWNED + side, rank, without(own, other))
-            set_row(planes, flood + _HELD + side, rank, every_lane(0))
+            set_row(planes, flood + REACHED + side, rank, own)
+            set_row(planes, flood + OWNED + side, rank, without(own, other))
+            set_row(planes, flood + HELD + side, rank, every_lane(0))
 
 
 @inline
@@ -197,7 +142,7 @@ def _advance_flood(planes: U16, flood: int, size: int) -> bool:
     """Add the squares of the `_NEXT` planes, and say whether any was new."""
     new = every_lane(0)
     for rank in range(size):
-        mine, theirs = row(planes, flood + _REACHED, rank), row(planes, flood + _REACHED + 1, rank)
+        mine, theirs = row(planes, flood + REACHED, rank), row(planes, flood + REACHED + 1, rank)
         my_next, their_next = mine | row(planes, _NEXT, rank), theirs | row(planes, _NEXT + 1, rank)
         new |= (mine ^ my_next) | (theirs ^ their_next)
         _claim(planes, flood, rank, mine, my_next, their_next)
@@ -207,18 +152,18 @@ def _advance_flood(planes: U16, flood: int, size: int) -> bool:
 
 @inline
 def _claim(planes: U16, own: int, rank: int, before: Vector, now: Vector, other: Vector) -> None:
-    set_row(planes, own + _REACHED, rank, now)
-    set_row(planes, own + _OWNED, rank, row(planes, own + _OWNED, rank) | without(now, other))
-    set_row(planes, own + _HELD, rank, row(planes, own + _HELD, rank) | without(before, other))
+    set_row(planes, own + REACHED, rank, now)
+    set_row(planes, own + OWNED, rank, row(planes, own + OWNED, rank) | without(now, other))
+    set_row(planes, own + HELD, rank, row(planes, own + HELD, rank) | without(before, other))
 
 
 @inline
 def _count_level(planes: U16, features: F32, flood: int, first: int, level: int, size: int) -> None:
     for side in range(2):
         feature = side * SIDE_FEATURES + first + level
-        put(features, feature + _WITHIN, area(planes, flood + _REACHED + side, size))
+        put(features, feature + _WITHIN, area(planes, flood + REACHED + side, size))
         if level < 2:
-            put(features, feature + _OWNED_AT, area(planes, flood + _OWNED + side, size))
+            put(features, feature + _OWNED_AT, area(planes, flood + OWNED + side, size))
 
 
 @inline
@@ -226,9 +171,9 @@ def _describe_amazons(planes: U16, features: F32, side: int, size: int) -> None:
     """Each amazon's three counts are packed in one word, and sorted by a sorting network."""
     a = b = c = d = enclosed = every_lane(0)
     for amazon in range(side * AMAZONS, (side + 1) * AMAZONS):
-        mobility = overlap(planes, _SEES + amazon, _QUEEN + _REACHED + 1 - side, size)
-        liberties = overlap(planes, _TOUCHES + amazon, _TOUCHES + amazon, size)
-        invasions = overlap(planes, _SEES + amazon, _KING + _OWNED + 1 - side, size)
+        mobility = overlap(planes, SEES + amazon, QUEEN + REACHED + 1 - side, size)
+        liberties = overlap(planes, TOUCHES + amazon, TOUCHES + amazon, size)
+        invasions = overlap(planes, SEES + amazon, KING + OWNED + 1 - side, size)
         enclosed += smaller(mobility, every_lane(1)) ^ 1
         a, b, c, d = b, c, d, (mobility << 10) | (liberties << 6) | invasions
     a, b, c, d = smaller(a, b), larger(a, b), smaller(c, d), larger(c, d)

@@ -15,17 +15,17 @@ LANES = 16
 PLANE = (LARGEST_SIZE, LANES)
 EMPTY = 0  # the plane of empty squares
 
-_load, _store, every_lane = VectorType(types.uint16, LANES).operations()
+load_words, store_words, every_lane = VectorType(types.uint16, LANES).operations()
 
 
 @inline
 def row(planes: U16, plane: int, rank: int) -> Vector:
-    return _load(planes, (plane * LARGEST_SIZE + rank) * LANES)
+    return load_words(planes, (plane * LARGEST_SIZE + rank) * LANES)
 
 
 @inline
 def set_row(planes: U16, plane: int, rank: int, bits: Vector) -> None:
-    _store(planes, (plane * LARGEST_SIZE + rank) * LANES, bits)
+    store_words(planes, (plane * LARGEST_SIZE + rank) * LANES, bits)
 
 
 @routine

@@ -7,13 +7,11 @@ and a position blends the two that are nearest to its number of contested square
 
 from typing import NamedTuple
 
-import numpy as np
-
+from plyforge.amazons.evaluation.batch import Evaluator, floats, get, put
 from plyforge.amazons.evaluation.features import (
     BY_AMAZON,
     CONTESTED,
     ENCLOSED,
-    FEATURES,
     INVASIONS,
     KING_HELD,
     KING_OWNED,
@@ -27,14 +25,8 @@ from plyforge.amazons.evaluation.features import (
     SIDE_FEATURES,
     SOLE,
     TIED,
-    batch_fields,
-    fill_lanes,
     find_features,
-    floats,
-    get,
-    put,
 )
-from plyforge.amazons.evaluation.floods import LANES
 from plyforge.amazons.mechanics import AMAZONS
 from plyforge.core.arrays import F32, Struct
 from plyforge.core.jit import inline, routine
@@ -59,42 +51,40 @@ TERMS = (
 )
 TERM_COUNT = len(TERMS)
 UNIT_BLOCK = 4  # a layer's width is a multiple of this
-MAX_UNITS = 128
-
-BATCH = np.dtype(
-    [
-        *batch_fields(),
-        ("hidden", np.float32, (MAX_UNITS + 1, LANES)),
-        ("terms", np.float32, (TERM_COUNT + MAX_UNITS, LANES)),
-        ("values", np.float32, (LANES,)),
-    ],
-    align=True,
-)
 
 
-class Weights(NamedTuple):
-    """An evaluator, as the kernels see it. The classic one has no units."""
-
+class _Layers(NamedTuple):
     first: F32  # [unit, feature]
     second: F32  # [unit, unit of the first layer and then a bias]
     phases: F32  # [phase, term and then unit of the second layer]
 
 
-@routine
-def score_lanes(weights: Weights, batch: Struct, size: int) -> None:
+class Weights(Evaluator, _Layers):
+    """An evaluator of whole-board counts. The classic one has no units.
+
+    It values a landing as if no arrow were to come.
+    """
+
+    @routine
+    def score(self, batch: Struct, size: int, lanes: int) -> None:
+        find_features(batch, size)
+        find_terms(batch.features, batch.terms)
+        if len(self.first):
+            _layer(self.first, batch.features, batch.hidden, 0)
+            put(batch.hidden, len(self.first), floats(1))
+            _layer(self.second, batch.hidden, batch.terms, TERM_COUNT)
+        sum_terms(self.phases, batch)
+
+
+@inline
+def sum_terms(phases: F32, batch: Struct) -> None:
     """Fill `batch.values`."""
-    find_features(batch, size)
-    _find_terms(batch.features, batch.terms)
-    if len(weights.first):
-        _layer(weights.first, batch.features, batch.hidden, 0)
-        put(batch.hidden, len(weights.first), floats(1))
-        _layer(weights.second, batch.hidden, batch.terms, TERM_COUNT)
     contested = get(batch.features, CONTESTED)
-    lower = total = _weighted_sum(weights.phases[0], batch.terms)
+    lower = total = _weighted_sum(phases[0], batch.terms)
     for phase in range(1, len(PHASES)):
         share = (contested - PHASES[phase - 1]) * (1 / (PHASES[phase] - PHASES[phase - 1]))
         share = smaller(larger(share, floats(0)), floats(1))
-        upper = _weighted_sum(weights.phases[phase], batch.terms)
+        upper = _weighted_sum(phases[phase], batch.terms)
         total, lower = total + (upper - lower) * share, upper
     # Unlike tanh, this curve gives the same bits on every CPU, and still ranks lopsided positions.
     put(batch.values, 0, total / square_root(total * total + 1))
@@ -114,7 +104,7 @@ def _lead_of_amazons(features: F32, count: int) -> Vector:
 
 
 @inline
-def _find_terms(features: F32, terms: F32) -> None:
+def find_terms(features: F32, terms: F32) -> None:
     """In the order of `TERMS`."""
     values = (
         floats(1),
@@ -157,15 +147,3 @@ def _weighted_sum(weights: F32, inputs: F32) -> Vector:
         even += get(inputs, place) * weights[place]
         odd += get(inputs, place + 1) * weights[place + 1]
     return even + odd
-
-
-@routine
-def describe(weights: Weights, batch: Struct, state: Struct, inputs: F32) -> float:
-    """One position's value. `inputs` gets its features, and then its terms."""
-    fill_lanes(batch, state, state.turn)
-    score_lanes(weights, batch, state.size)
-    for feature in range(FEATURES):
-        inputs[feature] = batch.features[feature, 0]
-    for term in range(TERM_COUNT):
-        inputs[FEATURES + term] = batch.terms[term, 0]
-    return float(batch.values[0])

@@ -72,6 +72,17 @@ def read_history(message: dict[str, Any]) -> list[Turn]:
     return [read_fields(fields) for fields in (*earlier, requests[-1])]
 
 
+def read_limits(message: dict[str, Any]) -> tuple[float | None, float | None]:
+    """A request's seconds and bytes. The site may give them as text, or leave them empty."""
+
+    def limit(key: str) -> float | None:
+        text = str(message.get(key))
+        return float(text) if re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", text) else None
+
+    megabytes = limit("memory_limit")
+    return limit("time_limit"), megabytes and megabytes * 10**6
+
+
 def read_answer(line: str, form: str) -> Turn:
     return read_fields(read_object(line).get("response")) if form == JSON else read_turn(line)
 

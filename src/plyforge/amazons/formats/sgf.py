@@ -17,10 +17,11 @@ from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, RESIGNATION, 
 from plyforge.amazons.formats.trees import (
     Node,
     Tree,
-    game_trees,
+    game_texts,
     in_utf8,
     main_line,
     text_of,
+    tree_of,
     tree_parts,
 )
 from plyforge.amazons.moves import Move, Side, Square, board_size
@@ -40,6 +41,11 @@ _RESULTS = {RESIGNATION: "Resign", TIME: "Time", FORFEIT: "Forfeit", ADJUDICATIO
 _SCORES = {"1-0": Side.WHITE, "0-1": Side.BLACK}
 _GAME_INFO = {"event": "EV", "date": "DT", "place": "PC", "source": "SO"}
 _CROSS_EVENT = "CROSS"
+_STANDARD = Position.start()
+_PLAIN_GAME = re.compile(
+    r"\(;((?:(?:EV|PB|PW|SO|DT|PC)\[[^][\\\x00-\x1f]*+\])*+)((?:\s*+;[BW]\[[a-z0-9/-]++\])++)\s*+\)"
+)
+_PLAIN_PROPERTY = re.compile(r"([A-Z]++)\[([^]]*+)\]")
 
 
 def write_sgf(records: Iterable[Record], path: PathLike, *, force: bool = False) -> None:
@@ -63,7 +69,7 @@ def read_sgf(path: PathLike, *, encoding: str | None = None) -> list[Record]:
 
 def sgf_games(data: bytes) -> Iterator[Record | Problem]:
     """Each game, in any dialect. The data is from `in_utf8`."""
-    return read_each(game_trees(data), _record)
+    return read_each(game_texts(data), lambda game: _plain_record(game) or _record(tree_of(game)))
 
 
 def is_little_golem(nodes: list[Node]) -> bool:
@@ -128,6 +134,30 @@ def _game_info(record: Record, letters: Mapping[Side, str]) -> dict[str, str]:
     result = f"{letters[record.winner]}+{_RESULTS.get(record.reason, '')}" if record.winner else ""
     others = {name: getattr(record, field) for field, name in _GAME_INFO.items()}
     return {**names, **others, "RE": result, "GC": record.comment}
+
+
+def _plain_record(game: bytes) -> Record | None:
+    """Most games are Little Golem's, with a usual root and then only legal moves. An archive has
+    thousands, and these are read without building their trees."""
+    if not (found := _PLAIN_GAME.fullmatch(game.decode())):
+        return None
+    facts = {name: value.strip() for name, value in _PLAIN_PROPERTY.findall(found[1])}
+    turns = _PLAIN_PROPERTY.findall(found[2])
+    movers = "".join([letter for letter, _ in turns])
+    if len(facts) < found[1].count("[") or movers != ("WB" * len(turns))[: len(turns)]:
+        return None
+    resigned = turns[-1][1] == "resign"
+    try:
+        moves = [Move.parse(text) for _, text in turns[: len(turns) - resigned]]
+    except InputError:
+        return None
+    for start in _golem_starts(facts.get("EV", "")) if moves else ():
+        if final := start.after(moves):
+            winner, reason = (final.turn.other, RESIGNATION) if resigned else (final.winner, "")
+            more = {field: facts.get(name, "") for field, name in _GAME_INFO.items()}
+            names = facts.get("PW", ""), facts.get("PB", "")
+            return Record(start, final.moves, *names, winner, reason, **more)
+    return None
 
 
 def _record(tree: Tree) -> Record:
@@ -197,9 +227,13 @@ def _resigns(text: str) -> bool:
     return text.lower() == "resign"
 
 
+def _golem_starts(event: str) -> list[Position]:
+    return [_STANDARD, CROSS][:: -1 if _CROSS_EVENT in event else 1]
+
+
 def _golem_game(event: str, turns: list[tuple[Side, str]], size: str = "") -> Position:
     """The moves show the start. Only where they fit both does the event decide."""
-    starts = [Position.start(), CROSS][:: -1 if turns and _CROSS_EVENT in event else 1]
+    starts = _golem_starts(event if turns else "")
     if size and board_size(size) != _DEFAULT_SIZE:
         starts = [Position.start(board_size(size))]
     return played_from(starts, turns, _golem_move)

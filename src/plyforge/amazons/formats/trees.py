@@ -62,11 +62,19 @@ def _pieces(data: bytes) -> Iterator[bytes]:
 
 def game_trees(data: bytes) -> Iterator[Tree | InputError]:
     """Each game's tree, or why it has none. The data is from `in_utf8`."""
+    for game in game_texts(data):
+        try:
+            yield game if isinstance(game, InputError) else tree_of(game)
+        except InputError as error:
+            yield error
+
+
+def game_texts(data: bytes) -> Iterator[bytes | InputError]:
     for piece in _pieces(data):
         yield from _games(piece)
 
 
-def _games(data: bytes) -> Iterator[Tree | InputError]:
+def _games(data: bytes) -> Iterator[bytes | InputError]:
     if re.search(rb"[;\]]\s*+[a-z]++\s*+\[", data):  # SGF would skip lower-case letters
         data = _LOWER_CASE_NAME.sub(lambda found: found[0].upper() if found[1] else found[0], data)
     end = 0
@@ -81,7 +89,7 @@ def _games(data: bytes) -> Iterator[Tree | InputError]:
         except InputError as error:
             yield error
             return
-        yield _tree(data[found.start() : end])
+        yield data[found.start() : end]
 
 
 def _end_of_game(data: bytes, start: int) -> int:
@@ -95,11 +103,11 @@ def _end_of_game(data: bytes, start: int) -> int:
     raise InputError(f"it is cut short, damaged, or longer than {format_bytes(_LARGEST_GAME)}.")
 
 
-def _tree(game: bytes) -> Tree | InputError:
+def tree_of(game: bytes) -> Tree:
     tokens, length = sgf_grammar.tokenise(game)
     kinds = "".join(token.decode() if kind == "D" else kind for kind, token in tokens)
     if length < len(game) or re.search(r"I(?!V)|[(;)]V|\((?!;)|\)[;I]", kinds):
-        return InputError("it is damaged: it is not a tree of nodes, properties and values.")
+        raise InputError("it is damaged: it is not a tree of nodes, properties and values.")
     tree: Tree = []
     node: Node = {}
     for kind, token in tokens[1:-1]:

@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from plyforge.amazons.evaluation.features import fill_lanes, move_in_lane, shoot_in_lane
+from plyforge.amazons.evaluation.batch import (
+    BATCH,
+    Evaluator,
+    fill_lanes,
+    move_in_lane,
+    shoot_in_lane,
+)
 from plyforge.amazons.evaluation.floods import LANES
-from plyforge.amazons.evaluation.scoring import BATCH, Weights, score_lanes
 from plyforge.amazons.mcts.tree import publish_children, start_node
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, STATE, reach
 from plyforge.amazons.moves import LARGEST_SIZE
@@ -34,8 +39,8 @@ THREAD_DATA = np.dtype(
 
 
 @routine
-def expand_position(weights: Weights, nodes: Structs, node: Struct, thread: Struct) -> None:
-    """Add the amazons that can move, with their landings, each valued as if it shot no arrow."""
+def expand_position(evaluator: Evaluator, nodes: Structs, node: Struct, thread: Struct) -> None:
+    """Add the amazons that can move, with their landings."""
     state, batch, starts = thread.state, thread.batch, thread.starts
     origins, total = state.amazons[state.turn], 0
     for slot in range(AMAZONS):
@@ -49,7 +54,7 @@ def expand_position(weights: Weights, nodes: Structs, node: Struct, thread: Stru
         for lane in range(min(LANES, total - start)):
             slot = thread.slots[start + lane]
             move_in_lane(batch, lane, slot, origins[slot], thread.squares[start + lane])
-        _score(weights, thread, start)
+        _score(evaluator, thread, start, min(LANES, total - start))
     thread.evaluations += total
 
     mobile = 0
@@ -69,14 +74,14 @@ def expand_position(weights: Weights, nodes: Structs, node: Struct, thread: Stru
 
 
 @routine
-def expand_landing(weights: Weights, nodes: Structs, node: Struct, thread: Struct) -> None:
+def expand_landing(evaluator: Evaluator, nodes: Structs, node: Struct, thread: Struct) -> None:
     """Add the arrows of the amazon that has just landed."""
-    total = value_arrows(weights, thread, node.choice)
+    total = value_arrows(evaluator, thread, node.choice)
     _add_children(nodes, node, thread, thread.squares[:total], thread.values[:total])
 
 
 @routine
-def value_arrows(weights: Weights, thread: Struct, landing: int) -> int:
+def value_arrows(evaluator: Evaluator, thread: Struct, landing: int) -> int:
     """Fill the thread's `squares` and `values`, and return how many arrows there are."""
     state, batch = thread.state, thread.batch
     total = reach(state.empty, landing, thread.squares)
@@ -84,14 +89,14 @@ def value_arrows(weights: Weights, thread: Struct, landing: int) -> int:
         fill_lanes(batch, state, state.turn ^ 1)
         for lane in range(min(LANES, total - start)):
             shoot_in_lane(batch, lane, thread.squares[start + lane])
-        _score(weights, thread, start)
+        _score(evaluator, thread, start, min(LANES, total - start))
     thread.evaluations += total
     return total
 
 
 @inline
-def _score(weights: Weights, thread: Struct, start: int) -> None:
-    score_lanes(weights, thread.batch, thread.state.size)
+def _score(evaluator: Evaluator, thread: Struct, start: int, lanes: int) -> None:
+    evaluator.score(thread.batch, thread.state.size, lanes)
     for lane in range(LANES):
         thread.values[unsigned(start + lane)] = -thread.batch.values[lane]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plyforge.amazons.evaluation.scoring import Weights
+from plyforge.amazons.evaluation.batch import Evaluator
 from plyforge.amazons.mcts.expansion import THREAD_DATA, value_arrows
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, copy_state, move_amazon, reach
 from plyforge.amazons.position import Position
@@ -13,16 +13,16 @@ from plyforge.core.memory import zeros
 _MAX_MOVES = AMAZONS * MAX_REACH**2
 
 
-def value_moves(weights: Weights, position: Position) -> tuple[U8, F32]:
+def value_moves(evaluator: Evaluator, position: Position) -> tuple[U8, F32]:
     """The moves, as `[move, part]` squares, and their values for the mover."""
     moves, values = np.empty((_MAX_MOVES, 3), np.uint8), np.empty(_MAX_MOVES, np.float32)
-    count = _value_moves(weights, position.to_state(), zeros(1, THREAD_DATA), moves, values)
+    count = _value_moves(evaluator, position.to_state(), zeros(1, THREAD_DATA), moves, values)
     return moves[:count], values[:count]
 
 
 @kernel
 def _value_moves(
-    weights: Weights, states: Structs, threads: Structs, moves: U8, values: F32
+    evaluator: Evaluator, states: Structs, threads: Structs, moves: U8, values: F32
 ) -> int:
     thread, count = threads[0], 0
     state, landings = thread.state, thread.slots  # `slots` is free as scratch here
@@ -31,7 +31,7 @@ def _value_moves(
         origin = state.amazons[state.turn, slot]
         for choice in range(reach(state.empty, origin, landings)):
             move_amazon(state, slot, landings[choice])
-            for arrow in range(value_arrows(weights, thread, landings[choice])):
+            for arrow in range(value_arrows(evaluator, thread, landings[choice])):
                 moves[count, 0], moves[count, 1] = origin, landings[choice]
                 moves[count, 2], values[count] = thread.squares[arrow], thread.values[arrow]
                 count += 1

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.amazons.evaluation.scoring import Weights
+from plyforge.amazons.evaluation.batch import Evaluator
+from plyforge.amazons.evaluation.network import SquareNetwork
 from plyforge.amazons.mcts.expansion import MAX_NEW_NODES, expand_landing, expand_position
 from plyforge.amazons.mcts.tree import (
     AMAZON,
@@ -53,16 +54,23 @@ class SearchParams(NamedTuple):
         return np.array(levels[:, None] / (1 + self.prior_decay * np.arange(MAX_REACH)), np.float32)
 
 
+def tuned_params(evaluator: Evaluator) -> SearchParams:
+    """The defaults are for evaluators that value a landing as if no arrow were to come."""
+    if isinstance(evaluator, SquareNetwork):
+        return SearchParams()
+    return SearchParams()
+
+
 class Tree(NamedTuple):
     nodes: Structs
     counters: I64
-    weights: Weights
+    evaluator: Evaluator
     params: SearchParams
     priors: F32
 
 
-def new_tree(nodes: Structs, weights: Weights, params: SearchParams) -> Tree:
-    return Tree(nodes, zeros(_COUNTERS, np.int64), weights, params, params.priors())
+def new_tree(nodes: Structs, evaluator: Evaluator, params: SearchParams) -> Tree:
+    return Tree(nodes, zeros(_COUNTERS, np.int64), evaluator, params, params.priors())
 
 
 @kernel
@@ -107,10 +115,10 @@ def _simulate(tree: Tree, thread: Struct) -> None:
         node.visits += 1  # on the way down, to steer other threads elsewhere
         if node.first == 0:
             if level == LANDING:
-                expand_landing(tree.weights, nodes, node, thread)
+                expand_landing(tree.evaluator, nodes, node, thread)
                 reached_leaf = True
             elif can_move(state):
-                expand_position(tree.weights, nodes, node, thread)
+                expand_position(tree.evaluator, nodes, node, thread)
             else:
                 _prove(node, WON)
         if node.proof != UNPROVEN:

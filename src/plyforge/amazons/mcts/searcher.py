@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from plyforge.amazons.analysis import MoveAdvice
-from plyforge.amazons.evaluation.scoring import Weights
+from plyforge.amazons.evaluation.batch import Evaluator
 from plyforge.amazons.mcts.expansion import THREAD_DATA
 from plyforge.amazons.mcts.search import BLOCK, STOP, USED, SearchParams, new_tree, search
 from plyforge.amazons.mcts.tree import NODE, ROOT, UNPROVEN, best_moves, follow, keep_subtree
@@ -26,6 +26,7 @@ _MAX_VISITS = 1 << 29  # leaves room in 32 bits to fill the largest tree once mo
 _TIME_TO_PRUNE = 0.02  # seconds; with less than this left, a full tree ends the search
 _FEW_EVALUATIONS = 20_000  # too few to be worth starting threads for
 _SHORT_SECONDS = 0.003  # likewise
+_CLEAR_LEAD = 2  # times the visits
 _LONGEST_LINE = 12
 _MAX_MOVES = 4096
 
@@ -36,9 +37,11 @@ def min_memory(threads: int) -> int:
 
 
 class Searcher:
-    def __init__(self, weights: Weights, params: SearchParams, threads: int, memory: int) -> None:
+    def __init__(
+        self, evaluator: Evaluator, params: SearchParams, threads: int, memory: int
+    ) -> None:
         capacity = memory // (2 * NODE.itemsize)
-        self._tree = new_tree(zeros(capacity, NODE), weights, params)
+        self._tree = new_tree(zeros(capacity, NODE), evaluator, params)
         self._spare = zeros(capacity, NODE)  # where the part that is kept is copied to
         self._threads = [zeros(1, THREAD_DATA) for _ in range(threads)]
         self._position: Position | None = None
@@ -50,20 +53,37 @@ class Searcher:
     def search(self, position: Position, evaluations: int, deadline: float) -> int:
         """Search a position that has a move. Returns how many evaluations that took."""
         self._move_root(position, deadline)
+        return self.go_on(evaluations, deadline)
+
+    def go_on(self, evaluations: int, deadline: float) -> int:
+        """Search the same position further."""
         is_short = evaluations < _FEW_EVALUATIONS or deadline - time.perf_counter() < _SHORT_SECONDS
         threads = self._threads[:1] if is_short else self._threads
         share = -(-evaluations // len(threads))
         for thread in threads:
             thread["evaluations"] = 0
         while True:
-            check_cancelled()
             full = self._grow(threads, share, deadline)
             done = sum(int(thread["evaluations"][0]) for thread in threads)
             left = deadline - time.perf_counter() - (_TIME_TO_PRUNE if full else 0)
-            if done >= evaluations or left <= 0 or self._tree.nodes["proof"][ROOT] != UNPROVEN:
+            if done >= evaluations or left <= 0 or self.is_proven:
                 return done
             if full:
                 self._keep(ROOT, 10 * left)
+
+    @property
+    def is_proven(self) -> bool:
+        return bool(self._tree.nodes["proof"][ROOT] != UNPROVEN)
+
+    def is_settled(self) -> bool:
+        """Whether the most visited move is well ahead, and the next is not worth more."""
+        nodes, ranked = self._tree.nodes, np.zeros((2, 3), np.int64)
+        if self.is_proven or best_moves(nodes, ROOT, ranked) < 2:
+            return True
+        best, second = nodes[ranked[:, 2]]
+        return bool(
+            best["visits"] > _CLEAR_LEAD * second["visits"] and best["mean"] >= second["mean"]
+        )
 
     def ranking(self, count: int) -> list[MoveAdvice]:
         """The most visited move, then the next most visited in order of value."""
@@ -91,10 +111,11 @@ class Searcher:
     def _grow(self, threads: list[Structs], share: int, deadline: float) -> bool:
         """Search for a while, and say whether the tree is full."""
         tree = self._tree
+        tree.counters[STOP] = 0
+        check_cancelled(lambda: tree.counters.put(STOP, 1))
         if len(threads) == 1:
             pause = min(deadline, time.perf_counter() + CHUNK_SECONDS)
             return search(tree, self._state, threads[0], share, pause)
-        tree.counters[STOP] = 0
         jobs = [
             functools.partial(search, tree, self._state, each, share, deadline) for each in threads
         ]

@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import functools
+import math
 import re
 import time
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from plyforge.core.notices import notify
 
 # Each of White's amazons leaves its square, so a bot that skips a history cannot answer legally.
 _TRIAL_MOVES = "a3-b3/a3 a6-b6/a6 c1-c2/c1 c8-c7/c8 f1-f2/f1 f8-f7/f8 h3-g3/h3 h6-g6/h6"
+_USUAL_SECONDS = 1.0
 _QUITTING_SECONDS = 0.5
 _NAME = re.compile(r"(?i)name\s")
 # Prose that has the word in it is passed over, unless it is given as the answer.
@@ -41,6 +43,7 @@ class ExternalAgent(abc.ABC):
     def __init__(self, program: Program) -> None:
         self.program, self.threads = program, program.threads
         self._process: Process | None = None
+        self.seconds_left = math.inf  # on a game's clock, as its referee tells
         self._known: tuple[Move, ...] = ()  # the game, as the running process has it
 
     @abc.abstractmethod
@@ -95,6 +98,11 @@ class ExternalAgent(abc.ABC):
                 "play a game from its first move."
             )
 
+    def _move_seconds(self, turns: int = 1) -> float:
+        """Under a game's clock, a move has no limit of its own unless one was given."""
+        own = self.program.time or (_USUAL_SECONDS if self.seconds_left == math.inf else math.inf)
+        return min(turns * own, self.seconds_left)
+
     def _deadline(self, seconds: float) -> float:
         return time.perf_counter() + seconds + self.program.grace
 
@@ -128,7 +136,7 @@ class BotzoneAgent(ExternalAgent):
         if first:
             self._check_can_join(position)
             self._saved = {}
-        deadline = self._first_deadline() if first else self._deadline(self.program.time)
+        deadline = self._first_deadline() if first else self._deadline(self._move_seconds())
         if process := self._following(position):
             process.send([botzone.write_turn(position.moves[-1], form)])
         else:
@@ -140,7 +148,7 @@ class BotzoneAgent(ExternalAgent):
         return move
 
     def _first_deadline(self) -> float:
-        return self._deadline(2 * self.program.time + self.program.startup)
+        return self._deadline(self._move_seconds(2) + self.program.startup)
 
     def _start(self, position: Position, form: str, closing: bool) -> Process:
         """A bot that exits may read to the end of its input, so close that, and send its data."""
@@ -227,7 +235,7 @@ class SauAgent(ExternalAgent):
             if self._known or self._process is None:
                 self.start_game(0)
             lines.insert(0, f"new {sau.COLOURS[position.turn]}")
-        process, deadline = self._process, self._deadline(self.program.time)
+        process, deadline = self._process, self._deadline(self._move_seconds())
         if process is None:
             raise Forfeit("It was stopped.")
         process.send(lines)

@@ -27,7 +27,7 @@ _HIDDEN_COMMA = "\0"  # no command can hold this
 class Program:
     protocol: str
     command: tuple[str, ...]
-    time: float  # for a move, in seconds
+    time: float | None  # for a move, in seconds
     grace: float  # added to every move
     startup: float  # added once in a game
     threads: int  # the cores that it keeps busy
@@ -50,7 +50,7 @@ class Program:
             protocol,
             command,
             folder=os.path.dirname(command[0]) if is_as_in_gui else os.getcwd(),
-            time=parse_duration(options.get("time", "1s")),
+            time=parse_duration(options["time"]) if "time" in options else None,
             grace=_allowance(options.get("grace", "500ms")),
             startup=_allowance(options.get("startup", "5s")),
             threads=whole_number("threads", options.get("threads", 1), 1),

@@ -52,6 +52,7 @@ class BotzoneSession:
             self._in_game = False
         else:
             position = _after(self._position, [botzone.read_fields(message)])
+        self._player.keep_to(*botzone.read_limits(message))
         return self._answer(position, botzone.JSON)
 
     def _answer(self, position: Position, form: str) -> list[str]:

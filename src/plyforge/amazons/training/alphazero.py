@@ -1,13 +1,24 @@
 """`train alphazero`: its options, and its trainer on the shared run loop."""
 
+import dataclasses
 import functools
+from pathlib import Path
 from typing import Any, cast
 
 from plyforge.amazons.agents.names import make_agent
 from plyforge.amazons.moves import LARGEST_SIZE, board_size
 from plyforge.amazons.players import BuiltInAgent
-from plyforge.amazons.zero.models import KIND, stored_model, users_trunk
-from plyforge.amazons.zero.presets import choose_settings
+from plyforge.amazons.training.recorded import finished_games
+from plyforge.amazons.zero.models import (
+    BUNDLED_SIZES,
+    KIND,
+    ZeroModel,
+    bundled_path,
+    load_zero_model,
+    stored_model,
+    users_trunk,
+)
+from plyforge.amazons.zero.presets import PRESETS, choose_settings
 from plyforge.core import runs, training
 from plyforge.core.errors import InputError
 from plyforge.core.extras import require_extra
@@ -30,6 +41,8 @@ def train_alphazero(
     games: int | None = None,
     preset: str | None = None,
     bootstrap: bool = False,
+    records: PathLike | None = None,
+    encoding: str | None = None,
     device: str = "auto",
     threads: int | None = None,
     ray: str | None = None,
@@ -42,7 +55,8 @@ def train_alphazero(
 
     The budget is `time` (seconds, or text such as "10m") or `games`; by default, a minute.
     `network` is a `torch.nn.Module` of your own for the trunk; docs/alphazero.md explains it and
-    the other options. With `resume`, the run at `out` goes on, for that much more or else to the
+    the other options. `init` names a network to start from, and `records` a file of games to
+    learn from first. With `resume`, the run at `out` goes on, for that much more or else to the
     end of its budget. Ctrl-C saves the run, then raises `TrainingInterrupted`. With `ray`, a
     cluster's address or "local", the games are played there, and the network is trained here.
     """
@@ -62,13 +76,19 @@ def train_alphazero(
         side = champion.size
         if (bootstrap or given.get("bootstrap_share")) and not run.settings["bootstrap_share"]:
             raise InputError(f"{path} began without --bootstrap, which cannot be added later.")
-    elif bootstrap:
-        given.setdefault("bootstrap_share", _USUAL_BOOTSTRAP_SHARE)
+    else:
+        if bootstrap:
+            given.setdefault("bootstrap_share", _USUAL_BOOTSTRAP_SHARE)
+        if (init := options.get("init")) is not None:
+            path, champion = _first_network(init, side, given, preset)
+    recorded = finished_games(records, side, encoding)
     with open_pool(threads, ray) as pool:
         choose = functools.partial(choose_settings, side, budget=run.budget, threads=pool.size)
         settings = runs.settle(
             run, OPTIONS, given, f"amazons --size {side}", choose, preset, pool.size
         )
+
+        runs.note_records(run, records)
 
         def built_in_agent(spec: str) -> BuiltInAgent:
             return cast(BuiltInAgent, make_agent(spec, side, threads=1, seed=settings.seed))
@@ -77,12 +97,33 @@ def train_alphazero(
             trunk = champion.own_trunk(path, network) if champion else users_trunk(network)
             shape = (settings.blocks, settings.channels)
             learner = Learner(shape if trunk is None else trunk, side, device)
-            trainer = AlphaZeroTrainer(learner, settings, settings.seed, pool, built_in_agent)
+            trainer = AlphaZeroTrainer(
+                learner, settings, settings.seed, pool, built_in_agent, recorded
+            )
             if run.resumed and champion:
                 without = "the examples and the optimiser start afresh"
                 trainer.restore(run, run.resumed, champion, runs.optional_state(run, without))
+            elif champion:
+                trainer.start_from(champion)
             trainer.warm_up()
             result = training.train(trainer, run, progress, row_games=1)  # any whole iteration
     if not trainer.iteration:
         notify("No iteration ended, so the model is still untrained. Train longer, with --resume.")
     return result
+
+
+def _first_network(
+    init: PathLike, size: int, given: dict[str, Any], preset: str | None
+) -> tuple[Path, ZeroModel]:
+    """Its shape goes into `given`. No layer depends on the board, so it may be of any size."""
+    bundled = min((each for each in BUNDLED_SIZES if each >= size), default=LARGEST_SIZE)
+    path = bundled_path(bundled) if init == "best" else Path(init)
+    model, asked = load_zero_model(path), PRESETS.get(str(preset).lower(), {}) | given
+    for name in () if model.module else ("blocks", "channels"):
+        given[name] = own = getattr(model, name)
+        if asked.get(name, own) != own:
+            raise InputError(
+                f"--init {init} has {own} {name}, and this run is to have {asked[name]}.",
+                "Leave out --blocks, --channels and --preset.",
+            )
+    return path, dataclasses.replace(model, size=size)

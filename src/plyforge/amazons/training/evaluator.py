@@ -2,30 +2,35 @@
 
 import functools
 import math
+import os
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from plyforge.amazons.evaluation.evaluator import (
-    INPUTS,
+from plyforge.amazons.evaluation.models import (
     KIND,
+    AnyWeights,
     evaluator_contents,
     initial_weights,
     is_bounded,
     load_evaluator,
     stored_evaluator,
 )
-from plyforge.amazons.evaluation.features import CONTESTED
+from plyforge.amazons.evaluation.network import SquareNetwork
 from plyforge.amazons.evaluation.scoring import Weights
-from plyforge.amazons.moves import LARGEST_SIZE, board_size
-from plyforge.amazons.training.fitting import Fitter, loss_and_gradients, with_units
-from plyforge.amazons.training.selfplay import SelfPlay
+from plyforge.amazons.formats.record import Record
+from plyforge.amazons.moves import board_size
+from plyforge.amazons.training.count_learner import CountLearner, with_units
+from plyforge.amazons.training.fitting import Fitter
+from plyforge.amazons.training.recorded import finished_games
+from plyforge.amazons.training.selfplay import Job, SelfPlay
+from plyforge.amazons.training.square_learner import SquareLearner, with_squares
 from plyforge.core import runs, training
-from plyforge.core.arrays import F32
+from plyforge.core.arrays import Structs
 from plyforge.core.checks import whole_number
-from plyforge.core.errors import TrainingError
+from plyforge.core.errors import InputError, TrainingError
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
@@ -33,15 +38,12 @@ from plyforge.core.pools.pool import Pool
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
-from plyforge.settings.evaluator import OPTIONS, Settings
+from plyforge.settings.evaluator import OPTIONS, PRESETS, Settings
 
-_UNITS = (32, 8)  # in the hidden layers
 _SIZES = (8, 10, 6, 8, 10)  # in turn, unless one is asked for
-_GAMES_PER_ROUND = 16
-_WINDOW = 400_000  # examples
 _LEAST_EXAMPLES = 2000
-_BATCH, _REUSE = 512, 12
-_RATE, _FINAL_SHARE = 0.003, 0.03
+_FINAL_SHARE = 0.03  # of the learning rate
+_START = {"squares": "learned", "network": "classic"}  # by preset
 
 
 @OPTIONS.keywords
@@ -51,6 +53,8 @@ def train_evaluator(
     out: PathLike | None = None,
     time: float | str | None = None,
     games: int | None = None,
+    records: PathLike | None = None,
+    encoding: str | None = None,
     threads: int | None = None,
     ray: str | None = None,
     resume: bool = False,
@@ -60,57 +64,90 @@ def train_evaluator(
 ) -> TrainingResult:
     """Train an evaluator for `mcts`, on one `size` or on 6, 8 and 10. It plays on any size.
 
-    The `preset` "network" adds a small network to the bundled classic terms, and "classic" tunes
-    those terms from a first guess. Each move of self-play takes `nodes` evaluations.
+    The `preset` "squares" trains the network that sees squares, "network" a smaller one over
+    counts alone, and "classic" only the terms' weights. `init` names an evaluator to start from.
+    The games of the file `records` come before any self-play.
+    Each move of self-play takes `nodes` evaluations.
     The other arguments are those of `train_alphazero`.
     """
     given = OPTIONS.checked({"size": None if size is None else board_size(size), **options})
     run = runs.open_run(OPTIONS, KIND, KIND, out, runs.Budget.parse(time, games), resume, force)
     settings = runs.settle(run, OPTIONS, given, "amazons")
+    recorded = finished_games(records, settings.size, encoding)
+    runs.note_records(run, records)
     if run.resumed is not None:
         weights = stored_evaluator(run.files.model, run.resumed)
-    elif settings.preset == "classic":
-        weights = initial_weights()
     else:
-        weights = with_units(
-            load_evaluator("classic"), _UNITS, np.random.default_rng(settings.seed)
-        )
+        weights = _first_weights(settings, options.get("init"))
+    learner = (
+        SquareLearner(weights) if isinstance(weights, SquareNetwork) else CountLearner(weights)
+    )
     with (
-        open_pool(threads, ray, max_workers=_GAMES_PER_ROUND) as pool,
+        open_pool(threads, ray, max_workers=learner.GAMES_PER_ROUND) as pool,
         threadpool_limits(1),  # the matrices are small, and BLAS's idle threads spin
     ):
-        trainer = _Trainer(weights, settings, pool)
+        trainer = _Trainer(learner, settings, pool, recorded)
         if resume:
             trainer.restore(run)
         result = training.train(trainer, run, progress)
     if trainer.seen < _LEAST_EXAMPLES:
         notify(
-            f"The weights are unchanged: learning begins after {_LEAST_EXAMPLES:,} moves, and "
+            f"The weights are unchanged: learning begins after {_LEAST_EXAMPLES:,} positions, and "
             f"these games had {trainer.seen:,}. Train longer, with --resume."
         )
     return result
 
 
-def _warmed_up(weights: Weights) -> SelfPlay:
+def _first_weights(settings: Settings, init: PathLike | None) -> AnyWeights:
+    preset, rng = settings.preset, np.random.default_rng(settings.seed)
+    if (name := init or _START.get(preset)) is None:
+        return initial_weights()
+    found = load_evaluator(os.fspath(name))
+    if isinstance(found, SquareNetwork):
+        own = "squares"
+    else:
+        own = "network" if len(found.first) else "classic"
+        found = Weights(*(part.copy() for part in found))  # a bundled one is shared
+    if PRESETS.index(own) < PRESETS.index(preset):
+        raise InputError(
+            f"--init {name} is of the preset {own}, which does not fit in --preset {preset}.",
+            "Leave out --preset.",
+        )
+    if isinstance(found, SquareNetwork) or own == preset:
+        return found
+    return with_squares(found, rng) if preset == "squares" else with_units(found, rng)
+
+
+def _warmed_up(weights: AnyWeights) -> SelfPlay:
     player = SelfPlay(weights, 1, 0)
     player.play((4, 0), lambda: None)
     return player
 
 
 class _Trainer:
-    def __init__(self, weights: Weights, settings: Settings, pool: Pool) -> None:
-        self.weights, self.settings, self.pool = weights, settings, pool
-        self.inputs = np.zeros((_WINDOW, INPUTS), np.float32)
-        self.targets = np.zeros(_WINDOW, np.float32)
+    def __init__(
+        self,
+        learner: CountLearner | SquareLearner,
+        settings: Settings,
+        pool: Pool,
+        recorded: list[Record],
+    ) -> None:
+        self.learner, self.settings, self.pool = learner, settings, pool
+        self.window = np.zeros(learner.WINDOW, learner.ROW)  # the latest examples
+        self.recorded = iter(recorded)
         self.seen = 0
-        self.fitter = Fitter(weights)
+        self.fitter = Fitter(learner.parts)
         self.losses: list[float] = []
-        pool.prepare(functools.partial(_warmed_up, weights))
+        pool.prepare(functools.partial(_warmed_up, learner.weights()))
+        first = SelfPlay(learner.weights(), 1, 0).play((4, 0), lambda: None)
+        learner.loss_and_gradients(learner.rows_of(first))  # compiles, off the clock
 
     def advance(self, run: runs.Run) -> None:
-        last = min(run.games + _GAMES_PER_ROUND, run.budget.games or 2**62)
-        jobs = [(self.settings.size or _SIZES[n % len(_SIZES)], n) for n in range(run.games, last)]
-        task = functools.partial(SelfPlay, self.weights, self.settings.nodes, self.settings.seed)
+        last = min(run.games + self.learner.GAMES_PER_ROUND, run.budget.games or 2**62)
+        sizes = ((self.settings.size or _SIZES[n % len(_SIZES)], n) for n in range(run.games, last))
+        jobs: list[Job] = [(next(self.recorded, size), number) for size, number in sizes]
+        weights = self.learner.weights()
+        task = functools.partial(SelfPlay, weights, self.settings.nodes, self.settings.seed)
         games = []
         try:
             for _, game in self.pool.map(task, jobs, run.tick):
@@ -120,26 +157,27 @@ class _Trainer:
             if games:
                 self._learn(run, games)
 
-    def _learn(self, run: runs.Run, games: list[tuple[F32, F32]]) -> None:
-        inputs, targets = (np.concatenate(part) for part in zip(*games, strict=True))
-        self.losses.append(loss_and_gradients(self.weights, inputs, targets)[0])
-        places = np.arange(self.seen, self.seen + len(targets)) % _WINDOW
-        self.inputs[places], self.targets[places] = inputs, targets
-        self.seen += len(targets)
+    def _learn(self, run: runs.Run, games: list[Structs]) -> None:
+        learner, examples = self.learner, np.concatenate(games)
+        played = examples[examples["is_played"] > 0]
+        self.losses.append(learner.loss_and_gradients(learner.rows_of(played))[0])
+        rows = learner.rows_of(examples)
+        self.window[np.arange(self.seen, self.seen + len(rows)) % learner.WINDOW] = rows
+        self.seen += len(rows)
         if self.seen >= _LEAST_EXAMPLES:
-            self._fit(run, -(-_REUSE * len(targets) // _BATCH))
+            self._fit(run, -(-learner.REUSE * len(rows) // learner.BATCH))
         run.games += len(games)
-        run.moves += len(targets)
+        run.moves += len(played)
 
     def _fit(self, run: runs.Run, steps: int) -> None:
-        held = min(self.seen, _WINDOW)
+        learner, held = self.learner, self.window[: self.seen]
         if not self.fitter.steps:
-            self.fitter.whiten(self.inputs[:held])
+            self.fitter.whiten(learner.samples(held))
         chance = np.random.default_rng([self.settings.seed, run.games])
-        rate = _RATE * max((1 + math.cos(math.pi * run.fraction)) / 2, _FINAL_SHARE)
-        for picked in chance.integers(held, size=(steps, _BATCH)):
-            self.fitter.step(self.inputs[picked], self.targets[picked], rate)
-        if not is_bounded(self.weights):
+        rate = learner.RATE * max((1 + math.cos(math.pi * run.fraction)) / 2, _FINAL_SHARE)
+        for picked in chance.integers(len(held), size=(steps, learner.BATCH)):
+            self.fitter.step(learner.loss_and_gradients(held.take(picked))[1], rate)
+        if not is_bounded(learner.weights()):
             raise TrainingError("Training diverged. Try another --seed.")
 
     def take_metrics(self) -> Mapping[str, float | None]:
@@ -149,7 +187,12 @@ class _Trainer:
 
     def checkpoint(self) -> tuple[Contents, Contents]:
         counts = {"seen": str(self.seen), "steps": str(self.fitter.steps)}
-        return evaluator_contents(self.weights), Contents(counts, self._arrays())
+        state: dict[str, Any] = {
+            **self.learner.tensors_of(self.window[: self.seen]),
+            **self.fitter.arrays(),
+        }
+        state = {name: np.ascontiguousarray(tensor) for name, tensor in state.items()}
+        return evaluator_contents(self.learner.weights()), Contents(counts, state)
 
     def restore(self, run: runs.Run) -> None:
         state = runs.optional_state(run, "the examples and the optimiser start afresh")
@@ -159,13 +202,8 @@ class _Trainer:
             self.seen, self.fitter.steps = (
                 whole_number(count, state.metadata[count], 0) for count in ("seen", "steps")
             )
-            for name, array in self._arrays().items():
+            self.learner.restore(self.window[: self.seen], state.tensors)
+            for name, array in self.fitter.arrays().items():
                 array[:] = state.tensors[name].reshape(array.shape)
                 if not np.isfinite(array).all():
                     raise ValueError(f"{name} holds a value that is not finite")
-            if not np.isin(self.inputs[:, CONTESTED], range(LARGEST_SIZE**2)).all():
-                raise ValueError("an example is not a position")
-
-    def _arrays(self) -> dict[str, F32]:
-        examples = {"inputs": self.inputs[: self.seen], "targets": self.targets[: self.seen]}
-        return examples | self.fitter.arrays()

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plyforge.amazons.endgame.solving import EndgameSolver
-from plyforge.amazons.mechanics import MAX_REACH, can_move, random_move, shoot
+from plyforge.amazons.formats.record import Record
+from plyforge.amazons.mechanics import MAX_REACH, can_move, random_move, shoot, square_code
 from plyforge.amazons.position import Position
 from plyforge.amazons.zero.examples import EXAMPLE, TARGET_MOVES
 from plyforge.amazons.zero.planes import owners_of
@@ -49,6 +50,23 @@ def self_play(
     sides = np.zeros(len(keys), np.int64)
     games = _play((ranker, ranker), sides, size, keys, openings, sampled_plies)
     return _examples(games, size)
+
+
+def recorded_examples(record: Record) -> Structs:
+    """A game's moves are the policy, and its result the value. If it was resigned, the territory
+    at its end stands in for the margin."""
+    size, states = record.start.size, np.concatenate([p.to_state() for p in record.positions])
+    is_open = owners_of(states, size)[1] > 0
+    length = min(int(is_open.sum()), len(record.moves))
+    margin = int(_final_margins(states[length : length + 1], size)[0])
+    is_won = record.positions[length].turn is record.winner
+    margin = max(margin, 1) if is_won else min(margin, 0)
+    ranked = np.zeros((1, length, TARGET_MOVES), RANKED)
+    ranked["log_weight"][..., 1:] = -np.inf
+    for ply, move in enumerate(record.moves[:length]):
+        own = margin if (length - ply) % 2 == 0 else 1 - margin
+        ranked[0, ply, 0] = ([*map(square_code, move)], 0, 1, 0, 1 if own > 0 else -1, own)
+    return _examples(_Games(states[None], ranked, np.array([length]), np.array([margin])), size)
 
 
 def play_pairs(first: Ranker, second: Ranker, size: int, seeds: Sequence[Sequence[int]]) -> Pairs:

@@ -5,7 +5,7 @@ import dataclasses
 import json
 import math
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean
@@ -13,12 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from plyforge.amazons.formats.record import Record
 from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.zero.examples import EXAMPLE, TARGET_MOVES
 from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import ZeroModel
 from plyforge.amazons.zero.replay import ReplayBuffer
 from plyforge.amazons.zero.search import evaluation_bytes, search_params
+from plyforge.amazons.zero.selfplay import recorded_examples
 from plyforge.amazons.zero.torch_network import ResidualTrunk, to_arrays
 from plyforge.amazons.zero.workers import (
     AgentPlayer,
@@ -75,7 +77,9 @@ class AlphaZeroTrainer:
         seed: int,
         pool: Pool,
         make_agent: Callable[[str], BuiltInAgent],
+        recorded: Sequence[Record] = (),
     ) -> None:
+        self._recorded, self._follows_records = deque(recorded), False
         self.learner, self.settings, self.seed, self.pool = learner, settings, seed, pool
         self.size = learner.network.size
         self.champion = self._candidate()
@@ -135,6 +139,13 @@ class AlphaZeroTrainer:
         self.iteration, self.cursor = self.iteration + 1, _Cursor()
 
     def _play(self, run: Run, games: int) -> Iterator[None]:
+        self._follows_records = bool(self._recorded)
+        while self._recorded and self.cursor.games < games:
+            examples = recorded_examples(self._recorded.popleft())
+            examples["iteration"] = self.iteration
+            self.buffer.add(examples)
+            self.cursor.games += 1
+            yield
         player: Player = self._player(self.champion, self.settings.sims, noisy=True)
         workers = self._workers
         if self.bootstrapping:
@@ -173,8 +184,8 @@ class AlphaZeroTrainer:
 
     def _gate(self, tick: Tick) -> Iterator[None]:
         candidate, score = self._candidate(), 1.0
-        # While the engine supplies the games, a weak network could do no harm.
-        if self.settings.arena_games and not self.bootstrapping:
+        # While the engine or a file supplies the games, a weak network could do no harm.
+        if self.settings.arena_games and not (self.bootstrapping or self._follows_records):
             sims = max(self.settings.sims // 2, 2)
             both = [self._player(own, sims, noisy=False) for own in (candidate, self.champion)]
             score = (yield from self._match(both, self.settings.arena_games, _ARENA, tick)).score
@@ -230,14 +241,16 @@ class AlphaZeroTrainer:
         state = self.buffer.contents(Contents({"place": place}, self.learner.state()))
         return Contents(metadata, model.tensors), state
 
+    def start_from(self, champion: ZeroModel) -> None:
+        self.champion, roles = champion, ("network", "average")
+        self.learner.restore({f"{r}.{k}": v for r in roles for k, v in champion.tensors.items()})
+
     def restore(
         self, run: Run, model: Contents, champion: ZeroModel, state: Contents | None
     ) -> None:
-        self.champion = champion
+        self.start_from(champion)
         with parsing(run.files.model):
             self.iteration = whole_number("iteration", model.metadata["iteration"], 0, 2**31 - 2)
-        roles = ("network", "average")
-        self.learner.restore({f"{r}.{k}": v for r in roles for k, v in champion.tensors.items()})
         if state is not None:
             self.buffer = ReplayBuffer.stored(run.files.state, state)
             with parsing(run.files.state):

@@ -1,6 +1,6 @@
 """The command's options, and which family of games answers."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -59,6 +59,12 @@ def advise(
             rich_help_panel=FOR_TILES,
         ),
     ] = None,
+    index: Annotated[
+        int | None, typer.Option(metavar="N", help="POSITION is a file of games: take this one.")
+    ] = None,
+    move: Annotated[
+        int | None, typer.Option(metavar="N", help="Take that game's position before this move.")
+    ] = None,
     ranks: Ranks = False,
     moves: Moves = None,
     count: Annotated[
@@ -75,12 +81,19 @@ def advise(
     from plyforge.cli.output import result_only
     from plyforge.cli.progress import showing_progress
 
+    recorded: Any = None
+    if (index, move) != (None, None):
+        from plyforge.cli.positions.recorded import recorded_position
+
+        reading = {"size": size, "spawn": spawn, "encoding": encoding}
+        recorded = recorded_position(game, position, index, move, **reading)
+
     if game == AMAZONS:
         from plyforge import amazons
         from plyforge.cli.advise.amazons import report_advice
-        from plyforge.cli.positions.amazons import read_position
+        from plyforge.cli.positions.amazons import played_on, read_position
 
-        given = read_position(position, size, moves, agent, encoding)
+        given = played_on(recorded or read_position(position, size, None, agent, encoding), moves)
         with result_only():
             ranking = amazons.advise(given, agent, count=count, seed=seed, threads=threads)
         report_advice(given, ranking, as_json)
@@ -90,7 +103,7 @@ def advise(
     from plyforge.cli.advise.tiles import report_slides
     from plyforge.cli.positions.tiles import read_board
 
-    board = read_board(game, position, size, spawn, ranks, encoding)
+    board = recorded or read_board(game, position, size, spawn, ranks, encoding)
     with showing_progress() as progress:
         advice = tiles.advise(
             board,

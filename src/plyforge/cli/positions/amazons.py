@@ -25,6 +25,10 @@ def read_position(
         found = _parse(position, size, encoding)
     if size is not None and board_size(size) != found.size:
         raise InputError(f"The position is {found.size}x{found.size}. Leave out --size {size}.")
+    return played_on(found, moves)
+
+
+def played_on(found: Position, moves: str | None) -> Position:
     for number, move in enumerate(split_moves(moves or ""), 1):
         try:
             found = found.play(move)
