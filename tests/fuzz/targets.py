@@ -11,6 +11,7 @@ import numpy as np
 import zstandard
 
 from plyforge import InputError, PlyforgeError, amazons, records, tiles
+from plyforge.amazons import book
 from plyforge.amazons.evaluation import models as evaluator
 from plyforge.amazons.formats import botzone, collection
 from plyforge.amazons.formats.annotations import kinds_in
@@ -143,6 +144,7 @@ _LOADERS = {
     **{kind: model_class(kind).read for kind in KINDS},
     evaluator.KIND: evaluator.stored_evaluator,
     zero.KIND: zero.stored_model,
+    book.KIND: book.stored_book,
 }
 _MODELS = {
     path.parent.name: read_file(path)

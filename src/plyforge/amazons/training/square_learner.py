@@ -72,10 +72,10 @@ class SquareLearner:
         return examples
 
     def tensors_of(self, rows: Structs) -> dict[str, NDArray[np.uint8]]:
-        return {"examples": rows.view(np.uint8)}
+        return {"window": rows.view(np.uint8).reshape(-1, EXAMPLE.itemsize)}
 
     def restore(self, rows: Structs, tensors: Tensors) -> None:
-        rows[:] = tensors["examples"].view(EXAMPLE).reshape(rows.shape)
+        rows[:] = tensors["window"].view(EXAMPLE).reshape(rows.shape)
         check_examples(rows)
 
     def samples(self, rows: Structs) -> Parts:
