@@ -28,7 +28,7 @@ BEST = {"2048": "best", "2584": "best:depth=2"}
 SOLVED_SIZE = "2x3"
 OPPONENT = "mcts:nodes=1000"
 AMAZONS_AGENTS = ("random", "greedy", "mcts:nodes=5000", "best:nodes=5000", "zero:sims=50")
-AMAZONS_SIZES = (6, 10)  # those with a bundled network
+AMAZONS_SIZES = (6, 10)
 
 
 class Row(NamedTuple):

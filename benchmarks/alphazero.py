@@ -1,6 +1,6 @@
-"""AlphaZero's targets: what it learns on 6x6, the bundled 10x10 network, speed and memory.
+"""AlphaZero's targets: what it learns on 6x6, the larger bundled networks, speed and memory.
 
-python benchmarks/alphazero.py [six] [ten] [speed] [memory] [--runs FOLDER] [--threads N]
+python benchmarks/alphazero.py [six] [bundled] [speed] [memory] [--runs FOLDER] [--threads N]
 """
 
 import argparse
@@ -49,9 +49,12 @@ def six(runs: Path, threads: int) -> None:
             report_match(name, f"zero:model={model},sims=100", opponent, 200, 6, threads)
 
 
-def ten(runs: Path, threads: int) -> None:
-    print(plyforge("info", bundled_path(10))["command"])
-    report_match("bundled", "zero:time=300ms", "greedy", 100, 10, threads)
+def bundled(runs: Path, threads: int) -> None:
+    for size in (8, 10):
+        print(plyforge("info", bundled_path(size))["command"])
+        report_match("sims=100", "zero:sims=100", "mcts:nodes=100", 200, size, threads)
+        for opponent in ("mcts:time=200ms", "best:time=200ms"):
+            report_match("200 ms", "zero:time=200ms", opponent, 200, size, threads)
 
 
 def speed(runs: Path, threads: int) -> None:
@@ -71,9 +74,9 @@ def speed(runs: Path, threads: int) -> None:
                 self_play(ranker, size, [[first + game] for game in range(64)], 0)
 
         play(recording, 64)
-        tree_batch.evaluations, began = 0, time.process_time()
+        before, began = tree_batch.evaluations, time.process_time()
         play(compiled, games)
-        playing = tree_batch.evaluations / (time.process_time() - began)
+        playing = (tree_batch.evaluations - before) / (time.process_time() - began)
         print(f"{size}x{size}: self-play makes {playing:,.0f} evaluations/s")
         positions = np.concatenate(batches[::5])
         in_torch = model.inference(ResidualTrunk(model.blocks, model.channels))
@@ -107,7 +110,7 @@ def memory(runs: Path, threads: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (six, ten, speed, memory)}
+    parts = {part.__name__: part for part in (six, bundled, speed, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--runs", type=Path, default=Path("runs/alphazero"))

@@ -18,13 +18,15 @@ def main() -> None:
     parser.add_argument("--agent", default="best", help="ours, without its time")
     parser.add_argument("--games", type=int, default=100, help="against each peer")
     parser.add_argument("--time", default="250ms", help="for each move, on both sides")
+    parser.add_argument("--our-time", help="for our moves, if it differs")
     parser.add_argument("--opening", type=int, help="random moves, as in `plyforge match`")
     parser.add_argument("--adjudicate", action="store_true", help="stop games that are proven")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--threads", type=int, help="games at once; by default, one for each core")
     parser.add_argument("--save", type=Path, help="a folder for the games")
     options = parser.parse_args()
-    ours = f"{options.agent}{',' if ':' in options.agent else ':'}time={options.time}"
+    clock = options.our_time or options.time
+    ours = f"{options.agent}{',' if ':' in options.agent else ':'}time={clock}"
     for peer in options.peer:
         theirs = f"exec:protocol=botzone,cmd={shlex.quote(str(peer))},time={options.time}"
         result = plyforge(

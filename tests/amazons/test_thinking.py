@@ -62,7 +62,22 @@ def test_what_pondering_found_is_kept_and_it_stops_with_the_game(monkeypatch):
     assert threading.active_count() == threads
 
 
-def test_a_match_leaves_nobody_pondering():
+def test_zero_finds_what_it_pondered_in_its_cache():
+    agent, plain = (amazons.make_agent(f"zero:sims=300,ponder={on}", 6) for on in ("on", "off"))
+    position = START.play(agent.choose(START))
+    assert plain.choose(START) == position.moves[0]
+    agent._pondering._thread.join()  # it ends once its tree is full
+    position = position.play(amazons.advise(position, "zero:sims=600").best)
+    spent = []
+    for each in (agent, plain):
+        before = each._tree_batch.evaluations
+        spent.append((each.analyse(position).best, each._tree_batch.evaluations - before))
+    assert spent[0][0] == spent[1][0]
+    assert spent[0][1] < spent[1][1]
+
+
+@pytest.mark.parametrize("agent", ["mcts:nodes=50", "zero:sims=20"])
+def test_a_match_leaves_nobody_pondering(agent):
     threads = threading.active_count()
-    result = amazons.match("mcts:nodes=50,ponder=on", "random", 2, size=5, seed=1)
+    result = amazons.match(f"{agent},ponder=on", "random", 2, size=6, seed=1)
     assert (result.games, threading.active_count()) == (2, threads)

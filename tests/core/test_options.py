@@ -11,7 +11,7 @@ import pytest
 
 from plyforge import InputError, ModelError, amazons, tiles
 from plyforge.amazons.moves import LARGEST_SIZE, SMALLEST_SIZE
-from plyforge.amazons.zero.floats import WIDTH
+from plyforge.amazons.zero.arithmetic import WIDTH
 from plyforge.core import runs, training
 from plyforge.core.modelfile import Contents, read_file
 from plyforge.core.options import REQUIRED, Options, option, seed_option, whole

@@ -46,9 +46,13 @@ def test_it_opens_whole(folder):
     if "own-network" in note["recipe"]:
         pytest.importorskip("torch")
     expected, found = flattened(note["reading"]), flattened(reading(folder))
-    # Records may gain fields. Sums of float32 depend a little on their order.
+    # Records may gain fields. Sums of float32 depend a little on their order, and the compiled
+    # AlphaZero network rounds its layers' inputs.
+    rounding = 10 if note["recipe"] == "alphazero" else 1
     same = {
-        at: pytest.approx(value, rel=1e-4, abs=1e-5) if isinstance(value, float) else value
+        at: pytest.approx(value, rel=1e-4 * rounding, abs=1e-5 * rounding)
+        if isinstance(value, float)
+        else value
         for at, value in expected.items()
     }
     assert {at: found.get(at) for at in expected} == same, "A stored file reads differently."

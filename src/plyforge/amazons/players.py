@@ -1,12 +1,16 @@
 """The interfaces of Amazons agents."""
 
 import abc
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from plyforge.amazons.analysis import Advice
 from plyforge.amazons.moves import Move
 from plyforge.amazons.position import Position
 from plyforge.core.errors import InputError
+
+_FIRST_LOOK, _NEXT_LOOK = 0.6, 0.2  # of the usual time
+_CLEAR_LEAD = 2  # times the visits
 
 
 @runtime_checkable
@@ -23,6 +27,19 @@ class Allowance(NamedTuple):
 
     usual: float
     most: float  # if the best move is still unsettled by then
+
+    def limits(self) -> Iterator[float]:
+        """The times at which to ask whether the move is settled."""
+        limit = self.most if self.most <= self.usual else _FIRST_LOOK * self.usual
+        while limit < self.most:
+            yield limit
+            limit += _NEXT_LOOK * self.usual
+        yield self.most
+
+
+def is_settled(best: tuple[int, float], second: tuple[int, float]) -> bool:
+    """From two moves' visits and values: the first is well ahead, and is worth no less."""
+    return bool(best[0] > _CLEAR_LEAD * second[0] and best[1] >= second[1])
 
 
 class BuiltInAgent(abc.ABC):

@@ -55,7 +55,7 @@ class Settings:
         0.0,
         real(0, 1),
         "S",
-        "The share of the budget, from 0 to 1, for the classical engine's games.",
+        "The share of the budget, from 0 to 1, for the engine's games.",
     )
     network: str | None = _changeable(
         None, _network_name, "MODULE:OBJECT", "A torch.nn.Module of your own, as the trunk."

@@ -163,7 +163,6 @@ def test_the_arena_decides_which_network_is_saved(monkeypatch, wins):
 
 
 def test_bootstrapping_takes_the_engines_games_first_and_is_recorded(monkeypatch):
-    monkeypatch.setattr(trainer, "TEACHER", "mcts:nodes=300")
     taught = []
     player = trainer.AgentPlayer
     monkeypatch.setattr(trainer, "AgentPlayer", lambda a, n: taught.append(n > 1) or player(a, n))
@@ -252,7 +251,7 @@ def test_the_command_trains_and_its_run_can_be_plotted(cli):
     result = cli("train", "alphazero", "amazons", *options, "--json").json
     assert result["games"] == 8
     logged = {key for row in plyforge.read_metrics(result["model"]) for key in row}
-    assert {"loss", "loss_policy", "elo_random", "elo_greedy", "elo_mcts"} <= logged
+    assert {"loss", "loss_policy", "elo_random", "elo_greedy", "elo_mcts", "elo_best"} <= logged
     assert cli("plot", result["model"], "--out", "run.svg").status == 0
     assert "Elo against fixed opponents" in Path("run.svg").read_text()
     again = cli("train", "alphazero", "amazons", "--out", result["model"], "--resume", "--games", 2)

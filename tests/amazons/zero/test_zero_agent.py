@@ -108,8 +108,8 @@ def test_bad_options_are_refused(five, options, message):
 def test_a_model_for_another_size_or_game_is_refused(five, model, cli):
     with pytest.raises(ModelError, match="on 5x5, not on 6x6"):
         amazons.make_agent(five, 6)
-    with pytest.raises(ModelError, match="6x6 and 10x10, not 8x8"):
-        amazons.make_agent("zero", 8)
+    with pytest.raises(ModelError, match="6x6, 8x8 and 10x10, not 7x7"):
+        amazons.make_agent("zero", 7)
     for agent in (model, f"zero:model={model}"):
         with pytest.raises(ModelError, match="ntuple"):
             amazons.make_agent(agent)

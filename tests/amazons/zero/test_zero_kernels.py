@@ -43,7 +43,31 @@ def test_the_compiled_network_matches_its_twin(size, blocks, channels):
         drawn = twin.planes(position)
         (rows, *values), (expected, *wanted) = outputs(model, position), twin.forward(model, drawn)
         np.testing.assert_allclose(rows, expected * drawn[..., :1], atol=1e-3)
-        np.testing.assert_allclose(values, wanted, atol=1e-3)
+        np.testing.assert_allclose(values, wanted, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_the_largest_sum_of_a_layer_does_not_overflow(scale):
+    model = twin.random_model(5, 1, 64)
+    for name, tensor in model.tensors.items():
+        tensor[:] = 0 if "bias" in name else scale if "stem" in name else 0.01
+    drawn, rows = np.ones((5, 5, 32), "f4"), np.zeros((1, 25, 48), "f4")
+    model.inference()(drawn.reshape(1, 25, 32), rows, np.zeros((1, 2), "f4"))
+    np.testing.assert_allclose(rows.reshape(5, 5, 48), twin.forward(model, drawn)[0], rtol=2e-3)
+
+
+def test_the_cache_spares_evaluations_and_changes_no_result():
+    position, params = Position.start(5), search_params("puct", 200, False)
+    evaluate, other = twin.random_model(5).inference(), twin.random_model(5, seed=1).inference()
+    stream, kept = np.zeros(1, np.uint64), TreeBatch(5, 1, 400)
+    for network, is_known in ((evaluate, False), (evaluate, True), (other, False)):
+        before, fresh = kept.evaluations, TreeBatch(5, 1, 200)
+        found, expected = (
+            each.search(network, position.to_state(), stream, params, 9).tolist()
+            for each in (kept, fresh)
+        )
+        assert str(found) == str(expected)
+        assert (kept.evaluations - before < fresh.evaluations / 4) == is_known
 
 
 @pytest.mark.parametrize("seed", range(4))

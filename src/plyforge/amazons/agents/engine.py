@@ -9,11 +9,11 @@ from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.book import known_move, load_book
 from plyforge.amazons.endgame.solving import EndgameSolver, Ending
 from plyforge.amazons.evaluation.models import load_evaluator
-from plyforge.amazons.mcts.pondering import Pondering
-from plyforge.amazons.mcts.search import tuned_params
+from plyforge.amazons.mcts.search import SearchParams
 from plyforge.amazons.mcts.searcher import NO_LIMIT, Searcher, min_memory
 from plyforge.amazons.moves import Side
 from plyforge.amazons.players import Allowance, BuiltInAgent
+from plyforge.amazons.pondering import Pondering
 from plyforge.amazons.position import Position
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError
@@ -32,7 +32,6 @@ _MAX_MEMORY = 64 << 30  # a node's children are found by a 32-bit index
 _ENDGAME_SHARE = 0.25  # of the budget
 _SOLVER_NODES_PER_SECOND = 1e6  # roughly
 _EVALUATIONS_PER_SOLVER_NODE = 5  # that take the same time
-_FIRST_LOOK, _NEXT_LOOK = 0.6, 0.2  # of the usual time: when to ask whether the move is settled
 _REPORTING_SECONDS = 0.0003
 
 
@@ -56,7 +55,7 @@ class MctsAgent(BuiltInAgent, Picklable):
 
     @functools.cached_property
     def _searcher(self) -> Searcher:
-        searcher = Searcher(self._weights, tuned_params(self._weights), self.threads, self._memory)
+        searcher = Searcher(self._weights, SearchParams(), self.threads, self._memory)
         for _ in range(2):  # compiles; the second search reuses the first one's tree
             searcher.search(Position.start(4), 1, math.inf)
         searcher.ranking(1)
@@ -116,7 +115,8 @@ class MctsAgent(BuiltInAgent, Picklable):
         if self.ponders and advice.best and not advice.moves[0].proven:
             after = position.play(advice.best)
             if not after.is_over:
-                self._pondering = Pondering(self._searcher, after, advice.seconds)
+                ponder = functools.partial(self._searcher.ponder, after, advice.seconds)
+                self._pondering = Pondering(ponder)
         return advice
 
     def _searched(self, position: Position, allowance: Allowance | None, count: int) -> Advice:
@@ -126,14 +126,15 @@ class MctsAgent(BuiltInAgent, Picklable):
         if position.is_over:
             return Advice(())
         evaluations = self._evaluations if allowance is None else NO_LIMIT
-        usual, most = allowance or (self._seconds, self._seconds)
-        moves, nodes = self._solved(position, count, evaluations, usual), 0
+        allowance = allowance or Allowance(self._seconds, self._seconds)
+        moves, nodes = self._solved(position, count, evaluations, allowance.usual), 0
         if not moves:
             searcher, start = self._searcher, began - _REPORTING_SECONDS
-            limit = most if most <= usual else _FIRST_LOOK * usual
-            nodes = searcher.search(position, evaluations, start + limit)
-            while limit < most and not searcher.is_settled():
-                limit = min(limit + _NEXT_LOOK * usual, most)
+            limits = allowance.limits()
+            nodes = searcher.search(position, evaluations, start + next(limits))
+            for limit in limits:
+                if searcher.is_settled():
+                    break
                 nodes += searcher.go_on(evaluations, start + limit)
             moves = searcher.ranking(count)
         return Advice(tuple(moves), nodes, time.perf_counter() - began)

@@ -1,5 +1,6 @@
 """The `zero` agent: AlphaZero's search, guided by a trained network."""
 
+import contextlib
 import functools
 import math
 import time
@@ -14,8 +15,9 @@ from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.book import known_move, load_book
 from plyforge.amazons.endgame.solving import EndgameSolver
 from plyforge.amazons.mechanics import coded_move
-from plyforge.amazons.moves import Move
-from plyforge.amazons.players import Allowance, BuiltInAgent
+from plyforge.amazons.moves import Move, Side
+from plyforge.amazons.players import Allowance, BuiltInAgent, is_settled
+from plyforge.amazons.pondering import Pondering
 from plyforge.amazons.position import Position
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.planes import owners_of
@@ -28,12 +30,13 @@ from plyforge.amazons.zero.search import (
 from plyforge.amazons.zero.selfplay import search_policy
 from plyforge.core.arrays import Structs
 from plyforge.core.checks import one_of, real_number, whole_number
-from plyforge.core.errors import InputError
+from plyforge.core.errors import AgentError, InputError
 from plyforge.core.pickling import Picklable
+from plyforge.core.specs import switch
 from plyforge.core.units import parse_duration
 from plyforge.settings.alphazero import SEARCHES
 
-ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network", "book")
+ZERO_OPTIONS = ("model", "sims", "time", "temperature", "search", "network", "book", "ponder")
 
 _DEFAULT_SIMS = 800
 _LARGEST_TREE = 1 << 30  # bytes
@@ -42,6 +45,7 @@ _GUMBEL_UP_TO = 128  # simulations
 _SAMPLED_MOVES = 64
 _ENDING_NODES = 50_000
 _CLOCK_SHARE = 0.98
+_NO_NOISE = np.zeros(1, np.uint64)
 
 
 class ZeroAgent(BuiltInAgent, Picklable):
@@ -51,6 +55,7 @@ class ZeroAgent(BuiltInAgent, Picklable):
         if "sims" in options and "time" in options:
             raise InputError("The agent zero takes sims or time, not both.")
         self.has_own_budget = bool(options.keys() & {"time", "sims"})
+        self.ponders = switch("ponder", options.get("ponder", "off"))
         self._book = load_book(options.get("book", "off"), size)
         self._most = _LARGEST_TREE // evaluation_bytes(size)
         self._sims = whole_number("sims", options.get("sims", _DEFAULT_SIMS), 1, self._most)
@@ -80,7 +85,20 @@ class ZeroAgent(BuiltInAgent, Picklable):
     def _solver(self) -> EndgameSolver:
         return EndgameSolver()
 
+    @functools.cached_property
+    def _pondering(self) -> Pondering | None:
+        return None
+
+    def end_game(self, position: Position, winner: Side) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop pondering."""
+        if pondering := vars(self).pop("_pondering", None):
+            pondering.stop()
+
     def start_game(self, seed: int) -> None:
+        self.close()
         self._random = np.random.default_rng(seed)
         self._solver.clear()
 
@@ -93,44 +111,60 @@ class ZeroAgent(BuiltInAgent, Picklable):
         self._seconds = seconds
 
     def warm_up(self) -> None:
+        self.close()
         self._solver.warm_up()
         start = Position.start(self._model.size).to_state()
         owners_of(start, self._model.size)
-        self._ranked(start, 1, time.perf_counter())
+        self._ranked(start, 1, Allowance(0, 0), time.perf_counter())
 
     def analyse(
         self, position: Position, *, seconds: float | None = None, count: int = 1
     ) -> Advice:
-        return self._searched(position, seconds, count, temperature=0)
+        allowance = None if seconds is None else Allowance(seconds, seconds)
+        return self._searched(position, allowance, count, temperature=0)
 
     def think(self, position: Position, allowance: Allowance | None = None) -> Advice:
         self._model.check_size(self._path, position.size)
-        known, seconds = known_move(position, self._book), allowance and allowance.usual
-        return known or self._searched(position, seconds, 1, self._temperature)
+        known = known_move(position, self._book)
+        advice = known or self._searched(position, allowance, 1, self._temperature)
+        self.close()
+        if self.ponders and advice.best:
+            state = position.play(advice.best).to_state()
+            if owners_of(state, position.size)[1][0]:
+                self._pondering = Pondering(functools.partial(self._ponder, state))
+        return advice
+
+    def _ponder(self, state: Structs, deadline: float) -> None:
+        """The next search finds the network's answers in the cache."""
+        params = search_params("puct", self._tree_batch.simulations, noisy=False)
+        with contextlib.suppress(AgentError):  # that search will meet the fault too
+            self._tree_batch.search(self._evaluate, state, _NO_NOISE, params, 1, deadline)
 
     def limit_memory(self, size: int) -> None:
         self._most = max(min(self._most, size // evaluation_bytes(self._model.size)), 2)
         self._sims = min(self._sims, self._most)
 
     def _searched(
-        self, position: Position, seconds: float | None, count: int, temperature: float
+        self, position: Position, allowance: Allowance | None, count: int, temperature: float
     ) -> Advice:
         """With a temperature, a sampled move comes first."""
         began = time.perf_counter()
+        self.close()
         self._model.check_size(self._path, position.size)
         if position.is_over:
             return Advice(())
-        seconds = self._seconds if seconds is None else seconds
-        allowed = math.inf if seconds is None else _CLOCK_SHARE * seconds
-        state, self._tree_batch.evaluations = position.to_state(), 0
+        seconds = math.inf if self._seconds is None else self._seconds
+        allowance = allowance or Allowance(seconds, seconds)
+        state, positions = position.to_state(), 0
         moves: list[MoveAdvice] = []
         if not owners_of(state, position.size)[1][0]:
-            moves = self._solved(position, count, began + allowed / 2)
+            moves = self._solved(position, count, began + allowance.usual / 2)
         if not moves:
-            wanted = max(count, _SAMPLED_MOVES if temperature else 1)
-            ranked = self._ranked(state, wanted, began + allowed)
+            wanted = max(count, _SAMPLED_MOVES if temperature else 2)
+            ranked = self._ranked(state, wanted, allowance, began)
             moves = [*map(self._advice, self._drawn_first(ranked, temperature)[:count])]
-        return Advice(tuple(moves), self._tree_batch.evaluations, time.perf_counter() - began)
+            positions = self._tree_batch.positions
+        return Advice(tuple(moves), positions, time.perf_counter() - began)
 
     def _solved(self, position: Position, count: int, deadline: float) -> list[MoveAdvice]:
         limits: dict[str, Any] = {"nodes": _ENDING_NODES, "deadline": deadline}
@@ -138,15 +172,19 @@ class ZeroAgent(BuiltInAgent, Picklable):
         endings = self._solver.rank(position, count, **limits) if best and count > 1 else []
         return [ending_advice(ending) for ending in endings or filter(None, [best])]
 
-    def _ranked(self, state: Structs, count: int, deadline: float) -> Structs:
+    def _ranked(self, state: Structs, count: int, allowance: Allowance, began: float) -> Structs:
         sims, search = self._sims, self._search
-        if deadline < math.inf:
-            seconds = max(deadline - time.perf_counter(), 0)
-            sims, search = min(round(seconds * _FASTEST) + 2, self._most), "puct"
+        if allowance.most < math.inf:
+            sims, search = min(round(allowance.most * _FASTEST) + 2, self._most), "puct"
         if sims > self._tree_batch.simulations:
             self._tree_batch = TreeBatch(self._model.size, 1, min(2 * sims, self._most))
-        params, stream = search_params(search, sims, noisy=False), np.zeros(1, np.uint64)
-        ranked = self._tree_batch.search(self._evaluate, state, stream, params, count, deadline)[0]
+        trees, params = self._tree_batch, search_params(search, sims, noisy=False)
+        deadlines = (began + _CLOCK_SHARE * limit for limit in allowance.limits())
+        ranked = trees.search(self._evaluate, state, _NO_NOISE, params, count, next(deadlines))[0]
+        for deadline in deadlines:
+            if is_settled(*ranked[["visits", "result"]][:2].tolist()):
+                break
+            ranked = trees.go_on(count, deadline)[0]
         found: Structs = ranked[ranked["node"] > 0]
         return found
 

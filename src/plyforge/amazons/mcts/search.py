@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.amazons.evaluation.batch import Evaluator
-from plyforge.amazons.evaluation.network import SquareNetwork
 from plyforge.amazons.mcts.expansion import MAX_NEW_NODES, expand_landing, expand_position
 from plyforge.amazons.mcts.tree import (
     AMAZON,
@@ -52,13 +51,6 @@ class SearchParams(NamedTuple):
         """[the parent's level, the child's place], with the exploration constant multiplied in."""
         levels = self.c_puct * np.array([self.amazon_exploration, 1, self.arrow_exploration])
         return np.array(levels[:, None] / (1 + self.prior_decay * np.arange(MAX_REACH)), np.float32)
-
-
-def tuned_params(evaluator: Evaluator) -> SearchParams:
-    """The defaults are for evaluators that value a landing as if no arrow were to come."""
-    if isinstance(evaluator, SquareNetwork):
-        return SearchParams()
-    return SearchParams()
 
 
 class Tree(NamedTuple):

@@ -12,6 +12,7 @@ from plyforge.amazons.mcts.search import BLOCK, STOP, USED, SearchParams, new_tr
 from plyforge.amazons.mcts.tree import NODE, ROOT, UNPROVEN, best_moves, follow, keep_subtree
 from plyforge.amazons.mechanics import STATE, coded_move, square_code
 from plyforge.amazons.moves import Move
+from plyforge.amazons.players import is_settled
 from plyforge.amazons.position import Position
 from plyforge.core.arrays import I64, Structs
 from plyforge.core.cancelling import check_cancelled
@@ -26,7 +27,7 @@ _MAX_VISITS = 1 << 29  # leaves room in 32 bits to fill the largest tree once mo
 _TIME_TO_PRUNE = 0.02  # seconds; with less than this left, a full tree ends the search
 _FEW_EVALUATIONS = 20_000  # too few to be worth starting threads for
 _SHORT_SECONDS = 0.003  # likewise
-_CLEAR_LEAD = 2  # times the visits
+_SHORTEST_TURN = 0.03  # seconds of pondering
 _LONGEST_LINE = 12
 _MAX_MOVES = 4096
 
@@ -71,19 +72,23 @@ class Searcher:
             if full:
                 self._keep(ROOT, 10 * left)
 
+    def ponder(self, position: Position, move_seconds: float, deadline: float) -> None:
+        """Copying a tree cannot be stopped, and is sized by the time left: so search in turns."""
+        turn = max(move_seconds, _SHORTEST_TURN)
+        self.search(position, NO_LIMIT, time.perf_counter() + turn)
+        while not self.is_proven and time.perf_counter() < deadline:
+            self.go_on(NO_LIMIT, time.perf_counter() + turn)
+
     @property
     def is_proven(self) -> bool:
         return bool(self._tree.nodes["proof"][ROOT] != UNPROVEN)
 
     def is_settled(self) -> bool:
-        """Whether the most visited move is well ahead, and the next is not worth more."""
         nodes, ranked = self._tree.nodes, np.zeros((2, 3), np.int64)
         if self.is_proven or best_moves(nodes, ROOT, ranked) < 2:
             return True
         best, second = nodes[ranked[:, 2]]
-        return bool(
-            best["visits"] > _CLEAR_LEAD * second["visits"] and best["mean"] >= second["mean"]
-        )
+        return is_settled(*((each["visits"], each["mean"]) for each in (best, second)))
 
     def ranking(self, count: int) -> list[MoveAdvice]:
         """The most visited move, then the next most visited in order of value."""

@@ -16,7 +16,7 @@ import numpy as np
 
 from plyforge.amazons.book import KIND, WIDTH, Book, Entry, canonical, load_book, stored_book
 from plyforge.amazons.evaluation.models import AnyWeights, load_evaluator
-from plyforge.amazons.mcts.search import tuned_params
+from plyforge.amazons.mcts.search import SearchParams
 from plyforge.amazons.mcts.searcher import Searcher
 from plyforge.amazons.moves import Move, board_size
 from plyforge.amazons.position import Position
@@ -79,7 +79,7 @@ def _first_book(init: PathLike | None, size: int) -> Book:
 
 class _Analyst(Worker[Position, Entry]):
     def __init__(self, evaluator: AnyWeights, nodes: int) -> None:
-        self._searcher = Searcher(evaluator, tuned_params(evaluator), 1, _MEMORY)
+        self._searcher = Searcher(evaluator, SearchParams(), 1, _MEMORY)
         self._nodes = nodes
         self._searcher.search(Position.start(4), 1, math.inf)  # compiles
         self._searcher.ranking(1)

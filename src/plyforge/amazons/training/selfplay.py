@@ -12,7 +12,7 @@ from plyforge.amazons.evaluation.batch import NOBODY, Evaluator, fill_lanes
 from plyforge.amazons.evaluation.features import CONTESTED
 from plyforge.amazons.formats.record import Record
 from plyforge.amazons.mcts.expansion import THREAD_DATA, value_arrows
-from plyforge.amazons.mcts.search import BLOCK, USED, Tree, grow, new_tree, tuned_params
+from plyforge.amazons.mcts.search import BLOCK, USED, SearchParams, Tree, grow, new_tree
 from plyforge.amazons.mcts.tree import NODE, ROOT, find_best_moves, start_node
 from plyforge.amazons.mechanics import (
     AMAZONS,
@@ -61,7 +61,7 @@ class SelfPlay(Worker[Job, Structs]):
     def __init__(self, evaluator: Evaluator, evaluations: int, seed: int) -> None:
         self._evaluations, self._seed = evaluations, seed
         nodes = zeros(2 * evaluations + 2 * BLOCK, NODE)
-        self._tree = new_tree(nodes, evaluator, tuned_params(evaluator))
+        self._tree = new_tree(nodes, evaluator, SearchParams())
         self._threads = zeros(1, THREAD_DATA)
 
     def play(self, job: Job, tick: Tick) -> Structs:

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from plyforge.amazons.moves import board_size
-from plyforge.amazons.zero.inference import CompiledNetwork, packed_weights
+from plyforge.amazons.zero.inference import compiled_network, packed_weights
 from plyforge.amazons.zero.search import Inference
-from plyforge.core.arrays import F32
+from plyforge.core.arrays import I16
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.extras import require_extra
 from plyforge.core.modelfile import BUNDLED, Contents, parsing, read_file
@@ -22,7 +22,7 @@ from plyforge.core.specs import import_object, names_object
 from plyforge.settings.alphazero import OPTIONS
 
 KIND = "alphazero"
-BUNDLED_SIZES = (6, 10)
+BUNDLED_SIZES = (6, 8, 10)
 
 _LAYOUT = "1"  # of the planes and of the policy's rows
 
@@ -38,13 +38,13 @@ class ZeroModel(Picklable):
     module: str = ""
 
     @functools.cached_property
-    def packed(self) -> F32:
+    def packed(self) -> I16:
         return packed_weights(self.tensors, self.blocks, self.channels)
 
     def inference(self, trunk: Any = None, device: Any = "cpu") -> Inference:
         """One for each thread. With a `trunk` of the right shape, it runs in PyTorch."""
         if trunk is None:
-            return CompiledNetwork(self.packed, self.size, self.blocks, self.channels)
+            return compiled_network(self.packed, self.size, self.blocks, self.channels)
         from plyforge.amazons.zero.torch_network import Network, load_weights
 
         network = Network(copy.deepcopy(trunk), self.size)
@@ -112,8 +112,8 @@ def load_zero_model(path: Path) -> ZeroModel:
 def bundled_path(size: int) -> Path:
     if size not in BUNDLED_SIZES:
         raise ModelError(
-            f"The bundled networks are for 6x6 and 10x10, not {size}x{size}. Make one with "
-            f"`plyforge train alphazero amazons --size {size}`, and give zero:model=FILE."
+            f"The bundled networks are for 6x6, 8x8 and 10x10, not {size}x{size}. Make one "
+            f"with `plyforge train alphazero amazons --size {size}`, and give zero:model=FILE."
         )
     return BUNDLED / f"amazons-{size}x{size}-zero.safetensors"
 

@@ -39,9 +39,9 @@ from plyforge.core.runs import Run
 from plyforge.core.threads import CHUNK_SECONDS
 from plyforge.settings.alphazero import Settings
 
+TEACHER = "mcts:nodes=3000,model=best"  # many quick games teach more than a few slow ones
 # The names under which Elo is logged, and the agents.
-OPPONENTS = {"random": "random", "greedy": "greedy", "mcts": "mcts:nodes=1000"}
-TEACHER = "mcts:nodes=10000"
+OPPONENTS = {"random": "random", "greedy": "greedy", "mcts": "mcts:nodes=1000", "best": TEACHER}
 
 _BATCH = 64
 _RATING_INTERVAL = 6  # iterations
@@ -93,8 +93,7 @@ class AlphaZeroTrainer:
         wanted = _EVALUATIONS_AT_ONCE // settings.sims if self._compiled else _PYTORCH_BATCH
         self._trees = 2 * max(min(wanted, affordable) // 2, 1)
         _check_memory(self.size, settings, 0 if pool.is_remote else self._trees * self._workers)
-        specs = [*OPPONENTS.values(), *[TEACHER] * self.bootstrapping]
-        self._agents = {spec: make_agent(spec) for spec in specs}
+        self._agents = {spec: make_agent(spec) for spec in OPPONENTS.values()}
         self._work: Iterator[None] | None = None
         self._speed, self._unchecked, self._evaluations = 0.0, False, 0
         self._figures: dict[str, list[float]] = defaultdict(list)

@@ -53,6 +53,7 @@ TREE = np.dtype(
         ("state", STATE),  # at the current node of the descent
         ("maps", MAPS),
         ("stream", np.uint64, (1,)),
+        ("key", np.uint64),  # of the leaf's position
         ("nodes", np.int32),  # in use
         ("leaf", np.int32),  # waiting for the network, or -1
         ("moves", np.int32),  # whole moves from the root

@@ -12,7 +12,7 @@ from plyforge.amazons.zero.rankers import Ranker, agent_ranker, search_ranker
 from plyforge.amazons.zero.root import SearchParams
 from plyforge.amazons.zero.search import TreeBatch
 from plyforge.amazons.zero.selfplay import play_pairs, self_play
-from plyforge.core.arrays import F32, U64, Structs
+from plyforge.core.arrays import U64, Structs
 from plyforge.core.elo import Pairs
 from plyforge.core.pools.pool import Result, Tick, Worker
 
@@ -51,11 +51,10 @@ class _BatchWorker(Worker[Batch, Played[Result]]):
         simulations = max((each.params.simulations for each in searches), default=0)
         self._size, self._tree_batch = size, TreeBatch(size, trees, simulations)
         self._rankers = [self._ranker(each) for each in players]
-        self._tick: Tick = lambda: None
 
     def play(self, job: Batch, tick: Tick) -> Played[Result]:
-        self._tick, self._tree_batch.evaluations = tick, 0
-        return Played(self._play(job), self._tree_batch.evaluations)
+        self._tree_batch.tick, before = tick, self._tree_batch.evaluations
+        return Played(self._play(job), self._tree_batch.evaluations - before)
 
     @abstractmethod
     def _play(self, batch: Batch) -> Result: ...
@@ -67,17 +66,12 @@ class _BatchWorker(Worker[Batch, Played[Result]]):
             rank = agent_ranker(agent, player.moves)
 
             def ticking_ranker(states: Structs, keys: U64) -> Structs:
-                self._tick()
+                self._tree_batch.tick()
                 return rank(states, keys)
 
             return ticking_ranker
         evaluate = player.model.inference(player.trunk, player.device)
-
-        def ticking_inference(planes: F32, rows: F32, values: F32) -> None:
-            self._tick()
-            evaluate(planes, rows, values)
-
-        return search_ranker(ticking_inference, self._tree_batch, player.params)
+        return search_ranker(evaluate, self._tree_batch, player.params)
 
 
 class SelfPlayWorker(_BatchWorker[Structs]):
