@@ -1,6 +1,8 @@
 """How often an agent's first choice is the move that a recorded game's winner played.
 
 python benchmarks/human_moves.py FILE best:nodes=20000
+
+Where a file names no winner, the side that was to move is taken to have resigned.
 """
 
 import argparse
@@ -19,7 +21,7 @@ def main() -> None:
         (position, move)
         for game in games
         for position, move in zip(game.positions, game.moves, strict=False)
-        if position.turn is game.winner
+        if position.turn is (game.winner or game.final.turn.other)
     ][:: options.every]
     for name in options.agents:
         agent = amazons.make_agent(name, played[0][0].size, threads=1)
