@@ -26,6 +26,7 @@ from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.textio import decoded, printable
 from plyforge.core.units import parse_bytes, parse_duration
 from plyforge.tiles.course.players import parse_pairs
+from plyforge.tiles.formations.positions import read_position
 from plyforge.tiles.formats.coursework import refuse_course_weights
 from plyforge.tiles.formats.queries import parse_query
 from plyforge.tiles.formats.tdl import read_tables, write_tables
@@ -95,6 +96,14 @@ def positions(data):
     board = tiles.Board.parse("2048", decoded(data))
     with must_be_accepted():
         assert tiles.Board.parse("2048", str(board)) == board
+
+
+@target("x x x 0/x x x 0/x x 4 2/2 2 2 2", "xxx1xxx1xxx11111", "L3")
+def formations(data):
+    position = read_position("2048", decoded(data))
+    with must_be_accepted():
+        text = "/".join(" ".join(map(str, row)) for row in position.rows)
+        assert read_position(position.game, text) == position
 
 
 @target("b 0 1 2 0 0 1", "A 1,0,0,0,0,0")

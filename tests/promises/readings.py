@@ -51,7 +51,7 @@ def reading(folder: Path):
 
 def _model(path):
     metadata = metadata_of(path) if path.name == MODEL else {"kind": "ntuple"}
-    readers = {"alphazero": _alphazero, "evaluator": _evaluator, "book": _book}
+    readers = {"alphazero": _alphazero, "evaluator": _evaluator, "book": _book, "endgame": _table}
     return readers.get(metadata["kind"], _tile_model)(path)
 
 
@@ -59,6 +59,19 @@ def _book(path):
     book = load_book(str(path), 5)
     first = book.advice(amazons.Position.start(5)).moves[0]
     return {"positions": len(book.entries), "move": str(first.move), "values": [first.value]}
+
+
+def _table(path):
+    table, values = tiles.load_model(path), []
+    game, locked = table.game, table.formation.locked
+    for ranks in RANKS:
+        faces = [game.rules.face(int(rank) % 4) for rank in ranks[: game.cells]]
+        cells = ["x" if cell in locked else face for cell, face in enumerate(faces)]
+        text = "/".join(map(" ".join, np.array(cells, str).reshape(game.rows, -1)))
+        values.append(
+            {str(m): c for m, c in tiles.endgame(game, text, table=table).chances.items()}
+        )
+    return {"formation": str(table.formation), "values": values}
 
 
 def _tile_model(path):

@@ -105,6 +105,14 @@ RECIPES = {
     "evaluator-fitted": Recipe(_fitted_evaluator),
     "evaluator-squares": Recipe(_evaluator(games=1, init="best"), "evaluator"),
     "book": Recipe(functools.partial(amazons.train_book, 5, games=4, nodes=500, **RUN), "book"),
+    "endgame": Recipe(
+        functools.partial(tiles.endgame, "2048", "x x x/2 0 0/0 0 0", 32, save=MODEL, threads=1)
+    ),
+    "endgame-goal": Recipe(
+        functools.partial(
+            tiles.endgame, "2584", "x 1/0 0/0 0", 13, goal=[1], save=MODEL, compress=True, threads=1
+        )
+    ),
     "tdl-weights": _from_network(_for_tdl, patterns="01,56"),
     "binary": _tile_games("games.bin"),
     "text": _tile_games("games.txt"),

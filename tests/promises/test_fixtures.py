@@ -62,7 +62,7 @@ def test_it_opens_whole(folder):
 def test_it_is_described_and_plays(folder, cli):
     model = folder / MODEL
     facts = cli("info", model, "--json").json
-    assert facts["command"].startswith("plyforge train")
+    assert facts["command"].startswith(("plyforge train", "plyforge endgame"))
     if facts["game"] != "amazons":
         assert tiles.evaluate(tiles.load_model(model).game, model, 1, seed=1).mean_moves > 1
     elif facts["kind"] == "book":

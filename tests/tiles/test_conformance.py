@@ -160,6 +160,7 @@ CASES = {
     "heuristic": Case(lambda: tiles.Heuristic(GAME, {"empty": 100, "monotonicity": 20})),
     "evolved": Case(functools.partial(evolved, "afterstates")),
     "evolved/moves": Case(functools.partial(evolved, "moves"), searches=False),
+    "endgame": Case(lambda: tiles.endgame(GAME, "44", 16, save="t").table, searches=False),
     "test-survival": Case(survival),
     "test-table": Case(table, searches=False),
 }
@@ -216,7 +217,7 @@ def test_it_plays_records_and_reviews(saved):
     assert [game.score for game in played] == result.scores.tolist()
     review = records.review(played[0], saved.path)
     assert len(review.moves) == len(played[0].moves) > 10
-    assert not review.worst()  # it agrees with its own moves
+    assert not review.worst() or saved.model.kind == "endgame"  # `best` looks deeper in advice
     assert [move.value for move in review.moves[:3]] == [
         max(values(saved.model, board).values()) for board in played[0].boards[:3]
     ]
@@ -226,7 +227,8 @@ def test_it_plays_records_and_reviews(saved):
 def test_its_compiled_games_are_its_refereed_ones(saved, monkeypatch):
     agent = tiles.make_agent(GAME, saved.path)
     refereed = tiles.evaluate(GAME, SimpleNamespace(choose=agent.choose), 3, seed=1, until=64)
-    monkeypatch.delattr("plyforge.tiles.batches.play_refereed")
+    if saved.model.kind != "endgame":  # whose blocks are unpacked in Python
+        monkeypatch.delattr("plyforge.tiles.batches.play_refereed")
     compiled = tiles.evaluate(GAME, agent, 3, seed=1, until=64)
     assert compiled.scores.tolist() == refereed.scores.tolist()
 
@@ -256,7 +258,7 @@ def test_the_web_app_lists_and_plays_it(saved, serving):
         assert run["model"]["kind"] == saved.model.kind
         asked = {"game": "2048", "board": POSITION, "agent": "run:it", "depth": 2}
         answer = client.post("/api/v1/tiles/advise", json=asked).json()
-    assert answer["depth"] == (2 if saved.searches else None)
+    assert answer["depth"] == (2 if saved.searches else tiles.advise(BOARD, saved.model).depth)
     expected = values(saved.model.agent(GAME, depth=2))
     assert {Move.parse(entry["move"]): entry["value"] for entry in answer["moves"]} == expected
 

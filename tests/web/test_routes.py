@@ -206,3 +206,25 @@ def test_the_largest_tiles_get_numbers_for_values(ask):
     for agent in ("best", "minimax", "run:small"):
         (move,) = ask("tiles/review", record=record, agent=agent, depth=2)["moves"]
         assert move["loss"] >= 0
+
+
+@pytest.mark.parametrize("game", ["2048", "2584"])
+def test_a_dealt_drill_is_inside_its_formation(client, ask, game):
+    first = client.get("drills", params={"game": game}).json()["drills"][0]
+    board = ask("drills/start", game=game, drill=first["drill"], seed=1)["board"]
+    grades = ask("drills/grades", game=game, drill=first["drill"], boards=[board, board[::-1]])
+    assert grades["title"] == first["title"]
+    assert [each["locked"] for each in grades["boards"]] == [[*range(8)], [*range(8, 16)]]
+    assert [each["moves"][0]["grade"] for each in grades["boards"]] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("drill", "message"),
+    [
+        ("256:0", "too large"),
+        ("../small", "not a formation"),
+        ("run:small", "not an endgame table"),
+    ],
+)
+def test_a_drill_that_is_not_on_offer_is_refused(ask, drill, message):
+    assert message in ask("drills/start", 422, game="2048", drill=drill)

@@ -8,6 +8,7 @@ import typer
 from plyforge.cli.options import (
     AGENT_HELP,
     Against,
+    Encoding,
     Force,
     GameName,
     Json,
@@ -15,13 +16,18 @@ from plyforge.cli.options import (
     Seed,
     Size,
     Spawn,
+    Tables,
     Threads,
 )
 
 if TYPE_CHECKING:
-    from plyforge.tiles import Evaluation, Game
+    from plyforge.tiles import Board, Evaluation, Game
 
 Games = Annotated[int, typer.Option(metavar="N", help="How many games to play.")]
+Start = Annotated[
+    str | None,
+    typer.Option(metavar="POSITION", help="Begin each game here: a board, as `advise` takes it."),
+]
 Until = Annotated[int | None, typer.Option(metavar="TILE", help="End each game on making this.")]
 
 
@@ -30,6 +36,8 @@ def evaluate(
     agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)] = "best",
     games: Games = 1000,
     against: Against = "random",
+    table: Tables = None,
+    start: Start = None,
     until: Until = None,
     save: Annotated[
         Path | None,
@@ -41,13 +49,14 @@ def evaluate(
     seed: Seed = None,
     threads: Threads = None,
     ray: Ray = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Test an agent on fresh games."""
     from plyforge import NotSaved, tiles
     from plyforge.cli.progress import showing_progress
 
-    played = tiles.Game(game, size, spawn)
+    played, board = _game_and_start(game, size, spawn, start, encoding)
     try:
         with showing_progress() as progress:
             result = tiles.evaluate(
@@ -55,6 +64,8 @@ def evaluate(
                 agent,
                 games,
                 against=against,
+                start=board,
+                table=table,
                 until=until,
                 save=save,
                 force=force,
@@ -67,6 +78,18 @@ def evaluate(
         _report(error.result, played, as_json)
         raise
     _report(result, played, as_json)
+
+
+def _game_and_start(
+    game: str, size: str | None, spawn: str | None, start: str | None, encoding: str | None
+) -> tuple["Game", "Board | None"]:
+    from plyforge.cli.positions.tiles import read_board
+    from plyforge.tiles import Game
+
+    if start is None:
+        return Game(game, size, spawn), None
+    board = read_board(game, start, size, spawn, False, encoding)
+    return board.game, board
 
 
 def _report(result: "Evaluation", played: "Game", as_json: bool) -> None:
@@ -108,12 +131,14 @@ def compare(
     agents: Annotated[list[str], typer.Argument(metavar="AGENT AGENT...", help=AGENT_HELP)],
     games: Games = 1000,
     against: Against = "random",
+    start: Start = None,
     until: Until = None,
     size: Size = None,
     spawn: Spawn = None,
     seed: Seed = None,
     threads: Threads = None,
     ray: Ray = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Test agents on the same seeds, each against the first."""
@@ -121,13 +146,14 @@ def compare(
     from plyforge.cli.output import say, say_json, say_table
     from plyforge.cli.progress import showing_progress
 
-    played = tiles.Game(game, size, spawn)
+    played, board = _game_and_start(game, size, spawn, start, encoding)
     with showing_progress() as progress:
         results = tiles.compare(
             played,
             agents,
             games,
             against=against,
+            start=board,
             until=until,
             seed=seed,
             threads=threads,

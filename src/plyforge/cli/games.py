@@ -17,7 +17,9 @@ _IN_TRAINING = "To train an Amazons player: plyforge train alphazero amazons"
 _INSTEAD = {
     "eval": _IN_THE_ARENA,
     "compare": _IN_THE_ARENA,
-    "solve": "To solve an Amazons ending: plyforge advise amazons POSITION",
+    **dict.fromkeys(
+        ("solve", "endgame"), "To solve an Amazons ending: plyforge advise amazons POSITION"
+    ),
     **dict.fromkeys(("td", "heuristic", "ga", "es", "neat"), _IN_TRAINING),
     **dict.fromkeys(
         ("match", "tournament"), "To test tile agents: plyforge compare GAME AGENT AGENT"

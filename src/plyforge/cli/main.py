@@ -13,6 +13,7 @@ from plyforge.cli import (
     bench,
     convert,
     course,
+    endgame,
     engine,
     evaluate,
     info,
@@ -54,6 +55,9 @@ app.command()(match.match)
 app.command()(tournament.tournament)
 app.command()(engine.engine)
 app.command()(solve.solve)
+app.command(cls=endgame.GoalCells, context_settings={"ignore_unknown_options": True})(
+    endgame.endgame
+)
 app.command()(perft.perft)
 app.command()(course.course)
 app.command()(judge.judge)

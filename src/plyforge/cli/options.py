@@ -77,6 +77,15 @@ Ranks = Annotated[
         "--ranks", help="The cells are ranks, not face values.", rich_help_panel=FOR_TILES
     ),
 ]
+Tables = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--table",
+        metavar="FILE",
+        help="An endgame table, or a folder of them, to use where it applies. It may be repeated.",
+        rich_help_panel=FOR_TILES,
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 

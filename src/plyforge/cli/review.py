@@ -16,11 +16,14 @@ from plyforge.cli.options import (
     RecordFile,
     Seed,
     Spawn,
+    Tables,
     Threads,
 )
 
 if TYPE_CHECKING:
     from plyforge.records import Review, ReviewedMove
+
+_CHANCES = "chance", "best_chance", "chance_tile", "chance_source", "grade", "rating"
 
 
 def review(
@@ -31,9 +34,11 @@ def review(
         typer.Option(
             "--agent",
             metavar="AGENT",
-            help=f"{ANY_AGENT_HELP}  [default: best; for Amazons, best:time=200ms]",
+            help=f"{ANY_AGENT_HELP}  "
+            "[default: best; on a small board, perfect; for Amazons, best:time=200ms]",
         ),
     ] = None,
+    table: Tables = None,
     worst: Annotated[int, typer.Option(metavar="N", help="How many bad moves to show.")] = 3,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw a graph: .png, .svg or .pdf.")
@@ -49,26 +54,30 @@ def review(
 ) -> None:
     """Go through a recorded game with an agent, and find its worst moves."""
     from plyforge import InputError, records
-    from plyforge.cli.output import say, say_json
+    from plyforge.cli.output import say, say_json, tell
     from plyforge.cli.progress import showing_progress
     from plyforge.core.checks import whole_number
     from plyforge.core.plots import picture_path
     from plyforge.core.storage import prepare_output
+    from plyforge.records.reading import legal_part, open_records
 
     whole_number("--worst", worst, 0)
-    record = records.read_game(
-        file, whole_number("--index", index, 1), game, size=size, spawn=spawn, encoding=encoding
-    )
+    whole_number("--index", index, 1)
+    record, problem = legal_part(open_records(file, game, size, spawn, encoding), index)
+    if problem:
+        tell(f"{problem} The {len(record.moves):,} moves before it are reviewed.")
     if plot is not None:
         if not record.moves:
             raise InputError(f"Game {index} has no moves to draw. Choose another with --index.")
         prepare_output(picture_path(plot, force))
     with showing_progress() as progress:
-        result = records.review(record, agent, seed=seed, threads=threads, progress=progress)
+        result = records.review(
+            record, agent, table=table, seed=seed, threads=threads, progress=progress
+        )
     if plot is not None:
         records.plot_review(result, plot, force=force)
     if as_json:
-        say_json({"index": index, **_as_json(result, worst)})
+        say_json({"index": index, "problem": problem and vars(problem), **_as_json(result, worst)})
         return
     say(f"Game {index} of {file}: {_described(record)}")
     say(f"Reviewed by {result.agent}\n")
@@ -103,9 +112,20 @@ def _report(result: "Review", worst: int) -> None:
     say(f"Best moves  {agreed:,} of {len(result.moves):,}")
     if result.luck is not None:
         say(f"Luck        the new tiles beat {result.luck:.1%} of the possible ones; 50% is fair")
-    for move in result.worst(worst):
+    if result.goodness_of_fit is not None:
+        graded = sum(move.grade is not None for move in result.moves)
+        ratings = ", ".join(f"{count:,} {word}" for word, count in result.ratings.items())
+        say(f"Ratings     {ratings}")
+        say(f"Goodness of fit {result.goodness_of_fit:.4f}, over {graded:,} graded moves")
+    for move in result.costliest(worst) or result.worst(worst):
         advice = f"{move.played}, but {move.best} was best"
-        if move.side is None:
+        if move.chance_lost:
+            places, rating = (4, f" ({move.rating})") if move.rating else (1, "")
+            own, most = (f"{chance:.{places}%}" for chance in (move.chance, move.best_chance))
+            chances = f"{own} to make {move.chance_tile}, instead of {most}"
+            say(f"\nMove {move.number:,} was {advice}: {chances}{rating}")
+            say(str(move.position))
+        elif move.side is None:
             say(f"\nMove {move.number:,} was {advice}: a loss of {move.loss:,.1f}")
             say(str(move.position))
         else:
@@ -120,17 +140,28 @@ def _as_json(result: "Review", worst: int) -> dict[str, Any]:
 
     def entry(move: "ReviewedMove") -> dict[str, Any]:
         facts = {**vars(move), "played": str(move.played), "best": str(move.best)}
-        del facts["position"], facts["luck" if amazons else "side"]
-        return facts
+        facts |= {"grade": move.grade, "rating": move.rating}
+        hidden = {
+            "position",
+            "luck" if amazons else "side",
+            *(() if move.chance_source else _CHANCES),
+        }
+        return {key: value for key, value in facts.items() if key not in hidden}
 
     def board(move: "ReviewedMove") -> dict[str, Any]:
         return {"fen": move.position.fen} if amazons else {"board": move.position.rows}
 
+    of_tiles = {
+        "luck": result.luck,
+        "goodness_of_fit": result.goodness_of_fit,
+        "ratings": result.ratings,
+        "costliest": [entry(move) | board(move) for move in result.costliest(worst)],
+    }
     return {
         "game": result.game,
         "agent": result.agent,
         "accuracy": result.accuracy,
-        **({"accuracy_by_side": result.accuracy_by_side} if amazons else {"luck": result.luck}),
+        **({"accuracy_by_side": result.accuracy_by_side} if amazons else of_tiles),
         "worst": [entry(move) | board(move) for move in result.worst(worst)],
         "moves": [*map(entry, result.moves)],
     }

@@ -75,7 +75,8 @@ class Part(Tensors):
     def __len__(self) -> int:
         return len(self.read())
 
-    def read(self) -> Tensors:
+    def read(self, verify: bool = True) -> Tensors:
+        """Without `verify`, nothing is read yet: for contents with checksums of their own."""
         if not os.path.isfile(self.file):
             raise ModelError(
                 f"{self.file}, a part of a model, is missing.",
@@ -83,9 +84,9 @@ class Part(Tensors):
             )
         with parsing(self.file):
             tensors = _tensors(*_split(self.file, map_bytes(self.file)))
-            if not self._is_verified and checksum_of(tensors) != self.checksum:
+            if verify and not self._is_verified and checksum_of(tensors) != self.checksum:
                 raise ValueError("its checksum does not match")
-        self._is_verified = True
+        self._is_verified |= verify
         return tensors
 
 

@@ -38,6 +38,10 @@ class AmazonsFile:
     def records(self, skip: int = 0) -> Iterator[amazons.Record | Problem]:
         return itertools.islice(self._games.games(self._size), skip, None)
 
+    def legal_parts(self, skip: int = 0) -> Iterator[tuple[amazons.Record | None, Problem | None]]:
+        """As for tile games, but nothing is kept of a faulty game."""
+        return ((None, it) if isinstance(it, Problem) else (it, None) for it in self.records(skip))
+
 
 def is_model(source: Source) -> bool:
     """Ours, or TDL2048+'s. Safetensors starts with its header's length, then JSON."""
@@ -96,11 +100,19 @@ def read_game(
     encoding: str | None = None,
 ) -> AnyRecord:
     """One game of a file, counted from 1."""
-    index = whole_number("The game's number", index, 1)
     file = open_records(source, game, size, spawn, encoding)
-    found = next(file.records(skip=index - 1), None)
-    if found is None:
-        raise InputError(f"{file.name} has fewer than {index:,} games.")
-    if isinstance(found, Problem):
-        raise InputError(f"{file.name}: {found}")
-    return found
+    record, problem = legal_part(file, index)
+    if problem:
+        raise InputError(f"{file.name}: {problem}")
+    return record
+
+
+def legal_part(file: TileFile | AmazonsFile, index: int) -> tuple[AnyRecord, Problem | None]:
+    """One game; or the moves before its first fault, with that problem."""
+    index = whole_number("The game's number", index, 1)
+    record, problem = next(file.legal_parts(skip=index - 1), (None, None))
+    if record is None:
+        raise InputError(
+            f"{file.name}: {problem}" if problem else f"{file.name} has fewer than {index:,} games."
+        )
+    return record, problem

@@ -9,6 +9,8 @@ from plyforge.tiles.evaluation import Evaluation, compare, evaluate
 from plyforge.tiles.evolve.drawing import draw_network
 from plyforge.tiles.evolve.fitness import Outcome
 from plyforge.tiles.evolve.network import EvolvedNetwork
+from plyforge.tiles.formations.solving import Endgame, endgame
+from plyforge.tiles.formations.table import EndgameTable
 from plyforge.tiles.heuristic.model import Heuristic
 from plyforge.tiles.models import load_model, save_model
 from plyforge.tiles.ntuple.network import Network
@@ -27,6 +29,8 @@ __all__ = [
     "Agent",
     "Board",
     "Compression",
+    "Endgame",
+    "EndgameTable",
     "Evaluation",
     "Evil",
     "EvolvedNetwork",
@@ -47,6 +51,7 @@ __all__ = [
     "compare",
     "compress",
     "draw_network",
+    "endgame",
     "evaluate",
     "load_model",
     "make_agent",

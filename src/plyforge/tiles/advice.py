@@ -1,23 +1,22 @@
 """What an agent makes of one position."""
 
 import functools
-import math
 from dataclasses import dataclass, replace
 
 from plyforge.core.checks import choose_seed, whole_number
-from plyforge.core.errors import AgentError, InputError, quote
-from plyforge.core.hooks import call
+from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
 from plyforge.core.specs import shown_name
 from plyforge.core.statistics import Interval, rate_interval
 from plyforge.core.threads import thread_count
-from plyforge.tiles.agent import Analysis, BuiltInAgent, built_in, next_large_tile
+from plyforge.tiles.agent import BuiltInAgent, analysis_by, next_large_tile
 from plyforge.tiles.agents.names import AgentLike, make_agent
 from plyforge.tiles.batches import play_batch, prepare_agent
 from plyforge.tiles.board import Board, to_bytes
 from plyforge.tiles.bundled import has_champion
+from plyforge.tiles.formations.loading import Tables, agent_with_tables
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.referee import chosen_move, start_game
 from plyforge.tiles.rules import Move
@@ -41,9 +40,10 @@ class Advice:
     moves: tuple[MoveAdvice, ...]  # the legal ones, best first
     depth: int | None = None  # how many slides deep a search got
     chance_tile: int | None = None  # the tile that the moves' chances are of
-    chance_source: str | None = None  # "model" or "playouts"
+    chance_source: str | None = None  # "model", "table" or "playouts"
     playout_agent: str | None = None  # who played them
     already_reached: bool = False  # the board has that tile or a larger one, so there is no chance
+    formation: str | None = None  # that of the table, whose chances then rank the moves
 
     @property
     def best(self) -> Move | None:
@@ -55,6 +55,7 @@ def advise(
     board: Board,
     agent: AgentLike = "best",
     *,
+    table: Tables = None,
     explain: bool = False,
     reach: int | None = None,
     games: int = 200,
@@ -65,6 +66,7 @@ def advise(
 ) -> Advice:
     """Rank a position's legal moves.
 
+    Where an endgame `table` applies, or one of several, its exact chances rank them.
     `explain` adds the terms of the agent's heuristic, or its network's patterns.
     A survival network gives each move's chance of the next large tile. `reach` gives that of any
     tile instead, from `games` games played out on shared seeds by `playout_agent`: by default the
@@ -77,7 +79,7 @@ def advise(
     game, seed, threads = board.game, choose_seed(seed), thread_count(threads)
     games = whole_number("games", games, 1)
     rank = None if reach is None else game.rules.rank(whole_number("reach", reach, 1))
-    player = finisher = make_agent(game, agent)
+    player = finisher = agent_with_tables(game, agent, table)
     if playout_agent is None and has_champion(game):
         playout_agent = "best:depth=1"
     if rank is not None and playout_agent is not None:
@@ -102,7 +104,7 @@ def advise(
     require_memory(BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
 
     def played_out(entry: MoveAdvice) -> MoveAdvice:
-        scoreboard = new_scoreboard(games, seed, to_bytes(entry.after), rank)
+        scoreboard = new_scoreboard(games, seed, to_bytes(entry.after), rank, spawns=1)
         report = renamed(progress, f"Playing out {entry.move}")
         with open_pool(threads, max_workers=games) as pool:
             play_batch(game, finisher, RandomSpawner(), scoreboard, pool, report)
@@ -118,7 +120,7 @@ def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
     """The bare ranking, for a live board and an agent that is in the middle of its game."""
     outcomes = board.afterstates()
     legal = list(outcomes)
-    values, depth, chances = _analyse(agent, board, legal, threads)
+    values, depth, chances, table = analysis_by(agent, board, threads)
     ranked = sorted(legal, key=lambda move: -values.get(move, 0))
     if not values or (isinstance(agent, BuiltInAgent) and not agent.follows_values):
         choice = chosen_move(agent, board, legal)
@@ -126,6 +128,10 @@ def rank_moves(board: Board, agent: Agent, threads: int) -> Advice:
     entries = [MoveAdvice(m, values.get(m), outcomes[m][1], outcomes[m][0]) for m in ranked]
     if not chances:
         return Advice(tuple(entries), depth)
+    if table:
+        graded = [replace(entry, chance=chances.get(entry.move)) for entry in entries]
+        graded.sort(key=lambda entry: -chances.get(entry.move, -1))
+        return Advice(tuple(graded), depth, table[1], "table", formation=table[0])
     tile = next_large_tile(board)
     moves = (
         replace(e, chance=1.0 if e.after.max_tile >= tile else chances[e.move]) for e in entries
@@ -141,22 +147,3 @@ def _terms(agent: Agent, name: str, after: Board) -> dict[str, float]:
             "Leave out --explain, or give --agent expectimax.",
         )
     return terms
-
-
-def _analyse(agent: Agent, board: Board, legal: list[Move], threads: int) -> Analysis:
-    depth = chances = None
-    if ours := built_in(agent):
-        answer, depth, chances = ours.analyse(board, threads)
-    elif (answer := call(agent, "move_values", board)) is None:
-        return Analysis({})
-    try:
-        given = {Move.parse(move): value for move, value in answer.items()}
-        values = {move: float(given[move]) for move in legal}
-        if all(map(math.isfinite, values.values())):
-            return Analysis(values, depth, chances)
-    except (AttributeError, KeyError, TypeError, ValueError):
-        pass
-    raise AgentError(
-        f"{type(agent).__name__}.move_values returned {quote(answer)}. "
-        "It must map every legal move to a finite number."
-    )

@@ -1,10 +1,12 @@
 """What all built-in agents share."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from plyforge.core.arrays import I64, U8, Structs
-from plyforge.core.errors import InputError
+from plyforge.core.errors import AgentError, InputError, quote
+from plyforge.core.hooks import call
 from plyforge.core.progress import ProgressCallback
 from plyforge.tiles.board import Board
 from plyforge.tiles.evaluator import Evaluator, LeafModel
@@ -15,7 +17,8 @@ from plyforge.tiles.rules import Game, Move
 class Analysis(NamedTuple):
     values: dict[Move, float]
     depth: int | None = None
-    chances: dict[Move, float] | None = None  # of making `next_large_tile`
+    chances: dict[Move, float] | None = None  # of making `next_large_tile`, or a table's target
+    table: tuple[str, int] | None = None  # the formation and the target, if the chances are exact
 
     @classmethod
     def of(
@@ -50,6 +53,7 @@ class BuiltInAgent(ABC):
     """An agent that the library knows more about than its `choose` method."""
 
     can_get_stuck = False  # it may end a game that has legal moves left
+    may_lack_values = False  # it stands in for an agent that only chooses
     follows_values = True  # it chooses the move that it values most
 
     @abstractmethod
@@ -64,6 +68,10 @@ class BuiltInAgent(ABC):
 
     def analyse(self, board: Board, threads: int) -> Analysis:
         return Analysis(self.move_values(board))
+
+    def serves_many_threads(self) -> bool:
+        """Whether several threads may analyse positions at once, and each ends within moments."""
+        return False
 
     def leaf_model(self) -> LeafModel | None:
         """The model by whose evaluator it plays, if there is one."""
@@ -100,3 +108,25 @@ def is_ours(player: object) -> bool:
 
 def built_in(agent: object) -> BuiltInAgent | None:
     return agent if isinstance(agent, BuiltInAgent) and is_ours(agent) else None
+
+
+def analysis_by(agent: object, board: Board, threads: int) -> Analysis:
+    """Any agent's, checked. It has no values if the agent only chooses."""
+    analysis = Analysis({})
+    if ours := built_in(agent):
+        answer = (analysis := ours.analyse(board, threads)).values
+        if not answer and ours.may_lack_values:
+            return analysis
+    elif (answer := call(agent, "move_values", board)) is None:
+        return analysis
+    try:
+        given = {Move.parse(move): value for move, value in answer.items()}
+        values = {move: float(given[move]) for move in board.legal_moves()}
+        if all(map(math.isfinite, values.values())):
+            return analysis._replace(values=values)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        pass
+    raise AgentError(
+        f"{type(agent).__name__}.move_values returned {quote(answer)}. "
+        "It must map every legal move to a finite number."
+    )

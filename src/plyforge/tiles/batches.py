@@ -175,10 +175,15 @@ class _BatchWorker(Worker[tuple[int, range], Played]):
 
 
 def _recorded(tape: Tape, scoreboard: Scoreboard, rows: slice, label: Label) -> Batch:
-    lengths, times = 2 + 2 * scoreboard.moves[rows], 1000 * tape.times[rows]
+    set_up = np.count_nonzero(scoreboard.start)
+    lengths, times = (
+        set_up + scoreboard.spawns + 2 * scoreboard.moves[rows],
+        1000 * tape.times[rows],
+    )
     ends, epoch = lengths.cumsum(), 1000 * (time.time() - time.perf_counter())
     entries = new_entries((ends - lengths).tolist(), ends.tolist(), (epoch + times).tolist())
     entries["milliseconds"], entries["legal"] = times[:, 1] - times[:, 0], lengths
+    entries["set_up"] = set_up
     entries["number"] = range(scoreboard.first + rows.start, scoreboard.first + rows.stop)
     entries["score"], entries["top_rank"] = scoreboard.scores[rows], scoreboard.top_ranks[rows]
     return Batch(tape.actions[: tape.used[0]].copy(), entries, [label])

@@ -58,7 +58,7 @@ class Board:
     @property
     def faces(self) -> tuple[int, ...]:
         """The face values by cell, with 0 for an empty one."""
-        return tuple(map(self.game.rules.face, self.ranks))
+        return tuple(map((0, *self.game.rules.faces).__getitem__, self.ranks))
 
     @property
     def rows(self) -> list[list[int]]:

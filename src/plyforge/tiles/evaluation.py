@@ -21,10 +21,12 @@ from plyforge.core.storage import claimed
 from plyforge.core.textio import PathLike
 from plyforge.tiles.agents.names import AgentLike, make_agent
 from plyforge.tiles.batches import batch_task, play_batch, prepare_agent
+from plyforge.tiles.board import Board, to_bytes
+from plyforge.tiles.formations.loading import Tables, agent_with_tables
 from plyforge.tiles.formats.actions import Label
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.records.saving import save_games
-from plyforge.tiles.records.writing import format_for, require_fit
+from plyforge.tiles.records.writing import JSONL, format_for, require_fit
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.scoreboard import (
     BYTES_PER_GAME,
@@ -62,6 +64,8 @@ def evaluate(
     games: int = 1000,
     *,
     against: SpawnerLike = "random",
+    table: Tables = None,
+    start: Board | str | None = None,
     until: int | None = None,
     save: PathLike | None = None,
     force: bool = False,
@@ -72,16 +76,20 @@ def evaluate(
 ) -> Evaluation:
     """Let an agent play fresh games. The same seed gives the same games on any number of threads.
 
+    Each begins at the position `start`, if given, and scores from 0 there. The agent follows an
+    endgame `table`, or several, where one applies.
     A game ends early on making the tile `until`. A user's own agent or spawner plays its games in
     order, on the calling thread. `save` writes the games, in the format that its name says:
     .jsonl, .txt or .bin. After a signal or an error, it holds the finished ones.
     With `ray`, a cluster's address or "local", each worker there plays with a copy of the agent.
     """
-    test, path = _checked(game, games, until, seed), None if save is None else Path(save)
-    name, player = shown_name(agent), make_agent(test.game, agent)
+    test, path = _checked(game, games, start, until, seed), None if save is None else Path(save)
+    name, player = shown_name(agent), agent_with_tables(test.game, agent, table)
     spawner = make_spawner(test.game, against)
     if path is not None:
         require_fit(test.game, format_for(path))
+        if test.start and format_for(path) != JSONL:
+            raise InputError("The course's formats cannot hold a start position.", "Use .jsonl.")
     claim = contextlib.nullcontext() if path is None else claimed(path, force)
     with claim, open_pool(threads, ray, max_workers=test.games) as pool:
         scoreboard = test.new_scoreboard()
@@ -105,6 +113,7 @@ def compare(
     games: int = 1000,
     *,
     against: SpawnerLike = "random",
+    start: Board | str | None = None,
     until: int | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -114,7 +123,7 @@ def compare(
     """Evaluate agents on the same seeds, each with its paired difference from the first."""
     if isinstance(agents, str) or len(agents) < 2:
         raise InputError("Give at least two agents to compare.")
-    test = _checked(game, games, until, seed)
+    test = _checked(game, games, start, until, seed)
     spawner = make_spawner(test.game, against)
     # All are made first, so that a bad one is refused at once.
     players = [make_agent(test.game, agent) for agent in agents]
@@ -137,16 +146,29 @@ class _Test(NamedTuple):
     games: int
     seed: int
     stop_rank: int
+    start: Board | None
 
     def new_scoreboard(self) -> Scoreboard:
-        return new_scoreboard(self.games, self.seed, stop_rank=self.stop_rank)
+        if self.start is None:
+            return new_scoreboard(self.games, self.seed, stop_rank=self.stop_rank)
+        return new_scoreboard(self.games, self.seed, to_bytes(self.start), self.stop_rank, spawns=0)
 
 
-def _checked(game: GameLike, games: int, until: int | None, seed: int | None) -> _Test:
-    game, games = as_game(game), whole_number("games", games, 1)
+def _checked(
+    game: GameLike, games: int, start: Board | str | None, until: int | None, seed: int | None
+) -> _Test:
+    """A game that is given by name takes its size from the start."""
+    played, games = as_game(game), whole_number("games", games, 1)
     require_memory(2 * BYTES_PER_GAME * games, f"{games:,} games", "Play fewer.")
-    stop_rank = RANKS if until is None else game.rules.rank(whole_number("until", until, 1))
-    return _Test(game, games, choose_seed(seed), stop_rank)
+    stop_rank = RANKS if until is None else played.rules.rank(whole_number("until", until, 1))
+    if start is None:
+        return _Test(played, games, choose_seed(seed), stop_rank, None)
+    board = Board(game, start.rows) if isinstance(start, Board) else Board.parse(game, str(start))
+    if board.is_over:
+        raise InputError("No slide changes the start position, so there is no game to play.")
+    if max(board.ranks) >= stop_rank:
+        raise InputError(f"The start position has already reached {until}. Give a larger tile.")
+    return _Test(board.game, games, choose_seed(seed), stop_rank, board)
 
 
 def _summarise(game: Game, name: str, scoreboard: Scoreboard, seconds: float) -> Evaluation:

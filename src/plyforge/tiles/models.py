@@ -33,6 +33,7 @@ KINDS = {
     "ntuple": "plyforge.tiles.ntuple.network:Network",
     "heuristic": "plyforge.tiles.heuristic.model:Heuristic",
     "evolved": "plyforge.tiles.evolve.network:EvolvedNetwork",
+    "endgame": "plyforge.tiles.formations.table:EndgameTable",
 }
 _READ_TDL = "plyforge.tiles.ntuple.network:Network.read_tdl"
 

@@ -86,7 +86,10 @@ def _begin(game: Mechanics, scoreboard: Scoreboard, episode: Struct, tape: Tape)
     episode.stream[0] = stream_start(scoreboard.seed, scoreboard.first + episode.number)
     episode.score = episode.moves = 0
     copy_board(scoreboard.start, episode.board)
-    for _ in range(1 if top_rank(scoreboard.start) else 2):
+    for cell in range(game.cells if len(tape.actions) else 0):
+        if episode.board[cell]:
+            _record(tape, spawn_action(cell, signed(episode.board[cell])))
+    for _ in range(scoreboard.spawns):
         copy_board(episode.board, episode.afters[0])
         spawn(game, episode.board, next_bits(episode.stream))
         if len(tape.actions):

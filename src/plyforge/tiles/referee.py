@@ -41,6 +41,11 @@ def play_refereed(
         for player in (agent, spawner):
             start_game(player, scoreboard.seed, scoreboard.first + number)
         start = from_bytes(game, scoreboard.start)
+        if len(tape.actions):
+            actions += (spawn_action(cell, rank) for cell, rank in enumerate(start.ranks) if rank)
+        for _ in range(scoreboard.spawns):
+            before, start = start, placed(spawner, start)
+            note(None, before, start)
         board, score, moves = _play_game(start, agent, spawner, scoreboard.stop_rank, note)
         scoreboard.scores[number], scoreboard.moves[number] = score, moves
         scoreboard.top_ranks[number] = max(board.ranks)
@@ -60,13 +65,10 @@ def _play_game(
     stop_rank: int,
     note: Callable[[Move | None, Board, Board], None],
 ) -> tuple[Board, int, int]:
-    """Play on from an afterstate or an empty board, for the last board, the score and the moves.
+    """Play on from a board, for the last board, the score and the moves.
 
     After each spawn, `note` gets the slide that led to it, and the boards before and after it.
     """
-    for _ in range(1 if any(board.ranks) else 2):
-        before, board = board, placed(spawner, board)
-        note(None, before, board)
     score, moves, ours = 0, 0, built_in(agent)
     while (
         (outcomes := board.afterstates())

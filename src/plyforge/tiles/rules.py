@@ -175,11 +175,17 @@ def format_spawn(game: Game) -> str:
     return ",".join(f"{face}:{odds!r}" for face, odds in game.spawn)
 
 
-def highest_rank(game: Game) -> int:
+def keeps_the_sum(rules: Rules) -> bool:
+    face = rules.face
+    return all(face(front) + face(back) == face(made) for front, back, made in rules.merges)
+
+
+def highest_rank(game: Game, cells: int | None = None) -> int:
     """A bound on the tiles that fit: each cell allows one rank more in 2048, and two in 2584."""
     rules = game.rules
     per_cell = max((made - min(front, back) for front, back, made in rules.merges), default=0)
-    return min(rules.rank(game.spawn[-1][0]) + per_cell * (game.cells - 1), len(rules.faces))
+    steps = (cells or game.cells) - 1
+    return min(rules.rank(game.spawn[-1][0]) + per_cell * steps, len(rules.faces))
 
 
 def symmetries(rows: int, columns: int) -> list[list[int]]:

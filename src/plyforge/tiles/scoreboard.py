@@ -15,7 +15,8 @@ TAKEN, FINISHED, STUCK = range(3)
 class Scoreboard(NamedTuple):
     seed: int
     first: int  # the number of its first game, among all those of the seed
-    start: U8  # the afterstate that every game goes on from; an empty board for the opening
+    start: U8  # the board that every game goes on from
+    spawns: int  # on it, before the first move
     stop_rank: int  # a game ends as won on making this tile
     counts: I64  # TAKEN and FINISHED games, and those in which the player got STUCK
     scores: I64  # [game]
@@ -24,7 +25,7 @@ class Scoreboard(NamedTuple):
 
     def part(self, games: range) -> "Scoreboard":
         """A blank one for some games of this seed, start and end."""
-        blank = new_scoreboard(len(games), self.seed, self.start, self.stop_rank)
+        blank = new_scoreboard(len(games), self.seed, self.start, self.stop_rank, self.spawns)
         return blank._replace(first=games.start)
 
     def add(self, part: "Scoreboard") -> None:
@@ -36,8 +37,8 @@ class Scoreboard(NamedTuple):
 
 
 def new_scoreboard(
-    games: int, seed: int, start: U8 | None = None, stop_rank: int = RANKS
+    games: int, seed: int, start: U8 | None = None, stop_rank: int = RANKS, spawns: int = 2
 ) -> Scoreboard:
     totals = np.zeros(games, np.int64), np.zeros(games, np.int64), np.zeros(games, np.uint8)
     start = np.zeros(BOARD_BYTES, np.uint8) if start is None else start
-    return Scoreboard(seed, 0, start, stop_rank, zeros(3, np.int64), *totals)
+    return Scoreboard(seed, 0, start, spawns, stop_rank, zeros(3, np.int64), *totals)

@@ -3,6 +3,7 @@
 No text of a request reaches `make_agent`, which would take a path, a program or an import.
 """
 
+import contextlib
 import functools
 
 from plyforge import tiles
@@ -12,6 +13,7 @@ from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.records.reading import AMAZONS
 from plyforge.tiles.agent import built_in
 from plyforge.tiles.agents import names as tile_names
+from plyforge.tiles.formations.loading import agent_with_tables, load_table
 from plyforge.tiles.models import Model
 from plyforge.web import limits
 from plyforge.web.runs import Checkpoint, RunsFolder, Version, checkpoint_of
@@ -28,7 +30,34 @@ def run_agents(runs: RunsFolder, game: str, size: str) -> Offer:
     return {RUN + name: m.searches for name, m in models.items() if m and m.plays(game, size)}
 
 
+def run_tables(
+    runs: RunsFolder, game: tiles.Game, any_size: bool = False
+) -> dict[str, tiles.EndgameTable]:
+    """Those for this game and its odds. One that is damaged is left out."""
+    found = {}
+    for name, files in runs.runs().items():
+        if (model := checkpoint_of(files)) and model.kind == tiles.EndgameTable.kind:
+            with contextlib.suppress(ModelError):
+                table = _stored_table(model.file)
+                size = table.game.size if any_size else game.size
+                if table.fits(tiles.Game(game.rules, size, game.spawn)):
+                    found[RUN + name] = table
+    return found
+
+
+def run_table(runs: RunsFolder, agent: str) -> tiles.EndgameTable:
+    model = checkpoint_of(runs.run(name := agent.removeprefix(RUN)))
+    if model is None or model.kind != tiles.EndgameTable.kind:
+        raise ModelError(f"The run {quote(name)} is not an endgame table.")
+    return _stored_table(model.file)
+
+
 def tile_agent(runs: RunsFolder, game: tiles.Game, choice: TileAgent) -> tiles.Agent:
+    tables = run_tables(runs, game).values() if choice.tables else None
+    return agent_with_tables(game, _plain_agent(runs, game, choice), tables)
+
+
+def _plain_agent(runs: RunsFolder, game: tiles.Game, choice: TileAgent) -> tiles.Agent:
     if choice.agent.startswith(RUN):
         model = _stored(_checkpoint(runs, choice.agent, game.name, game.size).file)
         agent = model.agent(game, choice.depth, choice.seconds)
@@ -73,6 +102,11 @@ def _checkpoint(runs: RunsFolder, agent: str, game: str, size: str) -> Checkpoin
         board = f" on {model.size}" if model.size else ""
         raise ModelError(f"The run {quote(name)} plays {model.game}{board}, not {game} on {size}.")
     return model
+
+
+@functools.lru_cache(maxsize=32)
+def _stored_table(model: Version) -> tiles.EndgameTable:
+    return load_table(model.path)
 
 
 @functools.lru_cache(maxsize=2)

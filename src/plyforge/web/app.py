@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 import plyforge
-from plyforge.web.api import amazons, catalog, files, reviews, tiles
+from plyforge.web.api import amazons, catalog, drills, files, reviews, tiles
 from plyforge.web.errors import RESPONSES, add_error_handlers
 from plyforge.web.guard import Guard, Hosts
 from plyforge.web.queues import JobQueues
@@ -31,7 +31,7 @@ def create_app(runs: Path, hosts: Hosts) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runs, app.state.queues, app.state.hosts = RunsFolder(runs), JobQueues(), hosts
-    for module in (tiles, amazons, files, reviews, catalog):
+    for module in (tiles, drills, amazons, files, reviews, catalog):
         app.include_router(module.router, prefix=API, responses=RESPONSES)
     add_error_handlers(app, app.state.runs.path)
 

@@ -5,6 +5,7 @@ DEEPEST_SEARCH = 4  # slides; a search with a time limit may go deeper
 MOST_SPAWN_FACES = 3  # each one multiplies the work of a search to a fixed depth
 MOST_MOVES = 200_000  # in a record
 LONGEST_POSITION = 10_000  # characters
+MOST_GRADED = 500  # boards, in practice
 LAST_GAME = 1000  # of a file; the games before it must be read too
 
 LARGEST_BODY = 8 << 20

@@ -25,6 +25,7 @@ _FIELDS = {
     "agent": "The agent's name",
     "board": "The board",
     "depth": "The depth",
+    "drill": "The formation",
     "game": "The game",
     "index": "The game's number",
     "moves": "The list of moves",

@@ -15,6 +15,7 @@ from plyforge.cli.options import (
     Ranks,
     Seed,
     Spawn,
+    Tables,
     Threads,
 )
 
@@ -31,6 +32,7 @@ def advise(
         ),
     ],
     agent: Annotated[str, typer.Option("--agent", metavar="AGENT", help=ANY_AGENT_HELP)] = "best",
+    table: Tables = None,
     explain: Annotated[
         bool,
         typer.Option(
@@ -108,6 +110,7 @@ def advise(
         advice = tiles.advise(
             board,
             agent,
+            table=table,
             explain=explain,
             reach=reach,
             games=games,
@@ -116,4 +119,4 @@ def advise(
             threads=threads,
             progress=progress,
         )
-    report_slides(board, advice, as_json)
+    report_slides(board, advice, as_json, has_tables=bool(table))

@@ -10,7 +10,11 @@ def read_board(
     game: str, position: str, size: str | None, spawn: str | None, ranks: bool, encoding: str | None
 ) -> Board:
     """Without `size`, the position's own rows and columns decide."""
-    played, data = Game(game, size, spawn), position_data(position, LONGEST_POSITION)
-    text = position if data is None else decoded(data, encoding)
+    played, text = Game(game, size, spawn), position_text(position, encoding)
     board = Board.parse(played if size else game, text, ranks=ranks)
     return Board(Game(game, board.game.size, spawn), board.rows)
+
+
+def position_text(position: str, encoding: str | None) -> str:
+    data = position_data(position, LONGEST_POSITION)
+    return position if data is None else decoded(data, encoding)

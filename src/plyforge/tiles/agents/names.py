@@ -20,7 +20,7 @@ from plyforge.tiles.bundled import has_champion
 from plyforge.tiles.models import Model, load_model
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.rules import Game, GameLike, as_game
-from plyforge.tiles.search.solver import solves_at_once
+from plyforge.tiles.search.solver import solves_at_once, solves_soon
 
 AgentLike = Agent | Model | PathLike
 
@@ -69,6 +69,6 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
 
 
 def built_in_agents(game: Game) -> dict[str, bool]:
-    """The built-in agents that can play this game at once, and whether each takes a budget."""
+    """Those that can play this game within seconds, and whether each takes a budget."""
     names = {name: "depth" in options for name, (_, options) in _BY_NAME.items()}
-    return {name: names[name] for name in names if name != "perfect" or solves_at_once(game)}
+    return {name: names[name] for name in names if name != "perfect" or solves_soon(game)}

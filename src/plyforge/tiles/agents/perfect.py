@@ -12,7 +12,7 @@ from plyforge.tiles.board import Board
 from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.rules import Game, Move
 from plyforge.tiles.search.retrograde import PerfectPolicy
-from plyforge.tiles.search.solver import Solution, check_solvable, solve, solves_at_once
+from plyforge.tiles.search.solver import Solution, check_solvable, solve, solves_soon
 
 _MOST_UNREACHED = 20_000  # boards; a few seconds' work
 
@@ -39,7 +39,7 @@ class PerfectAgent(BuiltInAgent):
         self._most_unreached = 0  # a look-up alone takes no time
 
     def _solve(self, threads: int | None, progress: ProgressCallback) -> Solution:
-        if solves_at_once(self._game):
+        if solves_soon(self._game):
             self._solved = _small_solution(self._game)
         else:
             notify(f"Solving {self._game} first, which can take minutes.")
@@ -97,6 +97,6 @@ class PerfectAgent(BuiltInAgent):
         return CompiledAgent(PerfectPolicy(*self._solution.table), new_episodes())
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=4)
 def _small_solution(game: Game) -> Solution:
-    return solve(game, threads=1)
+    return solve(game)

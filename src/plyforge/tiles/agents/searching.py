@@ -57,11 +57,15 @@ class _SearchAgent(BuiltInAgent, Picklable):
         return _SearchAgent.analyse(self, board, threads=1).values  # a subclass may reuse the name
 
     def analyse(self, board: Board, threads: int) -> Analysis:
-        values, depth, _ = self._search_all(board, threads)
+        values, depth, *_ = self._search_all(board, threads)
         return Analysis.of(self._searcher().evaluator, board, values, depth)
 
     def leaf_model(self) -> LeafModel:
         return self._model
+
+    def serves_many_threads(self) -> bool:
+        _, depth, seconds, *_ = self._params
+        return not seconds and depth < _SHARED_FROM_DEPTH and self._game.cells <= 16
 
     def limit_time(self, seconds: float) -> None:
         self._params = self._params._replace(seconds=min(self._params.seconds or math.inf, seconds))

@@ -47,7 +47,7 @@ class Label(NamedTuple):
     player: str = "player"
     spawner: str = "spawner"
     winner: str = "spawner"
-    damage: str = ""  # why the game's text cannot be read
+    damage: str = ""  # why the game's text cannot be read, beyond the actions that it has
     seed: int | None = None
 
 

@@ -32,10 +32,13 @@ _MOST_SIDE, _BOX_CELL = 5, 6  # cells; characters
 _KNOWN_FACES = frozenset(face for rules in BUILT_IN.values() for face in rules.faces)
 
 
-def parse_rows(text: str, game: Game, is_sized: bool, ranks: bool = False) -> list[list[int]]:
+def parse_rows(
+    text: str, game: Game, is_sized: bool, ranks: bool = False, locked: int = 0
+) -> list[list[int]]:
     """The faces in a text, row by row. One long row is folded to the game's size.
 
-    `is_sized` says that the user gave that size, and `ranks` that the cells are not faces.
+    `is_sized` says that the user gave that size, and `ranks` that the cells are not faces. An x is
+    read as the face `locked`, if there is one.
     """
     if len(text) > LONGEST_POSITION:
         raise InputError(f"The position is over {LONGEST_POSITION:,} characters long.")
@@ -49,7 +52,9 @@ def parse_rows(text: str, game: Game, is_sized: bool, ranks: bool = False) -> li
         _refuse_moves(state.around)
         return state.rows
     lines = text.splitlines()
-    if spelled := {at: row for at, line in enumerate(lines) if (row := _digits(line, game))}:
+    if spelled := {
+        at: row for at, line in enumerate(lines) if (row := _digits(line, game, bool(locked)))
+    }:
         lines, ranks = [spelled.get(at, line) for at, line in enumerate(lines)], True
     else:
         is_boxed = all(_BOXED.fullmatch(line) for line in lines if "|" in line)
@@ -63,6 +68,9 @@ def parse_rows(text: str, game: Game, is_sized: bool, ranks: bool = False) -> li
         )
     _refuse_moves(captions)
     cells = _one_board(without_labels(cells, captions), game)
+    if locked:
+        word = str(game.rules.rank(locked) if ranks else locked)
+        cells = [[word if cell.lower() == "x" else cell for cell in row] for row in cells]
     rows = board_in(
         [[_number(cell, row) for cell in row] for row in cells], game, is_sized, bool(captions)
     )
@@ -76,7 +84,7 @@ def parse_rows(text: str, game: Game, is_sized: bool, ranks: bool = False) -> li
             )
     if ranks:
         return [[*map(game.rules.face, row)] for row in rows]
-    _refuse_ranks(rows, game.rules)
+    _refuse_ranks([[face for face in row if face != locked] for row in rows], game.rules)
     return rows
 
 
@@ -94,7 +102,7 @@ def _may_be_a_row(caption: str, columns: int) -> bool:
     return columns in (len(fields), len(words)) and not is_prose
 
 
-def _digits(line: str, game: Game) -> str:
+def _digits(line: str, game: Game, has_locks: bool) -> str:
     """The ranks of a line that has one digit for each cell: in base 36, after 0x, or in a URL."""
     word = line.strip().strip("\"'")
     found = re.fullmatch(
@@ -104,7 +112,7 @@ def _digits(line: str, game: Game) -> str:
         return ""
     if found[1]:
         notify("The first digit is read as the top left cell. Some programs put that one last.")
-    return " ".join(str(int(digit, 36)) for digit in found[2])
+    return " ".join(d if has_locks and d in "xX" else str(int(d, 36)) for d in found[2])
 
 
 def _unboxed(line: str) -> str:

@@ -13,6 +13,7 @@ from plyforge.tiles.formats.actions import (
     OPENING_TILES,
     Batch,
     GameActions,
+    Label,
     damaged,
     in_batches,
     interleaved,
@@ -70,22 +71,26 @@ def replay_actions(line: str, game: Game) -> GameActions:
         raise InputError(f"it is a game on {size}, not on {game.size}.")
     league = _LEAGUE.match(line)
     if not league and (verse := _VERSE.match(line)):
-        digits = _digits(line[verse.end() :].rstrip(), _VERSE_DIGITS)
-        if len(digits) % 3:
-            raise InputError("its last step is cut short.")
-        steps = digits.reshape(-1, 3) @ np.array([1 << 14, 1 << 7, 1])
+        digits, damage = _digits(line[verse.end() :].rstrip(), _VERSE_DIGITS)
+        whole = len(digits) // 3 * 3
+        damage = damage or ("the replay is cut short within this step" if len(digits) % 3 else "")
+        steps = digits[:whole].reshape(-1, 3) @ np.array([1 << 14, 1 << 7, 1])
         slides, ranks = _VERSE_SLIDES[steps & 3], (steps >> 2 & 3) + 1
         rows, columns = steps >> 7 & 7, steps >> 4 & 7
     else:
-        steps = _digits(line[league.end() if league else 0 :], _LEAGUE_DIGITS)
+        steps, damage = _digits(line[league.end() if league else 0 :], _LEAGUE_DIGITS)
         slides, ranks, rows, columns = steps >> 5, (steps >> 4 & 1) + 1, steps & 3, steps >> 2 & 3
     is_inside = (rows < game.rows) & (columns < game.columns)
     cells = np.where(is_inside, rows * game.columns + columns, _OFF_BOARD)
-    return GameActions(interleaved(spawn_action(cells, ranks), slides[OPENING_TILES:]))
+    if damage and len(steps) < OPENING_TILES:
+        raise InputError(f"{damage}.")
+    actions = interleaved(spawn_action(cells, ranks), slides[OPENING_TILES:])
+    return GameActions(actions, Label(damage=damage))
 
 
-def _digits(text: str, alphabet: str) -> np.ndarray:
+def _digits(text: str, alphabet: str) -> tuple[np.ndarray, str]:
+    """Those before any foreign character, and what is wrong with that."""
     digits = np.fromiter(map(alphabet.find, text), np.int64, len(text))
     for place in np.flatnonzero(digits < 0)[:1]:
-        raise InputError(f"{quote(text[place])} is not a character of a replay.")
-    return digits
+        return digits[:place], f"{quote(text[place])} is not a character of a replay"
+    return digits, ""

@@ -38,10 +38,10 @@ def points_to_build(rules: Rules) -> I64:
 
 def points_of(calibration: F32, board: Board, move_value: float) -> float:
     """A board past the last row counts as itself without its largest tiles."""
-    rules, ranks = board.game.rules, sorted(board.ranks)
-    while ranks and sum(map(rules.face, ranks)) >= calibration[-1, END]:
-        ranks.pop()
-    row = _row(calibration, sum(map(rules.face, ranks)))
+    rules, ranks, total = board.game.rules, sorted(board.ranks), sum(board.faces)
+    while ranks and total >= calibration[-1, END]:
+        total -= rules.face(ranks.pop())
+    row = _row(calibration, total)
     # Merges that this board has made and the row's average one has not are no longer to come.
     ahead = int(points_to_build(rules)[ranks].sum()) - row[EARNED]
     typical = max(row[TO_COME] - ahead, _LEAST_SHARE * row[TO_COME], 1.0)
@@ -50,9 +50,9 @@ def points_of(calibration: F32, board: Board, move_value: float) -> float:
 
 def chance_of(calibration: F32, board: Board, move_value: float, rank: int) -> float | None:
     """None for a board past the last row, which the network's own games do not reach."""
-    if sum(board.faces) >= calibration[-1, END]:
+    if (total := sum(board.faces)) >= calibration[-1, END]:
         return None
-    chance = _row(calibration, sum(board.faces))[CHANCES + rank] * _positive(move_value)
+    chance = _row(calibration, total)[CHANCES + rank] * _positive(move_value)
     if chance <= _NEARLY_SURE:
         return chance
     # A high value is partly noise, and never a proof.

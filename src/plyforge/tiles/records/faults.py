@@ -25,9 +25,10 @@ def check(
     """Fill in the batch's outcomes, and return the last game's last legal board."""
     scratch, entries, spawns = new_episodes(), batch.entries, spawns or new_spawn_counts()
     replay_games(mechanics(game), batch.actions, entries, batch.rewards, rewards, spawns, scratch)
-    for at in np.flatnonzero(entries["end"] == entries["start"]):
-        if batch.labels[entries["label"][at]].damage:
-            entries["fault"][at] = replay.DAMAGED
+    if damaged := [at for at, label in enumerate(batch.labels) if label.damage]:
+        is_damaged = np.isin(entries["label"], damaged)
+        entries["fault"][is_damaged & is_readable(batch)] = replay.BREAKS_OFF
+        entries["fault"][is_damaged & (entries["end"] == entries["start"])] = replay.DAMAGED
     return from_bytes(game, scratch[0]["board"])
 
 
@@ -58,6 +59,8 @@ def problem(game: Game, batch: Batch, number: int) -> Problem:
     if fault == replay.STOPS_EARLY:
         missing = "a new tile" if steps < 0 or steps % 2 else "a slide"
         reason = f"the game stops early, where {missing} should follow"
+    elif fault == replay.BREAKS_OFF:
+        reason = batch.labels[entry["label"]].damage
     else:
         place = int(entry["start"]) + legal
         claim = int(batch.rewards[place]) if len(batch.rewards) else 0

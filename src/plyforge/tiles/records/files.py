@@ -3,13 +3,14 @@
 import functools
 import itertools
 from collections.abc import Iterator
+from typing import cast
 
 from plyforge.core.errors import InputError
 from plyforge.core.sources import Source
 from plyforge.core.textio import DETECTED_BYTES
 from plyforge.core.verdicts import Faults, Problem
 from plyforge.tiles.formats import replays
-from plyforge.tiles.formats.actions import Batch, joined
+from plyforge.tiles.formats.actions import Batch, joined, openings_of
 from plyforge.tiles.formats.episodes import is_episodes, read_episodes
 from plyforge.tiles.formats.gamelines import is_game_lines, read_game_lines, stated_game
 from plyforge.tiles.formats.statbin import is_binary, read_binary
@@ -138,13 +139,23 @@ class TileFile:
             yield batch.only(~(bad | unfit))
 
     def records(self, skip: int = 0) -> Iterator[Record | Problem]:
+        return (cast(Record | Problem, found or record) for record, found in self.legal_parts(skip))
+
+    def legal_parts(self, skip: int = 0) -> Iterator[tuple[Record | None, Problem | None]]:
+        """Each game as far as it is legal, if that includes a move; and its problem, if any."""
         for before, batch in self.batches():
             for at in range(max(skip - before, 0), len(batch.entries)):
                 one = batch.only(slice(at, at + 1))
                 if is_readable(one).all():
-                    yield first_record(self.game, one)
-                else:
-                    yield problem(self.game, one, before + at + 1)
+                    yield first_record(self.game, one), None
+                    continue
+                found, entries = problem(self.game, one, before + at + 1), one.entries.copy()
+                moves = (found.move or 0) - 1
+                entries["end"] = entries["start"] + openings_of(entries) + 2 * moves
+                yield (
+                    first_record(self.game, one._replace(entries=entries)) if moves > 0 else None,
+                    found,
+                )
 
 
 def _as_stated(source: Source, game: GameLike | None, size: str | None, spawn: str | None) -> Game:

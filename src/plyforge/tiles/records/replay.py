@@ -22,7 +22,7 @@ from plyforge.tiles.mechanics import (
 
 # A game's fault. With the first two, all of its actions are legal.
 NO_FAULT, STOPS_EARLY, DAMAGED, EXPECTED_SLIDE, EXPECTED_SPAWN, ILLEGAL_SLIDE = range(6)
-OFF_BOARD, FULL_CELL, WRONG_TILE, WRONG_REWARD = range(6, 10)
+OFF_BOARD, FULL_CELL, WRONG_TILE, WRONG_REWARD, BREAKS_OFF = range(6, 11)
 
 _HIGH_BITS = np.uint64(0x8080808080808080)
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1

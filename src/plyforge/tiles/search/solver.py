@@ -28,6 +28,7 @@ from plyforge.tiles.rules import (
     GameLike,
     as_game,
     highest_rank,
+    keeps_the_sum,
     require_same_board,
     symmetries,
 )
@@ -37,7 +38,7 @@ from plyforge.tiles.tables import general_mechanics
 
 _BYTES_PER_STATE = 28  # with its share of the afterstates, their values, and a copy of those keys
 _REACHABLE_SHARE = 0.2  # of all boards with possible tiles, as measured on 2x4 and 3x3
-_AT_ONCE = 1_000_000  # states; about a second's work
+_AT_ONCE, _SOON = 1_000_000, 6_000_000  # states; a million are about a second's work
 _SMALLEST_SHARE = 4000  # boards for a thread, below which starting one costs more than it saves
 _NOTHING = np.zeros(0, np.uint64)
 
@@ -86,7 +87,11 @@ def solve(
 
 
 def solves_at_once(game: Game) -> bool:
-    return _keeps_the_sum(game) and _fits_a_key(game) and _estimated_states(game) <= _AT_ONCE
+    return solves_soon(game) and _estimated_states(game) <= _AT_ONCE
+
+
+def solves_soon(game: Game) -> bool:
+    return keeps_the_sum(game.rules) and _fits_a_key(game) and _estimated_states(game) <= _SOON
 
 
 class _Solver:
@@ -191,17 +196,12 @@ def _estimated_states(game: Game) -> float:
     )
 
 
-def _keeps_the_sum(game: Game) -> bool:
-    face = game.rules.face
-    return all(face(front) + face(back) == face(made) for front, back, made in game.rules.merges)
-
-
 def _fits_a_key(game: Game) -> bool:
     return game.cells <= MOST_CELLS and highest_rank(game) < 1 << KEY_BITS
 
 
 def check_solvable(game: Game) -> None:
-    if not _keeps_the_sum(game):
+    if not keeps_the_sum(game.rules):
         raise InputError("The solver needs rules under which two tiles merge into their sum.")
 
     def fits(candidate: Game) -> bool:

@@ -63,7 +63,9 @@ def compress(
     seed, threads = choose_seed(seed), thread_count(threads)
     if limit < _SMALLEST_FILE:
         raise InputError("The size must be at least 64KiB.")
-    network = Network.of(model, "Only those can be compressed.")
+    network = Network.of(
+        model, "Only those can be compressed. For a table, use `endgame --compress`."
+    )
     path = model_path(out)
     require_memory(3 * network.weights.nbytes, "Compressing", "Close other programs.")
 

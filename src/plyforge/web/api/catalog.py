@@ -13,7 +13,7 @@ from plyforge.core.runfiles import MODEL_SUFFIX, RunFiles
 from plyforge.tiles.agents import names as tile_names
 from plyforge.tiles.rules import BUILT_IN, Game
 from plyforge.web import limits
-from plyforge.web.agents import RUN, run_agents
+from plyforge.web.agents import RUN, run_agents, run_tables
 from plyforge.web.queues import queued
 from plyforge.web.runs import (
     Version,
@@ -67,8 +67,12 @@ async def agents(
         side = board_size(size or LARGEST_SIZE)
         return built_in_agents(side) | run_agents(runs_of(request), game, f"{side}x{side}")
 
-    offer = await queued(request, listed)
-    return schemas.Agents(agents=[schemas.AgentEntry(agent=a, searches=offer[a]) for a in offer])
+    def answer() -> schemas.Agents:
+        entries = [schemas.AgentEntry(agent=name, searches=s) for name, s in listed().items()]
+        tables = run_tables(runs_of(request), Game(game, size)) if game in BUILT_IN else {}
+        return schemas.Agents(agents=entries, tables=[str(t.formation) for t in tables.values()])
+
+    return await queued(request, answer)
 
 
 @router.get("/runs")

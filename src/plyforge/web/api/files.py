@@ -36,13 +36,16 @@ async def records_read(
 
     def read() -> FileEntry:
         file = statbin.trim_to_whole_games(data) if len(data) == limits.LARGEST_BODY else data
-        entries = open_records(file, game, size, None).records(skip=index - 1)
+        entries = open_records(file, game, size, None).legal_parts(skip=index - 1)
         entry, more = next(entries, None), next(entries, None) is not None
         if entry is None:
             raise InputError(f"The file has fewer than {index:,} games.")
-        if isinstance(entry, records.Problem):
-            return FileEntry(record=None, problem=messages.of_problem(entry), more=more)
-        return FileEntry(record=schema_of(entry), problem=None, more=more)
+        record, problem = entry
+        return FileEntry(
+            record=schema_of(record) if record else None,
+            problem=messages.of_problem(problem) if problem else None,
+            more=more,
+        )
 
     return await queued(request, read, slow=True)
 

@@ -89,5 +89,9 @@ def _review(record: AnyRecord, agent: Any, seed: int | None) -> schemas.Review:
             _check_time_limit(progress.seconds)
 
     reviewed = records.review(record, agent, seed=seed, threads=1, progress=check_time)
-    moves = (vars(m) | {"played": str(m.played), "best": str(m.best)} for m in reviewed.moves)
+    moves = (
+        vars(m)
+        | {"played": str(m.played), "best": str(m.best), "grade": m.grade, "rating": m.rating}
+        for m in reviewed.moves
+    )
     return schemas.Review(moves=[*map(schemas.ReviewedMove.model_validate, moves)])

@@ -73,7 +73,11 @@ async def tiles_advise(request: Request, asked: schemas.TileAdvise) -> schemas.T
     ]
     best = moves[0].move if moves else None
     return schemas.TileAdvice(
-        best=best, moves=moves, depth=advice.depth, chance_tile=advice.chance_tile
+        best=best,
+        moves=moves,
+        depth=advice.depth,
+        chance_tile=advice.chance_tile,
+        formation=advice.formation,
     )
 
 

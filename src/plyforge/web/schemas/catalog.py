@@ -36,6 +36,8 @@ class AgentEntry(ResponseBody):
 
 class Agents(ResponseBody):
     agents: list[AgentEntry]
+    tables: list[str]
+    """The formations of the runs folder's endgame tables, for that board and its usual odds."""
 
 
 class RunModel(ResponseBody):

@@ -52,7 +52,7 @@ class FileEntry(ResponseBody):
 
     record: Record | None
     problem: str | None
-    """Why the game cannot be read."""
+    """Why the game cannot be read. With a `record`, that has the moves before the fault."""
     more: bool
     """Another game follows."""
 
@@ -102,6 +102,14 @@ class ReviewedMove(ResponseBody):
     """From 0 to 1. Null if there was no choice to make."""
     luck: float | None
     """In a tile game, the share of new tiles that would have been worse. 0.5 is fair."""
+    chance: float | None
+    """The played move's chance of `chance_tile`, if a tile network or a table has one."""
+    best_chance: float | None
+    chance_tile: int | None
+    grade: float | None
+    """By a table: `chance` as a share of `best_chance`."""
+    rating: str | None
+    """The grade in words, or that the move left the table's formation."""
 
 
 class Review(ResponseBody):

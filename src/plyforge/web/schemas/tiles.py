@@ -54,6 +54,8 @@ class TileAgent(AgentChoice):
     """The slides to look ahead. An agent that does not search ignores this and `seconds`."""
     seconds: Seconds | None = None
     """Search deeper and deeper for this long."""
+    tables: bool = False
+    """Follow the runs folder's endgame tables, where one applies."""
 
 
 class TilePlay(TileAgent, TileTurn):
@@ -94,7 +96,7 @@ class TileMoveAdvice(ResponseBody):
     after: Rows
     """Before the new tile."""
     chance: float | None
-    """Of making `chance_tile`, if the agent's network can tell."""
+    """Of making `chance_tile`, if the agent's network or a table can tell."""
 
 
 class TileAdvice(ResponseBody):
@@ -105,4 +107,6 @@ class TileAdvice(ResponseBody):
     depth: int | None
     """How many slides deep a search got."""
     chance_tile: int | None
-    """The next large tile, if the moves have chances."""
+    """The next large tile, or a table's target, if the moves have chances."""
+    formation: str | None
+    """That of the table, if one gave the chances. A move that leaves it has none."""

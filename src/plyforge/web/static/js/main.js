@@ -8,6 +8,7 @@ import { store, stored } from "./page/storage.js";
 import { Tab } from "./page/tab.js";
 import { themeButton } from "./page/theme.js";
 import { Visit } from "./page/visit.js";
+import { practiceScreen } from "./practice/screen.js";
 import { hidePager } from "./review/pager.js";
 import { reviewScreen } from "./review/screen.js";
 import { helperScreen } from "./tiles/helper.js";
@@ -18,13 +19,14 @@ import { fill, h, refocus } from "./ui/dom.js";
 const SCREENS = new Map([
   ["play", { title: "Play", tab: "play", build: playScreen }],
   ["helper", { title: "Helper", tab: "helper", build: helperScreen }],
+  ["practice", { title: "Practice", tab: "practice", build: practiceScreen }],
   ["amazons", { title: "Amazons", tab: "amazons", build: amazonsScreen }],
   ["editor", { title: "Position editor", tab: "amazons", build: amazonsEditor }],
   ["review", { title: "Review", tab: "review", build: reviewScreen }],
   ["training", { title: "Training", tab: "training", build: trainingScreen }],
 ]);
 
-const GAME_TABS = ["play", "helper", "amazons"];
+const GAME_TABS = ["play", "helper", "practice", "amazons"];
 
 const main = document.querySelector("main");
 const links = [...document.querySelectorAll("[data-tab]")];

@@ -18,6 +18,17 @@ export function store(key, value, { shared = false } = {}) {
   if (shared) ifAllowed(() => localStorage.setItem(name, text));
 }
 
+/** A value that all the browser's tabs read and change together. */
+export function common(key) {
+  ifAllowed(() => known.set(key, JSON.parse(localStorage[`plyforge.${key}`])));
+  return known.get(key) ?? null;
+}
+
+export function storeCommon(key, value) {
+  known.set(key, value);
+  ifAllowed(() => localStorage.setItem(`plyforge.${key}`, JSON.stringify(value)));
+}
+
 function ifAllowed(use) {
   try {
     use();

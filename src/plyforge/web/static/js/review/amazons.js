@@ -70,7 +70,8 @@ export async function amazonsSubject(visit) {
     moveText: String,
     mover: (at) => `${capital(positions[at].turn)} played`,
     height: (verdict, at) => (positions[at].turn === "white" ? verdict.value : 1 - verdict.value),
-    lossText: (loss) => `${(100 * loss).toFixed(1)}%`,
+    cost: () => (verdict) => verdict.loss,
+    lossText: ({ loss }) => `${(100 * loss).toFixed(1)}%`,
     figures: () => null,
     summary: (verdicts, extent) =>
       SIDES.map((side) =>

@@ -34,7 +34,7 @@ export async function openGame(visit, source, index, reviewer) {
   held.set(source.id, source);
   if (held.size > MOST_HELD) held.delete(held.keys().next().value);
   const place = { file: source.name, source: source.id, index, more: more ? 1 : null };
-  const game = record ? paramsOf(visit, record) : { problem };
+  const game = record ? { ...paramsOf(visit, record), fault: problem } : { problem };
   visit.go("review", { ...place, ...reviewer, ...game });
 }
 

@@ -65,8 +65,9 @@ export class Verdicts {
 
   /** The indices of the moves that lost most, worst first. */
   get worst() {
-    const lossy = [...this.moves.keys()].filter((at) => this.moves[at].loss > 0);
-    return lossy.sort((a, b) => this.moves[b].loss - this.moves[a].loss).slice(0, WORST);
+    const costs = this.moves.map(this.#subject.cost(this.moves));
+    const lossy = [...costs.keys()].filter((at) => costs[at] > 0);
+    return lossy.sort((a, b) => costs[b] - costs[a]).slice(0, WORST);
   }
 }
 

@@ -16,7 +16,7 @@ import {
   toolbar,
 } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { number } from "../ui/format.js";
+import { capital, number } from "../ui/format.js";
 import { download } from "../ui/transfer.js";
 import { showPager } from "./pager.js";
 import { Verdicts } from "./verdicts.js";
@@ -74,14 +74,16 @@ export async function viewer(visit, subject) {
     const named = (kind, label, move) =>
       h(`span.${kind}`, {}, `${label} `, h("b", {}, subject.moveText(move)));
     const played = subject.played(at);
+    const rating = verdict?.rating && h("b", {}, capital(verdict.rating));
     if (verdict?.best === played)
-      return [named("best", subject.mover(at), played), h("em", {}, "the best move")];
-    const loss =
-      verdict && h("em", {}, verdict.loss ? `lost ${subject.lossText(verdict.loss)}` : "no loss");
+      return [named("best", subject.mover(at), played), rating || h("em", {}, "the best move")];
+    const isLossy = verdict && (verdict.loss || verdict.grade != null);
+    const loss = verdict && h("em", {}, isLossy ? `lost ${subject.lossText(verdict)}` : "no loss");
     return [
       named("played", subject.mover(at), played),
       verdict && named("best", "Best", verdict.best),
       loss,
+      rating,
     ];
   }
 
@@ -119,13 +121,13 @@ export async function viewer(visit, subject) {
   }
 
   function worstRow(place) {
-    const { played, best, loss } = verdicts.moves[place];
+    const { played, best } = verdicts.moves[place];
     return h(
       "button.row",
       { onclick: released(() => goTo(place)) },
       h("b", {}, `${number(place + 1)}. ${subject.moveText(played)}`),
       h("em", {}, `best ${subject.moveText(best)}`),
-      h("span.loss", {}, `−${subject.lossText(loss)}`),
+      h("span.loss", {}, `−${subject.lossText(verdicts.moves[place])}`),
     );
   }
 
@@ -181,10 +183,12 @@ export async function viewer(visit, subject) {
       ),
       toolbar(
         button("Play on from here", "play", playOn, { primary: true }),
+        subject.extraButton?.(() => at),
         button("Open another", "upload", () => visit.go("review", {})),
       ),
     ],
     [
+      visit.params.fault && card("Only the moves before a fault", h("p", {}, visit.params.fault)),
       card(graph.label, chart.element, progress, readout, state, summary),
       card("Worst moves", worst),
       card(

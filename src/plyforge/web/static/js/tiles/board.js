@@ -14,6 +14,8 @@ export class TileBoard {
   #facts;
   #columns;
   #faces;
+  #rows;
+  #locked = [];
 
   constructor(facts, rows) {
     this.#facts = facts;
@@ -33,7 +35,7 @@ export class TileBoard {
 
   /** Returns the tiles' elements, by cell. */
   show(rows) {
-    this.#faces = rows.flat();
+    [this.#rows, this.#faces] = [rows, rows.flat()];
     const tiles = this.#faces.map((face, cell) => (face ? this.#tile(face, cell) : null));
     fill(this.#tiles, tiles);
     this.#tiles.ariaLabel = `Board: ${rows.map((row) => row.join(" ")).join(", ")}`;
@@ -75,6 +77,12 @@ export class TileBoard {
     fill(this.#markers, Object.entries(moves).map(marker));
   }
 
+  /** Dims the tiles of some cells, which must stay in place. */
+  lock(cells) {
+    this.#locked = cells;
+    this.show(this.#rows);
+  }
+
   /** Lays `control(cell, face)` over each cell. */
   offer(control) {
     const placed = (face, cell) => h("div.slot", { style: this.#area(cell) }, control(cell, face));
@@ -88,7 +96,8 @@ export class TileBoard {
 
   #tile(face, cell) {
     const style = { ...this.#area(cell), "--digits": String(face).length };
-    return h("div.tile", { "data-shade": shade(this.#facts, face), style }, face);
+    const kind = this.#locked.includes(cell) ? "div.tile.locked" : "div.tile";
+    return h(kind, { "data-shade": shade(this.#facts, face), style }, face);
   }
 
   #area(cell) {

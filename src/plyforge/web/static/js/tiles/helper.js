@@ -38,7 +38,7 @@ export async function helperScreen(visit) {
 
   const inOrder = queue();
   const board = new TileBoard(game.facts, game.board);
-  const picker = await tileAgentPicker(visit, game, { onchange: update });
+  const picker = await tileAgentPicker(visit, game, { onchange: update, withTables: true });
   const values = new MoveValues(visit, board, slide);
   const headline = h("div.headline.prompt", { role: "status" });
   const figures = h("div.figures", {});

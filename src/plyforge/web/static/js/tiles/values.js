@@ -2,7 +2,7 @@
 import { Query } from "../page/query.js";
 import { released } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { amount, capital, chance } from "../ui/format.js";
+import { amount, capital, chance, exactChance } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
 const MOVES = ["up", "right", "down", "left"];
@@ -15,7 +15,7 @@ export class MoveValues {
 
   constructor(visit, board, slide) {
     this.#board = board;
-    this.#rows = MOVES.map((move) => h("button.value", { onclick: released(() => slide(move)) }));
+    this.#rows = moveButtons(slide);
     this.#advice = new Query(visit, "tiles/advise", () => this.#show());
     this.element = h("div.values", {}, this.#rows, this.#outlook);
   }
@@ -32,10 +32,11 @@ export class MoveValues {
   }
 
   #show() {
-    const { moves = [], chance_tile: tile } = this.#advice.answer ?? {};
+    const { moves = [], chance_tile: tile, formation } = this.#advice.answer ?? {};
     this.element.ariaBusy = String(this.#advice.isWaiting);
     this.#board.mark({ best: this.best });
     const [best, worst] = [moves[0], moves.at(-1)];
+    if (formation) return this.#showExact(moves, formation);
     this.#outlook.textContent = tile
       ? `${chance(best.chance, best.after.flat().includes(tile))} to reach ${tile}, if the network plays on with no search.`
       : (this.#advice.error ?? "");
@@ -55,4 +56,31 @@ export class MoveValues {
       fill(row, icon(move), h("b", {}, capital(move)), h("span", {}, value), h("em", {}, gap));
     });
   }
+
+  #showExact(moves, formation) {
+    this.#outlook.textContent = `Exact chances, from your table of ${formation}.`;
+    showChances(this.#rows, moves);
+  }
+}
+
+/** Fills the four moves' rows from a list, best first, in which a move may lack a chance. */
+export function showChances(rows, moves) {
+  MOVES.forEach((move, at) => {
+    const entry = moves.find((each) => each.move === move);
+    const isBest = Boolean(entry) && entry.chance === moves[0].chance;
+    rows[at].ariaDisabled = String(!entry);
+    rows[at].classList.toggle("best", isBest);
+    rows[at].style.setProperty("--share", entry?.chance ?? 0);
+    const text = !entry
+      ? "no move"
+      : entry.chance == null
+        ? "leaves it"
+        : exactChance(entry.chance);
+    const remark = h("em", {}, isBest ? "best" : entry?.rating);
+    fill(rows[at], icon(move), h("b", {}, capital(move)), h("span", {}, text), remark);
+  });
+}
+
+export function moveButtons(slide) {
+  return MOVES.map((move) => h("button.value", { onclick: released(() => slide(move)) }));
 }

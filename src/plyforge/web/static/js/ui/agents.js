@@ -1,6 +1,6 @@
 // The menus for an agent and its strength.
 import { toast } from "../page/notices.js";
-import { select } from "./controls.js";
+import { select, toggle } from "./controls.js";
 import { h } from "./dom.js";
 
 const NAMES = {
@@ -17,15 +17,26 @@ const NAMES = {
 /**
  * A strength is "depth=2", "seconds=0.5", or "" for the agent's own. The picker's `choice` serves
  * both as fields of a request and as parameters of the address, from which it starts unless
- * another is `given`. `whose` tells several pickers apart.
+ * another is `given`. `whose` tells several pickers apart. With `withTables`, it has a switch for
+ * the endgame tables, if there are any.
  */
 export async function agentPicker(visit, options) {
-  const { game, size, strengths, usual = "", without, onchange, whose } = options;
+  const {
+    game,
+    size,
+    strengths,
+    usual = "",
+    without,
+    onchange,
+    whose,
+    withTables,
+    preferred,
+  } = options;
   const given = options.given ?? visit.params;
   const listed = await visit.ask(`agents?${new URLSearchParams({ game, size })}`);
   const agents = new Map(listed.agents.map((entry) => [entry.agent, entry.searches]));
   agents.delete(without);
-  let agent = given.agent ?? "best";
+  let agent = given.agent ?? (agents.has(preferred) ? preferred : "best");
   if (!agents.has(agent)) {
     toast(`${agentName(agent)} is not available for this board, so Best takes its place.`);
     agent = "best";
@@ -54,11 +65,17 @@ export async function agentPicker(visit, options) {
     changed((strength = value)),
   );
   strengthMenu.hidden = !agents.get(agent);
+  const tables =
+    withTables && listed.tables.length > 0
+      ? toggle("Use my endgame tables", given.tables !== "false", () => onchange())
+      : null;
+  const fields = h("div.fields", {}, agentMenu, strengthMenu);
   return {
-    element: h("div.fields", {}, agentMenu, strengthMenu),
+    element: tables ? [fields, tables.element] : fields,
     get choice() {
       const [key, value] = strength.split("=");
-      return key && agents.get(agent) ? { agent, [key]: Number(value) } : { agent };
+      const budget = key && agents.get(agent) && { [key]: Number(value) };
+      return { agent, ...budget, ...(tables && { tables: tables.checked }) };
     },
   };
 }

@@ -24,6 +24,11 @@ export function chance(share, isCertain) {
   return percent(isCertain ? share : Math.min(Math.max(share, 0.01), 0.99));
 }
 
+/** A table's chance, or a grade, of which the later places matter. */
+export function exactChance(share) {
+  return `${(100 * share).toFixed(4)}%`;
+}
+
 export function duration(seconds) {
   if (seconds < 120) return `${number(seconds, seconds < 10 ? 2 : 0)} s`;
   return seconds < 7200 ? `${number(seconds / 60, 1)} min` : `${number(seconds / 3600, 1)} h`;
