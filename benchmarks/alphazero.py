@@ -53,8 +53,8 @@ def bundled(runs: Path, threads: int) -> None:
     for size in (8, 10):
         print(plyforge("info", bundled_path(size))["command"])
         report_match("sims=100", "zero:sims=100", "mcts:nodes=100", 200, size, threads)
-        for opponent in ("mcts:time=200ms", "best:time=200ms"):
-            report_match("200 ms", "zero:time=200ms", opponent, 200, size, threads)
+        for opponent in ("mcts:time=100ms", "best:time=100ms"):
+            report_match("100 ms", "zero:time=100ms", opponent, 30, size, threads)
 
 
 def speed(runs: Path, threads: int) -> None:

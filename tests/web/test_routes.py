@@ -228,3 +228,8 @@ def test_a_dealt_drill_is_inside_its_formation(client, ask, game):
 )
 def test_a_drill_that_is_not_on_offer_is_refused(ask, drill, message):
     assert message in ask("drills/start", 422, game="2048", drill=drill)
+
+
+def test_a_position_of_2584_is_drilled_to_the_tile_below_its_smallest_locked_one(ask):
+    board = [[75025, 10946, 1597, 0], [28657, 4181, 610, 0], [233, 21, 1, 2], [1, 3, 1, 1]]
+    assert ask("drills/start", game="2584", board=board)["drill"] == "13:0,1,2,4,5,6,8,9"

@@ -116,7 +116,8 @@ def _report(result: "Endgame") -> None:
     if result.best is None:
         say("\nNo slide is allowed: each would move a locked tile, or change nothing.")
     else:
-        say(f"\nBest move: {result.best}\n")
+        is_lost = not any(result.chances.values())
+        say("\nNo move has a chance.\n" if is_lost else f"\nBest move: {result.best}\n")
         rows = ((move, f"{chance:.6f}") for move, chance in result.chances.items())
         say_table(("Move", f"Chance of {result.target}"), rows)
     say(f"\n{result.formation}: {result.states:,} afterstates.")

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import BinaryIO
 
 from plyforge.core.errors import InputError, quote
@@ -30,21 +30,21 @@ def charset(name: str) -> str:
     return name
 
 
-def encoding_of(data: bytes, encoding: str | None, among: Sequence[str] = USUAL_ENCODINGS) -> str:
+def encoding_of(data: bytes, encoding: str | None) -> str:
     import chardet  # here, so that only reading a file pays for it
 
     return charset(
         encoding
-        or chardet.detect(data, max_bytes=DETECTED_BYTES, include_encodings=among)["encoding"]
+        or chardet.detect(data, max_bytes=DETECTED_BYTES, include_encodings=USUAL_ENCODINGS)[
+            "encoding"
+        ]
         or "utf-8"  # it names none for binary data
     )
 
 
-def decoded(
-    data: bytes, encoding: str | None = None, among: Sequence[str] = USUAL_ENCODINGS
-) -> str:
+def decoded(data: bytes, encoding: str | None = None) -> str:
     """An invalid byte becomes U+FFFD."""
-    return data.decode(encoding_of(data, encoding, among), "replace").removeprefix("\ufeff")
+    return data.decode(encoding_of(data, encoding), "replace").removeprefix("\ufeff")
 
 
 def read_limited(stream: BinaryIO, name: str, limit: int) -> bytes:

@@ -190,3 +190,23 @@ def test_a_review_grades_the_moves_in_the_formation(cli, table, table_file):
     )
     assert [move["number"] for move in found["worst"]] == [1]
     assert "Goodness of fit" in cli("review", "game.jsonl", "--table", ".").out
+
+
+def test_a_goal_on_one_side_follows_the_smallest_locked_tile():
+    board = Board.parse("2048", "512 128 64/8 2 4/2 0 2")
+    table = tiles.endgame("2048", board, 16, goal=[5], save="t").table
+    assert sorted(table.chances(board).values()) == sorted(table.chances(board.reflect()).values())
+    assert tiles.endgame("2048", board.reflect(), table=table).formation.endswith("on cell 3")
+    assert tiles.endgame("2048", board.reflect(), table=table, goal=[5]).formation.endswith(
+        "cell 5"
+    )
+    assert table.chances(Board.parse("2048", "512 128 64/8 2 16/2 0 2")) is None
+    with pytest.raises(InputError, match="already made"):
+        tiles.endgame("2048", "x x x/8 2 16/2 0 2", table=table)
+
+
+def test_a_damaged_table_in_a_folder_is_named_and_left_out(cli, table_file):
+    shutil.copy(table_file, "good.safetensors")
+    Path("cut.safetensors").write_bytes(table_file.read_bytes()[:-9])
+    run = cli("advise", 2048, BOARD, "--agent", "greedy", "--table", ".", "--json")
+    assert (run.json["formation"], "cut.safetensors" in run.err) == ("PDF to 64", True)

@@ -66,6 +66,15 @@ def test_a_damaged_replay_names_its_step_and_is_reviewed_up_to_it(cli, site, dam
     assert "move 21" in run.err
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("damage", [b"\x81", b"\0" * 20], ids=["a bad byte", "zeros"])
+def test_damaged_bytes_leave_the_earlier_steps(cli, encoding, damage):
+    prefix, steps = replay(played("4x4", "random"), "league")
+    Path("replay.txt").write_bytes((prefix + "".join(steps[:42])).encode(encoding) + damage)
+    assert not "".join(steps[:42]).isascii()
+    assert len(cli("review", "replay.txt", "--agent", "greedy", "--json").json["moves"]) == 40
+
+
 def test_a_small_board_is_reviewed_against_perfect_play():
     review = records.review(played("2x3", "perfect"))
     assert (review.agent, review.accuracy, review.worst()) == ("perfect", 1, [])

@@ -7,7 +7,7 @@ from plyforge import records, tiles
 
 from pages import button, choose_file, figure, press, shows
 
-TEXT = "8192,4096,2048,0/256,512,1024,0/128,64,16,2/8,2,4,2"
+TEXT = "16384,8192,4096,0/1024,2048,65536,0/32768,64,16,2/8,2,4,2"
 BOARD = tiles.Board.parse("2048", TEXT)
 
 

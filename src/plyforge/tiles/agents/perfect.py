@@ -1,6 +1,5 @@
 """The agent that plays a solved board."""
 
-import functools
 from collections.abc import Callable
 
 from plyforge.core.arrays import I64, U8
@@ -15,6 +14,8 @@ from plyforge.tiles.search.retrograde import PerfectPolicy
 from plyforge.tiles.search.solver import Solution, check_solvable, solve, solves_soon
 
 _MOST_UNREACHED = 20_000  # boards; a few seconds' work
+_MOST_RECENT = 4
+_RECENT: dict[Game, Solution] = {}  # of small boards
 
 
 class PerfectAgent(BuiltInAgent):
@@ -39,11 +40,15 @@ class PerfectAgent(BuiltInAgent):
         self._most_unreached = 0  # a look-up alone takes no time
 
     def _solve(self, threads: int | None, progress: ProgressCallback) -> Solution:
-        if solves_soon(self._game):
-            self._solved = _small_solution(self._game)
-        else:
+        if not solves_soon(self._game):
             notify(f"Solving {self._game} first, which can take minutes.")
-            self._solved = solve(self._game, threads=threads, progress=progress)
+        self._solved = _RECENT.get(self._game) or solve(
+            self._game, threads=threads, progress=progress
+        )
+        if solves_soon(self._game):
+            _RECENT[self._game] = self._solved
+            for oldest in [*_RECENT][:-_MOST_RECENT]:
+                _RECENT.pop(oldest, None)
         return self._solved
 
     def move_values(self, board: Board) -> dict[Move, float]:
@@ -95,8 +100,3 @@ class PerfectAgent(BuiltInAgent):
         if game != self._game or start.any():
             return None  # other spawns or another start could lead the kernel off the table
         return CompiledAgent(PerfectPolicy(*self._solution.table), new_episodes())
-
-
-@functools.lru_cache(maxsize=4)
-def _small_solution(game: Game) -> Solution:
-    return solve(game)

@@ -8,7 +8,7 @@ from plyforge.core.progress import ProgressCallback
 from plyforge.tiles.agent import Analysis, BuiltInAgent, analysis_by, built_in
 from plyforge.tiles.board import Board
 from plyforge.tiles.evaluator import LeafModel
-from plyforge.tiles.formations.formation import Formation
+from plyforge.tiles.formations.formation import Formation, Placement
 from plyforge.tiles.protocols import Agent
 from plyforge.tiles.rules import Move
 
@@ -16,7 +16,7 @@ from plyforge.tiles.rules import Move
 class Table(Protocol):
     formation: Formation
 
-    def chances(self, board: Board) -> dict[Move, float] | None: ...
+    def find(self, board: Board) -> tuple[Placement, dict[Move, float]] | None: ...
 
 
 class TableAgent(BuiltInAgent):
@@ -33,8 +33,8 @@ class TableAgent(BuiltInAgent):
     def look_up(self, board: Board) -> tuple[Formation, dict[Move, float]] | None:
         """None outside the tables, and where they give no move a chance."""
         for table in self.tables:
-            if (chances := table.chances(board)) and any(chances.values()):
-                return table.formation, chances
+            if (found := table.find(board)) and any(found[1].values()):
+                return table.formation.placed(found[0], board.game), found[1]
         return None
 
     def choose(self, board: Board) -> Move:

@@ -41,10 +41,11 @@ def small_formations(game: Game) -> list[Formation]:
 
 
 def formations_in(board: Board) -> Iterator[Formation]:
-    """The small ones in which a tile of the board is to be made again; the largest tile first."""
+    """The small ones whose target would join the smallest locked tile; the largest first."""
     for face in reversed(_targets(board.game, max(board.ranks))):
-        locked = [cell for cell, own in enumerate(board.faces) if own >= face]
-        if face in board.faces and len(locked) < board.game.cells:
+        large = Formation(board.game, (), face).large_ranks()
+        locked = [cell for cell, rank in enumerate(board.ranks) if rank in large]
+        if min(large) in board.ranks and len(locked) < board.game.cells:
             yield from filter(is_small, [Formation(board.game, locked, face)])
 
 

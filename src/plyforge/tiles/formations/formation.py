@@ -1,7 +1,7 @@
 """A formation: the cells whose tiles stay in place, and the tile to be made in the others."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -98,6 +98,43 @@ class Formation:
     def placements(self, game: Game) -> tuple[Placement, ...]:
         """On a board of this size, or of this size turned. The plain one comes first."""
         return _placements((self.game.rows, self.game.columns), (game.rows, game.columns))
+
+    def large_ranks(self) -> set[int]:
+        """That a real board may have in the locked cells: from the target up. But in 2584, the
+        target would merge with a smaller tile."""
+        rank, merges = self.rank, self.game.rules.merges
+        joining = {max(front, back) for front, back, _ in merges if min(front, back) < rank}
+        return {*range(rank, LOCKED + 1)} - joining
+
+    def placed(self, placement: Placement, game: Game) -> "Formation":
+        """In a board's own cells."""
+        locked, goal = ([placement.cells[cell] for cell in own] for own in (self.locked, self.goal))
+        return Formation(game, locked, self.target, goal)
+
+    def placements_on(
+        self, game: Game, ranks: Sequence[int], large: Container[int]
+    ) -> list[Placement]:
+        """Those with `large` ranks in the locked cells. Where mirror images differ in their goal,
+        the first has it nearest to the smallest locked tile, which the target is to join."""
+
+        def distance(placement: Placement) -> tuple[int, list[int]]:
+            locks = [ranks[placement.cells[cell]] for cell in self.locked]
+            smallest = [
+                cell for cell, rank in zip(self.locked, locks, strict=True) if rank == min(locks)
+            ]
+            steps = (self._steps(cell, goal) for cell in smallest for goal in self.goal)
+            return min(steps, default=0), locks
+
+        found = [
+            placement
+            for placement in self.placements(game)
+            if all(ranks[placement.cells[cell]] in large for cell in self.locked)
+        ]
+        return sorted(found, key=distance) if len(found) > 1 and self.has_goal else found
+
+    def _steps(self, cell: int, other: int) -> int:
+        places = (divmod(each, self.game.columns) for each in (cell, other))
+        return sum(abs(own - theirs) for own, theirs in zip(*places, strict=True))
 
     def is_made(self, ranks: Sequence[int]) -> bool:
         return any(ranks[cell] == self.rank for cell in self.goal)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from plyforge.core.errors import InputError, ModelError
 from plyforge.core.modelfile import read_metadata
+from plyforge.core.notices import notify
 from plyforge.core.runfiles import MODEL_SUFFIX
 from plyforge.core.textio import PathLike
 from plyforge.tiles.agents.names import AgentLike, make_agent
@@ -19,6 +20,8 @@ Tables = TableLike | Iterable[TableLike] | None
 
 
 def load_table(table: TableLike) -> EndgameTable:
+    if isinstance(table, str | os.PathLike) and os.path.isdir(table):
+        raise InputError(f"{table} is a folder. Give one table's file.")
     return EndgameTable.of(table, "`plyforge endgame --save` makes one.")
 
 
@@ -35,14 +38,13 @@ def _tables_in(source: TableLike, game: Game) -> Iterator[EndgameTable]:
         table.check_game(game)
         yield table
         return
-    tables = map(load_table, filter(_is_table, sorted(Path(source).glob(f"*{MODEL_SUFFIX}"))))
-    if not (fitting := [table for table in tables if table.fits(game)]):
+    fitting = []
+    for path in sorted(Path(source).glob(f"*{MODEL_SUFFIX}")):
+        try:
+            if read_metadata(path).get("kind") == EndgameTable.kind:
+                fitting += [table for table in [load_table(path)] if table.fits(game)]
+        except ModelError as error:
+            notify(f"Left out: {error}")
+    if not fitting:
         raise InputError(f"The folder {source} has no endgame table for {game}.")
     yield from fitting
-
-
-def _is_table(path: Path) -> bool:
-    try:
-        return read_metadata(path).get("kind") == EndgameTable.kind
-    except ModelError:
-        return False

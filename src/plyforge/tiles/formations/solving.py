@@ -75,7 +75,9 @@ def endgame(
         made = load_table(table)
         if not isinstance(game, Game) and isinstance(position, str):
             given = given._replace(game=_with_odds_of(made, given.game))
-        given, chances = _looked_up(made, given, target, tuple(goal))
+        formation, chances = _looked_up(made, given, target, tuple(goal))
+        shown = (LOCKED if at in formation.locked else rank for at, rank in enumerate(given.ranks))
+        given = given._replace(ranks=tuple(shown))
     else:
         if target is None:
             raise InputError("Give the tile to be made, as in --target 256.")
@@ -99,7 +101,6 @@ def endgame(
         chances = found
     ranked = dict(sorted(chances.items(), key=lambda entry: -entry[1]))
     kept, seconds = None if save is table is None else made, time.perf_counter() - began
-    formation = made.formation
     return Endgame(str(formation), formation.target, given.rows, ranked, made.states, seconds, kept)
 
 
@@ -147,6 +148,8 @@ def _saved(
                 raise InputError(
                     f"{path} holds another endgame: {table.formation}, in {table.game}."
                 )
+            if machine.bits < table.bits:
+                raise InputError(f"{path} was begun without --compress.", "Leave it out.")
             machine = machine._replace(bits=table.bits)
             machine.census(formation, table.census.top)
         else:
@@ -181,30 +184,29 @@ def _with_odds_of(table: EndgameTable, game: Game) -> Game:
 
 def _looked_up(
     table: EndgameTable, given: Position, target: int | None, goal: tuple[int, ...]
-) -> tuple[Position, dict[Move, float]]:
-    formation, outside = table.formation, f"The position is outside {table.name}"
-    table.check_game(given.game)
+) -> tuple[Formation, dict[Move, float]]:
+    """The formation as it lies in the position, and the chances."""
+    formation, game, ranks = table.formation, *given
+    table.check_game(game)
     if target not in (None, formation.target):
         raise InputError(f"{table.name} is a table of {formation}, not to {target}.")
-    least = LOCKED if LOCKED in given.ranks else formation.rank
+    large = range(LOCKED if LOCKED in ranks else formation.rank, LOCKED + 1)
     reason = f"which is for {formation}: its locked cells must hold x, or the target or more"
-    for placement in formation.placements(given.game):
-        own = [given.ranks[cell] for cell in placement.cells]
-        if any(own[cell] < least for cell in formation.locked):
-            continue
-        if goal and {placement.cells[cell] for cell in formation.goal} != {*goal}:
+    for placement in formation.placements_on(game, ranks, large):
+        placed = formation.placed(placement, game)
+        if goal and {*placed.goal} != {*goal}:
             reason = f"whose goal is on other cells: it is for {formation}"
-        elif (chances := table.look_up(given.ranks, placement)) is not None:
-            locks = {placement.cells[cell] for cell in formation.locked}
-            ranks = (LOCKED if cell in locks else rank for cell, rank in enumerate(given.ranks))
-            return given._replace(ranks=tuple(ranks)), chances
-        elif formation.is_made(own):
+            continue
+        if (chances := table.look_up(ranks, placement)) is not None:
+            return placed, chances
+        if placed.is_made(ranks):
             reason = f"since {formation.target} is already made"
-        elif table.is_whole or max(own[cell] for cell in formation.free) > table.census.top:
+        elif table.is_whole or max(ranks[cell] for cell in placed.free) > table.census.top:
             reason = f"which is for {formation}: the other cells hold too large tiles"
         else:
             reason = "which was stopped before it reached this sum of tiles: --resume finishes it"
-    raise InputError(f"{outside}, {reason}.")
+        break
+    raise InputError(f"The position is outside {table.name}, {reason}.")
 
 
 def _refuse_made(formation: Formation, ranks: tuple[int, ...]) -> None:

@@ -21,7 +21,7 @@ from plyforge.tiles.formations.agent import TableAgent
 from plyforge.tiles.formations.backward import CERTAIN, UNKNOWN
 from plyforge.tiles.formations.blocks import BLOCK, EXACT_BITS, chunk_of, unpacked
 from plyforge.tiles.formations.census import Census, can_count
-from plyforge.tiles.formations.formation import LOCKED, Formation, Placement
+from plyforge.tiles.formations.formation import Formation, Placement
 from plyforge.tiles.formations.index import MOST_CODES, Index, index_size, locate_moves, new_index
 from plyforge.tiles.formations.lines import BLOCKED, CHANGES, WINS, sum_unit
 from plyforge.tiles.formats.metadata import require_models_game
@@ -121,10 +121,11 @@ class EndgameTable(Model):
     def find(self, board: Board) -> tuple[Placement, dict[Move, float]] | None:
         """The same, and how the formation lies on the board."""
         self.check_game(board.game)
-        for placement in self.formation.placements(board.game):
+        for placement in self.formation.placements_on(board.game, board.ranks, self._large_ranks)[
+            :1
+        ]:
             locks = [board.ranks[placement.cells[cell]] for cell in self.formation.locked]
-            is_large = all(rank in self._large_ranks for rank in locks)
-            found = self.look_up(board.ranks, placement) if is_large else None
+            found = self.look_up(board.ranks, placement)
             if found is not None and _stay_apart(board, locks):
                 return placement, found
         return None
@@ -174,10 +175,7 @@ class EndgameTable(Model):
 
     @functools.cached_property
     def _large_ranks(self) -> set[int]:
-        """From the target up; but in 2584, the target would merge with a smaller tile."""
-        rank, merges = self.formation.rank, self.game.rules.merges
-        joining = {max(front, back) for front, back, _ in merges if min(front, back) < rank}
-        return {*range(rank, LOCKED + 1)} - joining
+        return self.formation.large_ranks()
 
     @functools.cached_property
     def _mapped(self) -> Callable[[int], Tensors]:

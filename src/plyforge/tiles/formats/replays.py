@@ -26,15 +26,23 @@ _LEAGUE_DIGITS = "".join(map(chr, range(32, 127))) + "Çüéâäàåçêëèïî
 _VERSE_SLIDES = np.array([Move.UP, Move.DOWN, Move.LEFT, Move.RIGHT])
 _VERSE = re.compile(r"(\dx\d)-[^_\s]{1,20}_")
 _LEAGUE = re.compile(r"(?:(\dx\d)[-_]?)?replay_(?:(\dx\d)_?)?")
-_ENCODINGS = ("utf-8", "cp1252")  # a replay looks like no language, which misleads a detector
-_OFF_BOARD = 31
+# The alphabet tells which, even in a damaged file. A general detector guesses wrong.
+_ENCODINGS, _SAMPLE_BYTES = ("utf-8", "cp1252", "utf-16", "utf-16-be"), 1 << 13
+OFF_BOARD = 31
 _FEWEST_BARE_STEPS = 16
+_FOREIGN = re.compile(f"[^{re.escape(_VERSE_DIGITS + _LEAGUE_DIGITS)}\r\n]")
 
 
 def replay_lines(data: bytes, encoding: str | None) -> list[str]:
     """A space is data, so only the line ends go; and a title, if the games have prefixes."""
-    lines = re.findall(r"[^\r\n\x1a]+", decoded(data, encoding, _ENCODINGS))
+    text = decoded(data, encoding or min(_ENCODINGS, key=lambda each: _foreign_share(data, each)))
+    lines = re.findall(r"[^\r\n\x1a]+", text)
     return lines[next((at for at, line in enumerate(lines) if has_prefix(line)), 0) :]
+
+
+def _foreign_share(data: bytes, encoding: str) -> float:
+    text = decoded(data[:_SAMPLE_BYTES], encoding)
+    return len(_FOREIGN.findall(text)) / (len(text) or 1)
 
 
 def has_prefix(line: str) -> bool:
@@ -81,7 +89,7 @@ def replay_actions(line: str, game: Game) -> GameActions:
         steps, damage = _digits(line[league.end() if league else 0 :], _LEAGUE_DIGITS)
         slides, ranks, rows, columns = steps >> 5, (steps >> 4 & 1) + 1, steps & 3, steps >> 2 & 3
     is_inside = (rows < game.rows) & (columns < game.columns)
-    cells = np.where(is_inside, rows * game.columns + columns, _OFF_BOARD)
+    cells = np.where(is_inside, rows * game.columns + columns, OFF_BOARD)
     if damage and len(steps) < OPENING_TILES:
         raise InputError(f"{damage}.")
     actions = interleaved(spawn_action(cells, ranks), slides[OPENING_TILES:])

@@ -9,6 +9,7 @@ from plyforge.core.arrays import I64
 from plyforge.core.verdicts import Problem
 from plyforge.tiles.board import Board, from_bytes
 from plyforge.tiles.episode import new_episodes
+from plyforge.tiles.formats import replays
 from plyforge.tiles.formats.actions import Batch, openings_of, spawn_cell, spawn_rank
 from plyforge.tiles.mechanics import BOARD_BYTES, RANKS
 from plyforge.tiles.records import replay
@@ -80,7 +81,8 @@ def _reason(fault: int, board: Board, action: int, claim: int) -> str:
         cause = "the game is over" if board.is_over else "it changes nothing"
         return f"the slide {Move(action)} is illegal, as {cause}"
     if fault == replay.OFF_BOARD:
-        return f"a tile spawns on cell {cell}, which is off the {game.size} board"
+        where = f"on cell {cell}, which is " * (cell != replays.OFF_BOARD)
+        return f"a tile spawns {where}off the {game.size} board"
     if fault == replay.FULL_CELL:
         return f"a tile spawns on cell {cell}, which is full"
     if fault == replay.WRONG_TILE:
