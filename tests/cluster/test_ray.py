@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -33,8 +34,10 @@ serialization = pytest.importorskip("plyforge.core.pools.serialization")
 
 @pytest.fixture(scope="module")
 def _ray():
-    with connection.local_cluster(3):
-        yield
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_worker_niceness", "0")  # or the other tests would starve its workers
+        with connection.local_cluster(3):
+            yield
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +60,10 @@ class Teller(Worker):
 
 
 def worker_ids(pool):
-    assert pool.prepare(Teller) == 2
+    deadline = time.monotonic() + 60  # a busy machine is slow to replace a worker
+    while pool.prepare(Teller) < 2:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
     return {pid for _, pid in pool.map(Teller, range(2))}
 
 

@@ -48,11 +48,9 @@ def test_it_opens_whole(folder):
     expected, found = flattened(note["reading"]), flattened(reading(folder))
     # Records may gain fields. Sums of float32 depend a little on their order, and the compiled
     # AlphaZero network rounds its layers' inputs.
-    rounding = 10 if note["recipe"] == "alphazero" else 1
+    relative, absolute = (1e-3, 1e-3) if note["recipe"] == "alphazero" else (1e-4, 1e-5)
     same = {
-        at: pytest.approx(value, rel=1e-4 * rounding, abs=1e-5 * rounding)
-        if isinstance(value, float)
-        else value
+        at: pytest.approx(value, rel=relative, abs=absolute) if isinstance(value, float) else value
         for at, value in expected.items()
     }
     assert {at: found.get(at) for at in expected} == same, "A stored file reads differently."

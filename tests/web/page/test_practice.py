@@ -85,7 +85,8 @@ def test_a_saved_table_serves_practice_the_helper_and_the_review(page, with_tabl
     expect(page.locator(".value.best")).to_contain_text(f"{str(best).title()}{exact[best]:.4%}")
     expect(page.locator(".outlook")).to_contain_text("your table of PDF to 64")
     page.get_by_text("Use my endgame tables").click()
-    expect(page.locator(".outlook")).to_contain_text("if the network plays on")
+    expect(page.locator(".value.best")).not_to_contain_text("%")
+    expect(page.locator(".outlook")).not_to_contain_text("your table")
     page.goto(f"{with_table}#/review?game=2048&board={TEXT}&moves={str(worst)[0]}")
     expect(figure(page, "Goodness of fit")).to_have_text(f"{exact[worst] / exact[best]:.4f}")
 

@@ -93,7 +93,7 @@ class AlphaZeroTrainer:
         wanted = _EVALUATIONS_AT_ONCE // settings.sims if self._compiled else _PYTORCH_BATCH
         self._trees = 2 * max(min(wanted, affordable) // 2, 1)
         _check_memory(self.size, settings, 0 if pool.is_remote else self._trees * self._workers)
-        self._agents = {spec: make_agent(spec) for spec in OPPONENTS.values()}
+        self._agents = {spec: make_agent(spec) for spec in (*OPPONENTS.values(), TEACHER)}
         self._work: Iterator[None] | None = None
         self._speed, self._unchecked, self._evaluations = 0.0, False, 0
         self._figures: dict[str, list[float]] = defaultdict(list)

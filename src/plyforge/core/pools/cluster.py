@@ -99,6 +99,7 @@ class RayPool(Pool):
         lost, self._last_loss = self._actors[index], f" {loss}"
         lost.kill(loss)
         self._actors[index] = ActorProxy(self._cpus_per_worker, self._store)
+        self._last_arrival = time.monotonic()  # so that the next task waits for it
         for other in self._actors:
             if lost.node and other.node == lost.node and not other.is_suspect:
                 other.mark_suspect()  # the whole node may be gone
