@@ -54,17 +54,14 @@ async function showScreen(event) {
   else refocus(main, focused);
 }
 
-/** A reload takes the address as it was before the last rewrite, if that had to wait. */
+/** A reload takes the address that the browser last heard of, which may be some moves behind. */
 function keepLastRewrite() {
-  const [loaded, latest] = stored("rewrite") ?? [];
-  if (loaded === location.hash) history.replaceState(null, "", latest);
-  store("rewrite", null);
-  let leaving;
-  addEventListener("beforeunload", () => (leaving = location.hash));
+  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  if (isReload && stored("left")) history.replaceState(null, "", stored("left"));
+  store("left", null);
   addEventListener("pagehide", () => {
-    const before = leaving ?? location.hash;
     flush();
-    store("rewrite", [before, location.hash]);
+    store("left", location.hash);
   });
   document.addEventListener("visibilitychange", flush);
 }
