@@ -39,7 +39,9 @@ def commands(group, *path):
             yield " ".join((*path, name)), command
 
 
-@pytest.mark.parametrize("package", ["", ".records", ".tiles", ".amazons", ".envs"])
+@pytest.mark.parametrize(
+    "package", ["", ".records", ".tiles", ".tiles.kit", ".amazons", ".amazons.kit", ".envs"]
+)
 def test_every_public_name_is_documented(package):
     documented = set(re.findall(r"`(\w+)", section("docs/api.md", f"`plyforge{package}`")))
     if package == ".envs":

@@ -9,7 +9,9 @@ import sys
 from pathlib import Path
 
 import httpx
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from plyforge.web.app import create_app
 from plyforge.web.guard import Hosts
@@ -27,6 +29,7 @@ LIBRARIES = {
     "alphazero.md": "torch",
     "environments.md": "pettingzoo",
     "compare_policy.py": "pettingzoo",
+    "imitate_best.py": "torch",
     "own_network.py": "torch",
     "train_maskable_ppo.py": "sb3_contrib",
 }
@@ -129,6 +132,21 @@ def test_an_example_runs(example, monkeypatch, capsys):
     printed = capsys.readouterr()
     assert printed.out
     assert not printed.err
+
+
+def test_the_notebook_draws_what_it_shows(monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", "ipython")
+    notebook = nbformat.read(ROOT / "examples/notebook.ipynb", as_version=4)
+    client, bars = NotebookClient(notebook, kernel_name="python3"), []
+    update = client._update_display_id
+    client._update_display_id = lambda id, message: (bars.append(message), update(id, message))
+    client.execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    results = [output.data for output in outputs if output.output_type == "execute_result"]
+    drawn = ["image/png" in data or "<table" in data.get("text/html", "") for data in results]
+    assert drawn == [True] * 7
+    assert any("<progress" in bar["content"]["data"].get("text/html", "") for bar in bars)
+    assert not [output for output in outputs if output.output_type == "stream"]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def send_once_under_way(number, monkeypatch):
         if state.fraction > 0 and not sent:
             sent.append(signal.raise_signal(number))
 
-    monkeypatch.setattr("plyforge.cli.progress._plain_lines", lambda: show)
+    monkeypatch.setattr("plyforge.core.bars._lines", lambda say: show)
 
 
 @pytest.mark.parametrize("number", SIGNALS)

@@ -14,10 +14,13 @@ from plyforge.core.errors import (
     ResourceError,
     TrainingError,
 )
+from plyforge.core.groups import train_seeds
+from plyforge.core.known import use_functions
 from plyforge.core.metrics import read_metrics
 from plyforge.core.plots import plot_runs
 from plyforge.core.progress import Progress
 from plyforge.core.results import TrainingInterrupted, TrainingResult
+from plyforge.core.sheets import write_csv
 
 __version__ = "0.1.0"
 
@@ -36,4 +39,7 @@ __all__ = [
     "TrainingResult",
     "plot_runs",
     "read_metrics",
+    "train_seeds",
+    "use_functions",
+    "write_csv",
 ]

@@ -92,7 +92,7 @@ def test_perft(cli):
 
 
 def test_help_lists_each_familys_options_apart(cli):
-    for command, tiles_only in (("advise", "--explain"), ("play", "--against")):
+    for command, tiles_only in (("advise", "--reach"), ("play", "--against")):
         shared, tiles, amazons = cli(command, "--help").out.split("\nOptions for ")
         assert ("--seed" in shared, tiles_only in tiles, "--moves" in amazons) == (True,) * 3
 

@@ -124,7 +124,7 @@ def test_names_stay_text(cli, model):
         ("eval 2048 minimax:time=5", "not a duration"),
         ("eval 2048 minimax:table=maybe", "on or off"),
         ("eval 2048 expectimax:model=best --size 3x3", "on 4x4"),
-        ("eval 2048 expectimax:model=math:sqrt", "Numba can compile"),
+        ("eval 2048 expectimax:model=math:sqrt", "Numba cannot compile"),
         ("eval 2048 perfect", "can solve: 2x2, 2x3"),
         ("eval 2048 random --against evil:tile=worst", "not a tile"),
         ("solve 2584 --size 3x4", "too large"),

@@ -43,7 +43,7 @@ def test_blocks_limits_and_going_on(cli, name):
     played = list(tiles.evaluate("2584", "random", 35, seed=7).scores)
     first = cli("course", "--total=25", "--block=10", "--evil=seed=7", f"--save={name}")
     assert heads(first) == [head(10, played[:10]), head(20, played[10:20])]
-    assert cli("course", f"--load={name}").out == ""
+    assert heads(cli("course", f"--load={name}")) == [head(25, played[:25])]
     more = "--total=35", "--block=10", "--limit=12", "--place=seed=7", "--summary"
     second = cli("course", f"--load={name}", f"--save={name}", *more)
     assert heads(second) == [head(30, played[20:30]), head(35, played[-12:])]

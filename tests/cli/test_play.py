@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from plyforge import records
 from plyforge.cli.play.tiles.keys import parse_keys
 from plyforge.tiles import evaluate
 
@@ -26,6 +27,16 @@ def test_arrows_and_letters_slide_alike_and_undo_goes_back(cli):
     assert (result["score"], result["moves"], result["board"][0][0]) == (4, 1, 4)
     assert play(cli, "\x1b[D", *START).json == play(cli, "Asu", *START).json == result
     assert "Nothing to undo" in play(cli, "u", *START).err
+
+
+def test_the_game_is_saved_without_what_was_undone(cli):
+    result = play(cli, "adusd", *START, "--save=game.jsonl").json
+    record = records.read_game("game.jsonl")
+    assert [*map(str, record.moves)] == ["left", "down", "right"]
+    assert (record.final.rows, record.score) == (result["board"], result["score"])
+    assert "exists" in play(cli, "a", "--save=game.jsonl").err
+    followed = play(cli, "ab2 4\nw", *START, "--manual-spawns", "--save=followed.jsonl").json
+    assert records.read_game("followed.jsonl").final.rows == followed["board"]
 
 
 def test_enter_plays_only_a_hint(cli):

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import promises.recipes  # noqa: F401 (it gives the functions that some kept models need)
 import zstandard
 
 from plyforge import InputError, PlyforgeError, amazons, records, tiles
@@ -25,7 +26,8 @@ from plyforge.core.metrics import read_metrics
 from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.textio import decoded, printable
 from plyforge.core.units import parse_bytes, parse_duration
-from plyforge.tiles.course.players import parse_pairs
+from plyforge.tiles.course.arena import PLAYER, SPAWNER, Arena
+from plyforge.tiles.course.players import make_players, parse_pairs
 from plyforge.tiles.formations.positions import read_position
 from plyforge.tiles.formats.coursework import refuse_course_weights
 from plyforge.tiles.formats.queries import parse_query
@@ -120,6 +122,24 @@ def course_arguments(data):
     refuse_unless(pairs)
 
 
+@target("@ login\n#1 open player:evil\n#1 ?\n#1 F2\n#1 ?\n#1 ?\n? hi\n@ status\n#1 close x")
+def course_arena(data):
+    """Whatever it is told, the matches that it saves are legal."""
+    game, faults = tiles.Game("2048"), 0
+    with tempfile.TemporaryDirectory() as folder:
+        dump, players = Path(folder, "dump.txt"), make_players(game, "", "", 0, 1, False)
+        arena = Arena(game, players, [PLAYER, SPAWNER], "me", dump)
+        for line in decoded(data).splitlines():
+            try:
+                arena.respond(line)
+            except InputError:
+                faults += 1
+        with must_be_accepted():
+            saved = [*records.read(dump, game)] if dump.exists() else []
+        assert all(isinstance(each, tiles.Record) for each in saved)
+    refuse_unless(not faults)
+
+
 @target(struct.pack("<BIBIHHHQ16fHQ2fH", 0, 1, 4, 5, 1, 0, 4, 16, *range(16), 4, 2, 0, 0, 0))
 def weights(data):
     array = np.frombuffer(data, np.uint8)
@@ -151,7 +171,7 @@ def options(data):
 
 _LOADERS = {
     **{kind: model_class(kind).read for kind in KINDS},
-    evaluator.KIND: evaluator.stored_evaluator,
+    evaluator.KIND: evaluator.stored_terms,
     zero.KIND: zero.stored_model,
     book.KIND: book.stored_book,
 }

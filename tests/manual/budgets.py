@@ -22,6 +22,7 @@ _SMALL = {
     (tiles, "compress"): {"games": 20},
     (amazons, "train_alphazero"): {"time": None, "games": 4, "sims": 2},
     (amazons, "train_evaluator"): {"time": None, "games": 2},
+    (amazons, "train_heuristic"): {"time": None, "games": 2},
     (amazons, "train_book"): {"time": None, "games": 2, "nodes": 500},
     (amazons, "tournament"): {"games": 2},
     (amazons, "match"): {"games": 2},

@@ -15,7 +15,7 @@ from safetensors import safe_open
 
 from plyforge import amazons, read_metrics, records, tiles
 from plyforge.amazons.book import load_book
-from plyforge.amazons.evaluation.models import load_evaluator
+from plyforge.amazons.evaluation.choice import chosen_evaluation
 from plyforge.amazons.zero.models import load_zero_model
 from plyforge.amazons.zero.planes import planes_of
 
@@ -90,7 +90,8 @@ def _tile_model(path):
 
 def _evaluator(path):
     positions = [*map(amazons.Position.parse, FENS["any"])]
-    return {"values": describe_positions(load_evaluator(str(path)), positions)[1].tolist()}
+    evaluation = chosen_evaluation({"model": path}, 10)
+    return {"values": describe_positions(evaluation.evaluator, positions)[1].tolist()}
 
 
 def _alphazero(path):

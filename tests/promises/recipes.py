@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from plyforge import amazons, records, tiles
+from plyforge import amazons, records, tiles, use_functions
+from plyforge.tiles import kit
 
 MODEL, STATE, LOG = "run.safetensors", "run.resume.safetensors", "run.metrics.jsonl"
 SEEDED = {"seed": 1, "threads": 1}
@@ -22,6 +23,33 @@ def own_trunk():
     import torch
 
     return torch.nn.Conv2d(32, 2, 1)
+
+
+# Fixtures hold these functions' results, so they must never change.
+@kit.feature(40)
+def kept_feature(ranks):
+    return ranks[0, 1] + (ranks[3, 2] == 0)
+
+
+def kept_term(ranks):
+    return ranks[0, 1] - 0.5 * ranks[3, 2]
+
+
+def kept_amazons_term(position):
+    return position.territory(0) - 0.5 * position.mobility(1).sum()
+
+
+use_functions(kept_feature, kept_term, kept_amazons_term)
+_TERMS = {
+    "heuristic-own-terms": ["empty", kept_term],
+    "amazons-own-terms": ["ties", kept_amazons_term],
+}
+
+
+def _tuned(train, game, terms, **options):
+    return Recipe(
+        functools.partial(train, game, terms=_TERMS[terms], **options, **RUN), "heuristic"
+    )
 
 
 def _td(game="2048", **options):
@@ -96,6 +124,11 @@ RECIPES = {
     "heuristic": Recipe(
         lambda: tiles.train_heuristic("2048", games=20, depth=1, trials=1, **RUN), "heuristic"
     ),
+    "ntuple-own-feature": _td(features=kept_feature),
+    "heuristic-own-terms": _tuned(
+        tiles.train_heuristic, "2048", "heuristic-own-terms", games=20, depth=1, trials=1
+    ),
+    "amazons-own-terms": _tuned(amazons.train_heuristic, 5, "amazons-own-terms", games=4),
     "ga": _evolved("ga", "2048", preset="classic", layers="3"),
     "es": _evolved("es", "2584", layers="2"),
     "neat": _evolved("neat", "2048", encoding="ranks", add_unit=0.8),
@@ -128,7 +161,9 @@ def resume(recipe, model):
     """Train the recipe's run for a few more games."""
     trainer = RECIPES[recipe].trainer
     more = {"out": model, "resume": True, "threads": 1, "games": 2}
-    if hasattr(tiles, f"train_{trainer}"):
+    if recipe in _TERMS:
+        more["terms"] = _TERMS[recipe]
+    if hasattr(tiles, f"train_{trainer}") and "amazons" not in recipe:
         more["games"] = 20
         return getattr(tiles, f"train_{trainer}")(tiles.load_model(model).game, **more)
     if "own-network" in recipe:

@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PYTHON = "3.11"  # later ones ask Windows for things that Wine 8 lacks
-TEST_TOOLS = ("pytest", "hypothesis", "httpx", "scipy", "gymnasium", "pettingzoo", "pillow")
+TEST_TOOLS = ("pytest", "hypothesis", "httpx", "scipy", "gymnasium", "pettingzoo")
 POSITION = "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1024"
 
 

@@ -7,7 +7,7 @@ from scipy.stats import chisquare
 
 from plyforge.tiles import Game, Move, evaluate
 from plyforge.tiles.board import from_bytes, to_bytes
-from plyforge.tiles.mechanics import open_stream, slide_board, spawn_on_board
+from plyforge.tiles.mechanics import open_stream, slide_each, spawn_on_board
 from plyforge.tiles.tables import blank_boards, general_mechanics, mechanics
 
 from reference import tiles as reference
@@ -21,7 +21,7 @@ PATHS = (mechanics, general_mechanics)
 
 def slides(board, tables=mechanics):
     afters, rewards = blank_boards(4), np.zeros(4, np.int64)
-    slide_board(tables(board.game), to_bytes(board), afters, rewards)
+    slide_each(tables(board.game), to_bytes(board)[None], afters[None], rewards[None])
     return {
         move: (from_bytes(board.game, afters[move]).faces, rewards[move])
         for move in range(4)

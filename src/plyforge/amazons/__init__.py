@@ -7,6 +7,7 @@ from plyforge.amazons.arena.matches import match
 from plyforge.amazons.arena.results import MatchInterrupted, MatchResult
 from plyforge.amazons.arena.standings import Standing, TournamentInterrupted, TournamentResult
 from plyforge.amazons.arena.tournaments import tournament
+from plyforge.amazons.arrays import Arrays, advise_batch
 from plyforge.amazons.endgame.solving import Ending, solve
 from plyforge.amazons.formats.record import Record
 from plyforge.amazons.formats.sgf import read_sgf, write_sgf
@@ -18,12 +19,14 @@ from plyforge.amazons.territory import Region, Territory, territory
 from plyforge.amazons.training.alphazero import train_alphazero
 from plyforge.amazons.training.book import train_book
 from plyforge.amazons.training.evaluator import train_evaluator
+from plyforge.amazons.training.heuristic import train_heuristic
 from plyforge.amazons.zero.examples import Examples
 from plyforge.amazons.zero.replay import read_examples
 
 __all__ = [
     "Advice",
     "Agent",
+    "Arrays",
     "Ending",
     "Examples",
     "MatchInterrupted",
@@ -40,6 +43,7 @@ __all__ = [
     "TournamentInterrupted",
     "TournamentResult",
     "advise",
+    "advise_batch",
     "make_agent",
     "match",
     "perft",
@@ -51,5 +55,6 @@ __all__ = [
     "train_alphazero",
     "train_book",
     "train_evaluator",
+    "train_heuristic",
     "write_sgf",
 ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from plyforge.amazons.moves import Move
+from plyforge.core.sheets import html_table
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class MoveAdvice:
     margin: int | None = None
     visits: int = 0
     probabilities: tuple[float, float, float] | None = None  # amazon, landing, arrow
+    terms: dict[str, float] | None = None  # with `explain`: of the position after it, for the mover
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Advice:
     moves: tuple[MoveAdvice, ...]
     nodes: int = 0  # positions evaluated
     seconds: float = 0.0
+    weights: dict[str, float] | None = None  # with `explain`: the terms', after the best move
+
+    def _repr_html_(self) -> str:
+        return html_table(self.moves, ("move", "value", "proven", "visits"))
 
     @property
     def best(self) -> Move | None:

@@ -15,6 +15,7 @@ STRIDE = 16
 AMAZONS = 4  # the most that a side can have
 NOWHERE = 13 * STRIDE + 13  # the square of an amazon that a side lacks; it touches no other
 MAX_REACH = 35  # squares that a queen sees from the middle of 10x10
+MAX_MOVES = AMAZONS * MAX_REACH**2
 STEPS = (1, STRIDE + 1, STRIDE, STRIDE - 1, -1, -STRIDE - 1, -STRIDE, 1 - STRIDE)
 
 STATE = np.dtype(

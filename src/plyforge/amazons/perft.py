@@ -7,10 +7,11 @@ import numpy as np
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, STATE, move_amazon, reach, shoot
 from plyforge.amazons.position import Position
 from plyforge.core.arrays import I64, U8, Struct, Structs
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import whole_number
 from plyforge.core.intrinsics import fetch_add
 from plyforge.core.jit import inline, kernel
-from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
+from plyforge.core.progress import Progress, ignore_progress
 from plyforge.core.threads import run_together, thread_count
 
 _DEEPEST = 100  # no game is longer
@@ -27,12 +28,13 @@ _FRAME = np.dtype(
 )
 
 
+@takes_progress
 def perft(
     position: Position | str,
     depth: int,
     *,
     threads: int | None = None,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> int:
     """How many sequences of `depth` whole moves can be played from a position."""
     position, depth = Position.parse(position), whole_number("depth", depth, 0, _DEEPEST)

@@ -2,11 +2,12 @@
 
 import abc
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from plyforge.amazons.analysis import Advice
 from plyforge.amazons.moves import Move
 from plyforge.amazons.position import Position
+from plyforge.core.arrays import I64
 from plyforge.core.errors import InputError
 
 _FIRST_LOOK, _NEXT_LOOK = 0.6, 0.2  # of the usual time
@@ -20,6 +21,11 @@ class Agent(Protocol):
 
     def choose(self, position: Position) -> Move | str:
         """A legal move, in a position that has one."""
+
+
+class ValueNetwork(Protocol):
+    def value_batch(self, boards: I64) -> Any:
+        """From boards as `records.to_arrays` gives them, each mover's chance to win."""
 
 
 class Allowance(NamedTuple):
@@ -63,6 +69,10 @@ class BuiltInAgent(abc.ABC):
         if move is None:
             raise InputError(f"The game is over: {position.turn.title()} has no move.")
         return move
+
+    def start_game(self, seed: int) -> None:
+        if evaluation := getattr(self, "evaluation", None):
+            evaluation.recover()
 
     def limit_time(self, seconds: float) -> None:  # noqa: B027 (not every agent searches)
         """Keep its own budget, but never take longer than this for a move."""

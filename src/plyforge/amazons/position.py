@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from plyforge.amazons.moves import FILES, Move, Side, Square, board_size
 from plyforge.core.arrays import Structs
 from plyforge.core.checks import one_of
 from plyforge.core.errors import InputError, quote
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _DIRECTIONS = [(file, rank) for file in (-1, 0, 1) for rank in (-1, 0, 1) if file or rank]
 
@@ -97,6 +101,22 @@ class Position:
 
     def __repr__(self) -> str:
         return f"Position.parse({self.fen!r})"
+
+    def picture(self, caption: str | None = None) -> "Image":
+        """A Pillow image, with the last move marked."""
+        from plyforge.amazons.pictures import draw_amazons  # only drawing pays for Pillow
+
+        if caption is None:
+            caption = (
+                f"{self.winner.title()} has won" if self.winner else f"{self.turn.title()} to move"
+            )
+        marked = self.moves[-1] if self.moves else ()
+        return draw_amazons(self.size, self.white, self.black, self.arrows, marked, caption)
+
+    def _repr_png_(self) -> bytes:
+        from plyforge.core.drawing import png_bytes
+
+        return png_bytes(self.picture())
 
     def __str__(self) -> str:
         pieces, lines = self.pieces(), range(self.size)

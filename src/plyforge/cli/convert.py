@@ -1,6 +1,7 @@
 """`plyforge convert`."""
 
 import dataclasses
+import mimetypes
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ from plyforge.cli.judge import FAILED
 from plyforge.cli.options import (
     Encoding,
     Force,
+    Functions,
     Json,
     RecordedGame,
     RecordedSize,
@@ -26,14 +28,18 @@ _MODEL_SUFFIXES = (".safetensors", ".w")
 
 def convert(
     source: Annotated[
-        Path, typer.Argument(metavar="IN", help="Recorded games, a model, or TDL2048+'s .w file.")
+        str,
+        typer.Argument(
+            metavar="IN",
+            help="Recorded games, a model, or TDL2048+'s .w file; to be drawn, also a position.",
+        ),
     ],
     out: Annotated[
         Path,
         typer.Argument(
             metavar="OUT",
             help="For tile games .jsonl, .bin or .txt, for Amazons .sgf or .txt, for a model "
-            ".safetensors or .w.",
+            ".safetensors or .w. A position or a game is drawn as .png or .gif.",
         ),
     ],
     to: Annotated[
@@ -43,6 +49,9 @@ def convert(
             help="For games, whatever OUT's name: jsonl, binary, text, sgf, little-golem, "
             "championship or moves.",
         ),
+    ] = None,
+    index: Annotated[
+        int | None, typer.Option(metavar="N", help="Which game to draw, from 1.")
     ] = None,
     game: RecordedGame = None,
     size: RecordedSize = None,
@@ -60,15 +69,28 @@ def convert(
     threads: Threads = None,
     force: Force = False,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
-    """Write games or a model in another format, or compress a model."""
+    """Write games or a model in another format, draw a game, or compress a model."""
     from plyforge import InputError, records, tiles
     from plyforge.cli.output import say, say_json
+    from plyforge.cli.positions.drawn import drawn_subject
     from plyforge.cli.progress import showing_progress
     from plyforge.core.sources import Source
+    from plyforge.records.animation import SUFFIXES
     from plyforge.records.reading import is_model
 
+    if out.suffix.lower() in SUFFIXES:
+        if to or compress or max_size:
+            raise InputError("--to, --compress and --max-size are not for a picture.")
+        records.draw(drawn_subject(source, index, game, size, spawn, encoding), out, force=force)
+        say_json({"out": str(out)}) if as_json else say(f"Saved {out}")
+        return
+    if str(mimetypes.guess_type(out.name)[0]).startswith("image/"):
+        raise InputError(f"Cannot draw {out}: end its name in .png or .gif.")
+    if index is not None:
+        raise InputError("--index chooses the game to draw, as .png or .gif.")
     if max_size is not None and not compress:
         raise InputError("--max-size goes with --compress.")
     opened, suffix = Source.of(source, encoding), out.suffix.lower()

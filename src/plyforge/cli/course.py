@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from plyforge.cli.games import tile_game
-from plyforge.cli.options import Encoding, Json, Seed, Spawn, Threads
+from plyforge.cli.options import Encoding, Functions, Json, Seed, Spawn, Threads
 
 if TYPE_CHECKING:
     from plyforge.tiles import Rules
@@ -29,7 +29,12 @@ def course(
     load: Annotated[Path | None, typer.Option(metavar="FILE", help="Read records first.")] = None,
     save: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write the records: .txt, .jsonl, or else binary."),
+        typer.Option(
+            "--save",
+            "--dump",
+            metavar="FILE",
+            help="Write the records: .txt, .jsonl, or else binary.",
+        ),
     ] = None,
     summary: Annotated[
         bool, typer.Option("--summary", help="End with statistics over all kept games.")
@@ -40,7 +45,8 @@ def course(
             "--play",
             "--slide",
             metavar='"K=V ..."',
-            help="The player: name, seed, and agent, or a network's alpha, load, save, patterns.",
+            help="The player: name, seed, and agent; or a network's alpha, load, save, patterns, "
+            "ranks, method, lambda and depth.",
         ),
     ] = "",
     evil: Annotated[
@@ -48,6 +54,7 @@ def course(
         typer.Option(
             "--evil",
             "--place",
+            "--env",
             metavar='"K=V ..."',
             help="The spawner: name, seed, and agent, or load for an adversary's network.",
         ),
@@ -56,6 +63,16 @@ def course(
         str | None,
         typer.Option("--game", metavar="GAME", help="2048 or 2584.  [default: 2584, or --load's]"),
     ] = None,
+    shell: Annotated[
+        bool,
+        typer.Option("--shell", help="Play in the course's arena, on standard input and output."),
+    ] = False,
+    account: Annotated[
+        str | None, typer.Option("--name", "--account", metavar="NAME", help="In the arena.")
+    ] = None,
+    login: Annotated[
+        str | None, typer.Option(metavar="NAME|PASSWORD", help="The same, with a password.")
+    ] = None,
     spawn: Spawn = None,
     seed: Seed = None,
     threads: Threads = None,
@@ -63,33 +80,40 @@ def course(
         bool, typer.Option("--force", help="Replace a file, and do not set it aside.")
     ] = False,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
     """Stand in for the framework of the course Theory of Computer Games."""
-    from plyforge import NotSaved
+    from plyforge import InputError, NotSaved
     from plyforge.cli.output import say_json, say_verbatim
     from plyforge.cli.progress import showing_progress
     from plyforge.tiles.course.session import Course, Flags
 
     game = None if game is None else tile_game(context, game)
-    session = Course(
-        Flags(
-            game,
-            spawn,
-            total,
-            block,
-            limit,
-            load,
-            save,
-            summary,
-            play,
-            evil,
-            seed,
-            threads,
-            force,
-            encoding,
-        )
+    flags = Flags(
+        game,
+        spawn,
+        total,
+        block,
+        limit,
+        load,
+        save,
+        summary,
+        play,
+        evil,
+        seed,
+        threads,
+        force,
+        encoding,
     )
+    if shell and not as_json:
+        from plyforge.cli.course_shell import serve_arena
+
+        serve_arena(flags, login or account or "anonymous")
+        return
+    if shell or account or login:
+        raise InputError("--name and --login go with --shell, and --json does not.")
+    session = Course(flags)
     rules, out, blocks = session.game.rules, sys.stdout, []
 
     def show(number: int, tally: "Tally") -> None:
@@ -106,7 +130,7 @@ def course(
             session.run(show, (lambda state: None) if quiet else progress)
         except NotSaved as error:
             failure = error
-    if summarised := summary and session.games:
+    if summarised := session.is_summarised and session.games:
         show(session.games, session.summary())
     if as_json:
         whole = blocks.pop() if summarised else None

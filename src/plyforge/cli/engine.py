@@ -11,7 +11,7 @@ from typing import Annotated, TextIO
 
 import typer
 
-from plyforge.cli.options import AMAZONS_AGENT_HELP, AmazonsName, Seed, Threads
+from plyforge.cli.options import AMAZONS_AGENT_HELP, AmazonsName, Functions, Seed, Threads
 
 _DEFAULT_TIME = "1s"
 _LONGEST_LINE = 1 << 20
@@ -49,6 +49,7 @@ def engine(
     ] = None,
     seed: Seed = None,
     threads: Threads = None,
+    functions: Functions = None,
 ) -> None:
     """Play Amazons for a referee or a GUI, on standard input and output; or on Botzone's site."""
     if protocol.lower() == "sau":

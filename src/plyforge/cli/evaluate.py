@@ -1,5 +1,6 @@
 """`plyforge eval` and `plyforge compare`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,8 +9,10 @@ import typer
 from plyforge.cli.options import (
     AGENT_HELP,
     Against,
+    Csv,
     Encoding,
     Force,
+    Functions,
     GameName,
     Json,
     Ray,
@@ -19,6 +22,7 @@ from plyforge.cli.options import (
     Tables,
     Threads,
 )
+from plyforge.cli.sheets import csv_writer
 
 if TYPE_CHECKING:
     from plyforge.tiles import Board, Evaluation, Game
@@ -43,6 +47,7 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE", help="Write the games: .jsonl, or the course's .txt or .bin."),
     ] = None,
+    csv: Csv = None,
     force: Force = False,
     size: Size = None,
     spawn: Spawn = None,
@@ -50,6 +55,7 @@ def evaluate(
     threads: Threads = None,
     ray: Ray = None,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
     """Test an agent on fresh games."""
@@ -57,6 +63,7 @@ def evaluate(
     from plyforge.cli.progress import showing_progress
 
     played, board = _game_and_start(game, size, spawn, start, encoding)
+    write = csv_writer(csv, force)
     try:
         with showing_progress() as progress:
             result = tiles.evaluate(
@@ -78,6 +85,7 @@ def evaluate(
         _report(error.result, played, as_json)
         raise
     _report(result, played, as_json)
+    write(result)
 
 
 def _game_and_start(
@@ -100,6 +108,8 @@ def _report(result: "Evaluation", played: "Game", as_json: bool) -> None:
         say_json(evaluation_json(result))
         return
     say(f"{result.agent}: {result.games:,} games of {played}, seed {result.seed}\n")
+    if result.run_scores:
+        say(f"Runs        {', '.join(f'{score:,.0f}' for score in result.run_scores)}")
     interval = result.mean_score_ci95
     spread = f"  (95% interval {interval[0]:,.0f} to {interval[1]:,.0f})" if interval else ""
     say(f"Mean score  {result.mean_score:,.0f}{spread}")
@@ -133,20 +143,34 @@ def compare(
     against: Against = "random",
     start: Start = None,
     until: Until = None,
+    csv: Csv = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also draw the learning curves of runs and groups."),
+    ] = None,
+    force: Force = False,
     size: Size = None,
     spawn: Spawn = None,
     seed: Seed = None,
     threads: Threads = None,
     ray: Ray = None,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
     """Test agents on the same seeds, each against the first."""
-    from plyforge import tiles
-    from plyforge.cli.output import say, say_json, say_table
+    from plyforge import InputError, tiles
+    from plyforge.cli.output import say_json
     from plyforge.cli.progress import showing_progress
+    from plyforge.core.groups import members
+    from plyforge.core.plots import picture_path, plot_runs
+    from plyforge.core.runfiles import run_files
 
     played, board = _game_and_start(game, size, spawn, start, encoding)
+    write = csv_writer(csv, force)
+    runs = [agent for agent in agents if members(agent) or os.path.isfile(run_files(agent).log)]
+    if plot is not None and picture_path(plot, force) and not runs:
+        raise InputError("--plot draws runs and groups, and none of these agents has a log.")
     with showing_progress() as progress:
         results = tiles.compare(
             played,
@@ -162,8 +186,17 @@ def compare(
         )
     if as_json:
         say_json({"agents": [evaluation_json(result) for result in results]})
-        return
-    goal = played.rules.goal
+    else:
+        _say_comparison(results, played)
+    write(results)
+    if plot is not None:
+        plot_runs(runs, plot, x="games", force=force)
+
+
+def _say_comparison(results: list["Evaluation"], played: "Game") -> None:
+    from plyforge.cli.output import say, say_table
+
+    goal, games = played.rules.goal, results[0].games
     say(f"{games:,} games each of {played}, seed {results[0].seed}, with 95% intervals\n")
     say_table(
         ("Agent", "Mean score", "Difference", f"Reach {goal}", "Moves/s"),
@@ -178,6 +211,10 @@ def compare(
             for number, result in enumerate(results)
         ),
     )
+    if any(result.run_scores for result in results):
+        say(
+            "\nA group's interval is over its runs. A difference within its interval may be chance."
+        )
     for result in (result for result in results if result.stuck):
         say(f"\n{result.agent}: {_stuck(result)}.")
 
@@ -193,4 +230,5 @@ def margin(interval: tuple[float, float] | None) -> str:
 def evaluation_json(result: "Evaluation") -> dict[str, Any]:
     paired = result.difference is not None
     hidden = ("scores",) if paired else ("scores", "difference", "difference_ci95")
-    return {key: value for key, value in vars(result).items() if key not in hidden}
+    shown = {key: value for key, value in vars(result).items() if key not in hidden}
+    return {key: value for key, value in shown.items() if value or key != "run_scores"}

@@ -20,7 +20,7 @@ _INSTEAD = {
     **dict.fromkeys(
         ("solve", "endgame"), "To solve an Amazons ending: plyforge advise amazons POSITION"
     ),
-    **dict.fromkeys(("td", "heuristic", "ga", "es", "neat"), _IN_TRAINING),
+    **dict.fromkeys(("td", "ga", "es", "neat"), _IN_TRAINING),
     **dict.fromkeys(
         ("match", "tournament"), "To test tile agents: plyforge compare GAME AGENT AGENT"
     ),

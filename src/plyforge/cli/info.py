@@ -45,11 +45,15 @@ def _model(path: Path) -> dict[str, Any]:
 def _description(path: Path) -> Mapping[str, Any]:
     """Load the model as its agent would, so that a damaged one is reported."""
     from plyforge.amazons.agents.names import make_agent, model_info
-    from plyforge.core.modelfile import map_bytes, read_file
+    from plyforge.core import known
+    from plyforge.core.modelfile import map_bytes, parsing, read_file
     from plyforge.tiles import load_model
     from plyforge.tiles.formats.tdl import is_tdl
 
     stored = {} if is_tdl(map_bytes(path)) else read_file(path).metadata
+    if known.KEY in stored:  # it cannot be loaded without the user's code
+        with parsing(path):
+            return known.with_names(stored)
     if (amazons := model_info(path, stored)) is None:
         model = load_model(path)
         for part in model.contents().parts.values():

@@ -1,11 +1,12 @@
 """`plyforge judge`."""
 
 import dataclasses
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from plyforge.cli.options import Encoding, Json, RecordedGame, RecordedSize, RecordFile, Spawn
+from plyforge.cli.options import Encoding, Json, RecordedGame, RecordedSize, Spawn
 
 if TYPE_CHECKING:
     from plyforge.records import Verdict
@@ -16,7 +17,15 @@ _MOST_SHOWN = 50
 
 
 def judge(
-    file: RecordFile,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="Recorded games, in any format.")
+    ] = None,
+    load: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The same, as the course's judge takes it.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Accepted, as by the course's judge.")
+    ] = False,
     game: RecordedGame = None,
     against: Annotated[
         str,
@@ -32,13 +41,15 @@ def judge(
     as_json: Json = False,
 ) -> None:
     """Replay a file of games, and report each one's first fault."""
-    from plyforge import records
+    from plyforge import InputError, records
     from plyforge.cli.output import say_json
     from plyforge.cli.progress import showing_progress
 
+    if (path := file or load) is None or (file and load):
+        raise InputError("Give one file of games: as FILE, or with --load.")
     with showing_progress() as progress:
         verdict = records.judge(
-            file,
+            path,
             game,
             size=size,
             spawn=spawn,

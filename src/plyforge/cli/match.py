@@ -9,13 +9,16 @@ from plyforge.cli.options import (
     AMAZONS_AGENT_HELP,
     AmazonsName,
     AmazonsSize,
+    Csv,
     Encoding,
     Force,
+    Functions,
     Json,
     Ray,
     Seed,
     Threads,
 )
+from plyforge.cli.sheets import csv_writer
 
 if TYPE_CHECKING:
     from plyforge.amazons import MatchResult
@@ -54,11 +57,13 @@ def match(
     ] = None,
     adjudicate: Adjudicate = False,
     save: Save = None,
+    csv: Csv = None,
     force: Force = False,
     seed: Seed = None,
     threads: Threads = None,
     ray: Ray = None,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
     """Play two Amazons agents against each other."""
@@ -69,7 +74,7 @@ def match(
     from plyforge.cli.positions.amazons import read_position
     from plyforge.cli.progress import showing_progress
 
-    start, ending = None, None
+    start, ending, write = None, None, csv_writer(csv, force)
     if position is not None:
         start = read_position(position, size, agent=a if required_size(a) else b, encoding=encoding)
     try:
@@ -103,6 +108,7 @@ def match(
         tell(f"Saved {save}")
     if ending:
         raise ending
+    write(result)
 
 
 def _as_json(result: "MatchResult") -> dict[str, Any]:

@@ -86,6 +86,29 @@ Tables = Annotated[
         rich_help_panel=FOR_TILES,
     ),
 ]
+
+
+def _use_functions(names: str | None) -> str | None:
+    if names is not None:
+        from plyforge.cli.output import result_only
+        from plyforge.core.known import remember
+
+        with result_only():
+            remember(names)
+    return names
+
+
+Functions = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODULE:FUNCTION,...",
+        help="The features or terms of your own that a model was trained with.",
+        callback=_use_functions,
+    ),
+]
+Csv = Annotated[
+    Path | None, typer.Option("--csv", metavar="FILE", help="Also write the result as a table.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 
@@ -103,8 +126,8 @@ AGENT_HELP = (
     "or package.module:object."
 )
 AMAZONS_AGENT_HELP = (
-    "best, mcts:time=1s, mcts:nodes=5000, zero:sims=200, greedy, random, a model's path, "
-    "exec:protocol=botzone,cmd=PATH, or package.module:object."
+    "best, mcts:time=1s, mcts:nodes=5000, alphabeta:depth=2, zero:sims=200, greedy, random, "
+    "a model's path, exec:protocol=botzone,cmd=PATH, or package.module:object."
 )
 ANY_AGENT_HELP = (
     "best, greedy, random, a model's path or package.module:object. For tiles also "

@@ -10,8 +10,13 @@ from plyforge.cli.options import Force, Json
 
 
 def plot(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Trained models' paths.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")],
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="Trained models, or groups.")
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf. A .csv gets the logs."),
+    ],
     x: Annotated[
         str | None,
         typer.Option(

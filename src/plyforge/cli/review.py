@@ -10,6 +10,7 @@ from plyforge.cli.options import (
     ANY_AGENT_HELP,
     Encoding,
     Force,
+    Functions,
     Json,
     RecordedGame,
     RecordedSize,
@@ -50,6 +51,7 @@ def review(
     threads: Threads = None,
     force: Force = False,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
     """Go through a recorded game with an agent, and find its worst moves."""

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from plyforge.cli.options import Functions
 from plyforge.core.errors import InputError
 
 
@@ -25,6 +26,7 @@ def serve(
             "--open/--no-open", help="Open the page in a browser.  [default: from a terminal]"
         ),
     ] = None,
+    functions: Functions = None,
 ) -> None:
     """Serve the web app: play, get advice, review games and watch training.
 

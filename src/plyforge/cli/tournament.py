@@ -10,13 +10,16 @@ from plyforge.cli.options import (
     AMAZONS_AGENT_HELP,
     AmazonsName,
     AmazonsSize,
+    Csv,
     Encoding,
     Force,
+    Functions,
     Json,
     Ray,
     Seed,
     Threads,
 )
+from plyforge.cli.sheets import csv_writer
 
 if TYPE_CHECKING:
     from plyforge.amazons import TournamentResult
@@ -35,11 +38,13 @@ def tournament(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on from the games that --save holds.")
     ] = False,
+    csv: Csv = None,
     force: Force = False,
     seed: Seed = None,
     threads: Threads = None,
     ray: Ray = None,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
     """Play a round robin of Amazons agents, and rate them."""
@@ -50,7 +55,7 @@ def tournament(
     from plyforge.cli.positions.amazons import read_position
     from plyforge.cli.progress import showing_progress
 
-    start, ending = None, None
+    start, ending, write = None, None, csv_writer(csv, force)
     if position is not None:
         sized = next(filter(required_size, agents), agents[0])
         start = read_position(position, size, agent=sized, encoding=encoding)
@@ -85,6 +90,7 @@ def tournament(
         tell(f"Saved {save}" + "\nTo go on, repeat the command with --resume." * was_stopped)
     if ending:
         raise ending
+    write(result.agents)
 
 
 def _say_result(result: "TournamentResult") -> None:

@@ -14,6 +14,8 @@ from plyforge.cli.games import AMAZONS
 from plyforge.cli.options import (
     AmazonsName,
     AmazonsSize,
+    AnyGameName,
+    AnySize,
     Encoding,
     Force,
     GameName,
@@ -23,7 +25,9 @@ from plyforge.cli.options import (
     Spawn,
     Threads,
 )
+from plyforge.core.errors import InputError
 from plyforge.core.flags import as_flags, flag_name
+from plyforge.core.known import stored_names
 from plyforge.core.options import Options
 from plyforge.core.results import TrainingInterrupted, TrainingResult
 from plyforge.settings import alphazero, book, evaluator, evolution, heuristic, td
@@ -49,6 +53,7 @@ _BUDGET = {
     "games": _flag("N", "How many games, instead of a time."),
 }
 _RUN = {
+    "seeds": _flag("N", "Train so many runs, with successive seeds, as a group named by --out."),
     "threads": Threads,
     "resume": _switch(
         "--resume", "Go on with the run at --out: for --time or --games more, or else to its end."
@@ -65,7 +70,7 @@ def _add_command(options: Options[Any], summary: str, /, **arguments: Any) -> No
 
     def command(as_json: bool | None, **flags: Any) -> None:
         given = {name: value for name, value in flags.items() if value is not None}
-        _run(options.name, given, bool(as_json))
+        (_run_group if "seeds" in given else _run)(options.name, given, bool(as_json))
 
     declared = {}
     for name, field in options.fields.items():
@@ -96,7 +101,16 @@ _add_command(
     ),
     **_TILES,
 )
-_add_command(heuristic.OPTIONS, "Tune the heuristic's weights with CMA-ES.", **_TILES, ray=Ray)
+_add_command(
+    heuristic.OPTIONS,
+    "Tune the weights of a heuristic's terms, or of your own.\n\n"
+    "For tiles it uses CMA-ES. For Amazons it fits them to the engine's games, and has no "
+    "--search, --depth or --trials.",
+    game=AnyGameName,
+    size=AnySize,
+    spawn=Spawn,
+    ray=Ray,
+)
 for _method, _summary in {
     "ga": "Evolve a network with a genetic algorithm.",
     "es": "Evolve a network with evolution strategies.",
@@ -146,6 +160,8 @@ def _train(
 ) -> TrainingResult:
     package = importlib.import_module("plyforge.amazons" if game == AMAZONS else "plyforge.tiles")
     train: Callable[..., TrainingResult] = getattr(package, f"train_{trainer}")
+    if game == AMAZONS and spawn is not None:
+        raise InputError("--spawn is for 2048 and 2584, not amazons. Leave it out.")
     resumed = given.get("out") if given.get("resume") else None
     return train(size if game == AMAZONS else _tile_game(game, size, spawn, resumed), **given)
 
@@ -190,16 +206,42 @@ def _run(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
             f"{lines}Saved {result.model}"
         )
     # A model holds no code, so a user's own must be named each time.
-    given_again = ("network", "fitness", "against")
+    given_again = ("network", "fitness", "against", "features", "terms")
     own = {key: settings[key] for key in given_again if names_code(str(settings.get(key)))}
     if interruption:
         resume = f"--out {model} --resume {as_flags(own)}".rstrip()
         tell(f"To go on: plyforge train {trainer} {game} {resume}")
         raise interruption
     if not as_json:
-        tell(
-            f"To test it: plyforge {_test_command(trainer, game, result.model, own.get('network'))}"
-        )
+        test = _test_command(trainer, game, result.model, own.get("network"))
+        functions = as_flags({"functions": ",".join(stored_names(metadata)) or None})
+        tell(f"To test it: plyforge {test} {functions}".rstrip())
+
+
+def _run_group(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
+    from plyforge.cli.output import say, say_json, say_table, shell_word, tell
+    from plyforge.cli.progress import showing_progress
+    from plyforge.core.groups import new_group, train_seeds
+
+    options = {"out": new_group(f"{trainer}-{given['game']}"), **given}
+    group = shell_word(options["out"])
+    try:
+        with showing_progress() as progress:
+            results = train_seeds(_train, trainer, progress=progress, **options)
+    except TrainingInterrupted:
+        tell(f"To go on, repeat the command with --out {group} --resume")
+        raise
+    if as_json:
+        runs = [
+            {**vars(each), "model": str(each.model), "moves_per_second": each.moves_per_second}
+            for each in results
+        ]
+        say_json({"group": str(options["out"]), "runs": runs})
+        return
+    rows = ((r.model, f"{r.games:,}", f"{r.moves:,}", f"{r.seconds:,.1f}") for r in results)
+    say_table(("Model", "Games", "Moves", "Seconds"), rows)
+    say(f"Saved the group {options['out']}")
+    tell(f"To draw it: plyforge plot {group} --out curves.png")
 
 
 def _champion(metadata: Mapping[str, str]) -> tuple[dict[str, Any], str]:

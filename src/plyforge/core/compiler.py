@@ -66,14 +66,14 @@ class Pipeline(CompilerBase):
         return [manager]
 
 
-def compile_helper(function: Callable[..., Any], arguments: Any, forceinline: bool) -> Any:
+def compile_helper(function: Callable[..., Any], arguments: Any, **options: bool) -> Any:
     flags = Flags()
-    cpu_target.options.parse_as_flags(flags, {"forceinline": forceinline, **OPTIONS})
+    cpu_target.options.parse_as_flags(flags, OPTIONS | options | {"nopython": True})
     flags.no_compile = flags.no_cpython_wrapper = True
     contexts = cpu_target.typing_context, cpu_target.target_context
     library = _HelperLibrary(cpu_target.target_context.codegen(), function.__name__)
     result = compile_extra(*contexts, function, arguments, None, flags, {}, library, Pipeline)
-    if not forceinline:  # inlined, rare code would take registers from the busy loop
+    if not options["forceinline"]:  # inlined, rare code would take registers from the busy loop
         library.get_function(result.fndesc.mangled_name).add_function_attribute("noinline")
     return result
 

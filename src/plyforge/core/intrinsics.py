@@ -4,12 +4,17 @@ Each is written in target-neutral LLVM IR, so it compiles for any CPU.
 Offsets count elements from the start of a C-contiguous array, whatever its shape.
 """
 
-from typing import Any
+import math
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.imputils import impl_ret_borrowed
+from numba.extending import intrinsic, lower_builtin, type_callable
+from numba.np.arrayobj import populate_array
+
+Array = TypeVar("Array")
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
@@ -171,6 +176,68 @@ def call_pointer(_typing: Any, address: Any, array: Any) -> Any:
         return builder.call(builder.inttoptr(args[0], kind.as_pointer()), [data])
 
     return types.float64(types.int64, array), generate
+
+
+def _array(context: Any, builder: Any, kind: Any, data: Any, shape: Any) -> Any:
+    """A C-contiguous array over memory that it does not own."""
+    element = context.get_data_type(kind.dtype)
+    strides = [_I64(context.get_abi_sizeof(element))]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(kind)(context, builder)
+    data = builder.bitcast(data, element.as_pointer())
+    populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+def stack_array(element: Any, *shape: int) -> Any:
+    """Make an intrinsic that gives scratch space, unset, until its caller returns."""
+    kind = types.Array(element, len(shape), "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        memory = ir.ArrayType(context.get_data_type(element), math.prod(shape))
+        with builder.goto_entry_block():  # Numba's own `alloca_once` would fill it with zeros
+            data = builder.alloca(memory)
+        data.align = 32
+        return _array(context, builder, kind, data, [*map(_I64, shape)])
+
+    return intrinsic(lambda _typing: (kind(), generate))
+
+
+@intrinsic
+def array_at(_typing: Any, address: Any, length: Any, element: Any) -> Any:
+    kind = types.Array(element.instance_type, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = builder.inttoptr(args[0], cgutils.voidptr_t)
+        return _array(context, builder, kind, data, [args[1]])
+
+    return kind(types.int64, types.int64, element), generate
+
+
+def read_only(array: Array) -> Array:
+    """In compiled code, the same array as one that cannot be written."""
+    return array
+
+
+@type_callable(read_only)
+def _type_read_only(_context: Any) -> Any:
+    return lambda array: array.copy(readonly=True)
+
+
+@lower_builtin(read_only, types.Array)
+def _lower_read_only(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return impl_ret_borrowed(context, builder, signature.return_type, args[0])
+
+
+def struct_in(record: Any) -> Any:
+    """Make an intrinsic that takes an array of bytes for one struct of this Numba type."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        return builder.bitcast(data, context.get_value_type(record))
+
+    return intrinsic(lambda _typing, array: (record(array), generate))
 
 
 @intrinsic

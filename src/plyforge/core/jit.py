@@ -1,4 +1,4 @@
-"""How Plyforge compiles: three decorators.
+"""How Plyforge compiles: the decorators.
 
 Compiled code allocates nothing and counts no references, so callers pass in every array.
 A named tuple's methods can be helpers. A kernel that calls them is compiled once for each class
@@ -31,7 +31,16 @@ _HELPERS: dict[Callable[..., Any], type] = {}  # each one's typing template
 
 def kernel(function: Function) -> Function:
     """Compile an entry point: Python calls it, it releases the GIL, and it is cached on disk."""
-    dispatcher = numba.njit(nogil=True, pipeline_class=Pipeline, **OPTIONS)(function)
+    return _entry_point(function, nogil=True)
+
+
+def public(function: Function) -> Function:
+    """Compile a function that users' own Numba code inlines, and that Python can call too."""
+    return _entry_point(function, forceinline=True)
+
+
+def _entry_point(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(pipeline_class=Pipeline, **options, **OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
         dispatcher._cache = cache_for(function, _methods)
     return cast(Function, dispatcher)
@@ -47,13 +56,18 @@ def routine(function: Function) -> Function:
     return _helper(function, forceinline=False)
 
 
-def _helper(function: Function, forceinline: bool) -> Function:
+def viewing(function: Function) -> Function:
+    """As `inline`, for a helper of users' code that returns a view, which Numba must count."""
+    return _helper(function, forceinline=True, _nrt=True)
+
+
+def _helper(function: Function, **options: bool) -> Function:
     """Let kernels call a function, which stays plain Python for everyone else.
 
     `register_jitable` does this too, but compiles again for each kind of caller.
     """
 
-    versions = functools.cache(functools.partial(compile_helper, function, forceinline=forceinline))
+    versions = functools.cache(functools.partial(compile_helper, function, **options))
 
     def compiled(argument_types: tuple[Any, ...]) -> Any:
         return versions(tuple(map(_widest, argument_types)))

@@ -4,7 +4,8 @@ import contextlib
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from plyforge.core.errors import InputError, ModelError, ResourceError
@@ -43,6 +44,11 @@ def read_metrics(run: PathLike) -> list[dict[str, Any]]:
                     f"Line {number} of {path} is not a row of metrics. Fix or delete that line."
                 ) from None
     return rows
+
+
+def write_metrics(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    with replacing(path) as (draft,):
+        draft.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
 
 
 class MetricsLog:
@@ -96,6 +102,5 @@ class MetricsLog:
 
     def _write(self) -> None:
         self._is_written = False
-        with replacing(self._path) as (draft,):
-            draft.write_text("".join(json.dumps(row) + "\n" for row in self._rows), "utf-8")
+        write_metrics(self._path, self._rows)
         self._is_written = True

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from plyforge.core.errors import InputError, quote
+from plyforge.core.groups import members
 from plyforge.core.metrics import read_metrics
 from plyforge.core.runfiles import run_files
+from plyforge.core.sheets import SUFFIX, write_csv
 from plyforge.core.storage import prepare_output, refuse_to_overwrite, replacing, writing
 from plyforge.core.textio import PathLike, printable
 
@@ -33,7 +35,10 @@ _PANELS = {
 _LINE_STYLES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _SMOOTHING = 0.04  # the share of a curve's rows that each point averages, on either side
 
-_Logs = dict[str, list[dict[str, Any]]]
+_BAND_POINTS = 200
+
+_Log = list[dict[str, Any]]
+_Logs = dict[str, _Log]
 
 
 def plot_runs(
@@ -41,16 +46,31 @@ def plot_runs(
 ) -> Path:
     """Draw the runs' learning curves against `seconds`, `games`, `moves` or `generation`.
 
-    The default is the last if all the runs are evolutions, and otherwise the first.
+    The default is the last if all the runs are evolutions, and otherwise the first. A group of
+    seeds is drawn as its mean, with a 95% band. If `out` ends in .csv, it gets the logs' rows.
     """
+    given = [runs] if isinstance(runs, str | os.PathLike) else [*runs]
+    if Path(out).suffix.lower() == SUFFIX:
+        rows = (
+            {"run": os.fspath(path), "group": os.fspath(run) if group else None, **row}
+            for run, group in zip(given, map(members, given), strict=True)
+            for path in group or [run]
+            for row in read_metrics(path)
+        )
+        return write_csv(rows, out, force=force)
+    path = picture_path(out, force)
+    save_picture(curves_figure(given, x), path)
+    return path
+
+
+def curves_figure(runs: Iterable[PathLike], x: str | None) -> Any:
     # Imported here, so that only plotting pays for it.
     from matplotlib.figure import Figure
 
-    path = picture_path(out, force)
     if x not in (None, *_AXES):
         raise InputError(f"{quote(x)} is not an axis. Choose {', '.join(_AXES)}.")
-    names = [os.fspath(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
-    logs = {name: read_metrics(name) for name in names}
+    groups = {os.fspath(run): [*map(read_metrics, members(run) or [run])] for run in runs}
+    logs = {name: [row for log in group for row in log] for name, group in groups.items()}
     panels = [panel for panel in _PANELS if _keys(panel, logs)]
     if "goal_rate" in panels[1:] and not any(r.get("goal_rate") for n in logs for r in logs[n]):
         panels.remove("goal_rate")
@@ -67,7 +87,7 @@ def plot_runs(
     all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
     curves: dict[str, Any] = {}
     for axes, panel in zip(all_axes, panels, strict=True):
-        curves |= _draw_panel(axes, panel, logs, x)
+        curves |= _draw_panel(axes, panel, _keys(panel, logs), groups, x)
     all_axes[-1].set_xlabel(_AXES[x])
     stems = [run_files(name).stem for name in curves]
     labels = stems if len(set(stems)) == len(stems) else list(curves)
@@ -76,8 +96,7 @@ def plot_runs(
     )
     for label in legend.get_texts():
         label.set_parse_math(False)
-    save_picture(figure, path)
-    return path
+    return figure
 
 
 def picture_path(out: PathLike, force: bool) -> Path:
@@ -109,14 +128,19 @@ def _keys(panel: str, logs: _Logs) -> list[str]:
     return [key for key in named if _points(rows, "seconds", key)]
 
 
-def _draw_panel(axes: Any, panel: str, logs: _Logs, x: str) -> dict[str, Any]:
+def _draw_panel(
+    axes: Any, panel: str, keys: list[str], groups: dict[str, list[_Log]], x: str
+) -> dict[str, Any]:
     """A colour for each run and a line style for each figure. Returns a curve of each run."""
-    styles = dict(zip(_keys(panel, logs), itertools.cycle(_LINE_STYLES)))
+    styles = dict(zip(keys, itertools.cycle(_LINE_STYLES)))
     curves: dict[str, Any] = {}
-    for (number, name), key in itertools.product(enumerate(logs), styles):
-        if points := _points(logs[name], x, key):
-            places, values = zip(*points, strict=True)
-            look = {"color": f"C{number}", "linestyle": styles[key]}
+    for (number, name), key in itertools.product(enumerate(groups), styles):
+        own = [points for log in groups[name] if (points := _points(log, x, key))]
+        look = {"color": f"C{number}", "linestyle": styles[key]}
+        if len(own) > 1:
+            curves.setdefault(name, _draw_band(axes, own, look))
+        elif own:
+            places, values = zip(*(points := own[0]), strict=True)
             axes.plot(places, values, alpha=0.25, linewidth=1, **look)
             marker = "o" if len(points) < 5 else None
             curves.setdefault(name, *axes.plot(places, _smooth(values), marker=marker, **look))
@@ -135,6 +159,23 @@ def _draw_panel(axes: Any, panel: str, logs: _Logs, x: str) -> dict[str, Any]:
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     return curves
+
+
+def _draw_band(axes: Any, runs: list[list[tuple[float, float]]], look: dict[str, Any]) -> Any:
+    """Over the stretch that all the runs cover; or at one point, if they share none."""
+    import numpy as np
+
+    from plyforge.core.statistics import mean_interval
+
+    first, last = max(run[0][0] for run in runs), min(run[-1][0] for run in runs)
+    places = np.linspace(first, last, _BAND_POINTS) if first < last else np.array([first])
+    curves = [(zip(*run, strict=True)) for run in runs]
+    values = np.array([np.interp(places, own, _smooth(figures)) for own, figures in curves])
+    low, high = np.array([*map(mean_interval, values.T)]).T
+    if first >= last:
+        axes.vlines(places, low, high, color=look["color"], alpha=0.2, linewidth=8)
+    axes.fill_between(places, low, high, color=look["color"], alpha=0.2, linewidth=0)
+    return axes.plot(places, values.mean(axis=0), marker="o" * (first >= last), **look)[0]
 
 
 def _points(rows: list[dict[str, Any]], x: str, key: str) -> list[tuple[float, float]]:

@@ -1,8 +1,11 @@
 """What a training run, or a timed workload, returns."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+from plyforge.core.errors import PlyforgeError
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,16 @@ class TrainingResult:
     @property
     def moves_per_second(self) -> float:
         return self.moves / self.seconds
+
+    def _repr_png_(self) -> bytes | None:
+        """Its learning curves, if its log has any."""
+        from plyforge.core.plots import curves_figure  # which imports this module
+
+        try:
+            curves_figure([self.model], None).savefig(file := io.BytesIO(), format="png", dpi=80)
+        except PlyforgeError:
+            return None
+        return file.getvalue()
 
 
 class TrainingInterrupted(KeyboardInterrupt):

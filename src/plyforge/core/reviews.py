@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from plyforge.core.grades import LEAVES, RATINGS, rating_of
+from plyforge.core.sheets import html_table
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Review:
     game: str
     agent: str
     moves: tuple[ReviewedMove, ...]
+
+    def _repr_html_(self) -> str:
+        return html_table(self.worst(10), ("number", "played", "best", "loss", "chance"))
 
     def worst(self, count: int = 3) -> list[ReviewedMove]:
         """The moves that lost most, worst first. If a table graded any, they are among those."""

@@ -41,6 +41,12 @@ def shown_name(agent: object) -> str:
     return name if isinstance(name, str) and name.strip() else type(agent).__name__
 
 
+def function_name(function: object) -> str:
+    """As it would be given on the command line."""
+    name = getattr(function, "__name__", type(function).__name__)
+    return f"{getattr(function, '__module__', None) or '__main__'}:{name}"
+
+
 def without_folders(name: str) -> str:
     """An agent's name for a file that may be shared: `mcts:model=net`, and not where that lies."""
     if os.path.isfile(name):
@@ -60,7 +66,7 @@ def names_object(spec: str) -> bool:
 
 def names_code(spec: str) -> bool:
     """Whether a spec, or one of its options, is `package.module:object`."""
-    values = re.split(r"[:,]\s*\w+\s*=", spec)
+    values = re.split(r"[:,]\s*\w+\s*=|,", spec)
     return any(names_object(value.strip()) for value in values)
 
 

@@ -22,6 +22,18 @@ def mean_interval(samples: ArrayLike) -> Interval | None:
     return mean - margin, mean + margin
 
 
+def difference_interval(samples: ArrayLike, others: ArrayLike) -> Interval | None:
+    """Welch's interval for the difference of two means. A single sample counts as exact."""
+    both = np.asarray(samples), np.asarray(others)
+    spreads = [(float(own.var(ddof=1)) / len(own), len(own) - 1) for own in both if len(own) > 1]
+    if not spreads:
+        return None
+    variance, difference = sum(own for own, _ in spreads), float(both[0].mean() - both[1].mean())
+    freedom = variance**2 / sum(own**2 / free for own, free in spreads) if variance else 1
+    margin = _t_quantile(max(int(freedom + 1e-9), 1)) * math.sqrt(variance)
+    return difference - margin, difference + margin
+
+
 def rate_interval(successes: int, trials: int) -> Interval:
     """Wilson's interval for a proportion, which stays valid at 0% and 100%."""
     centre = (successes + Z_95**2 / 2) / (trials + Z_95**2)

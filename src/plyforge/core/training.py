@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import math
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -24,6 +25,7 @@ _WORK_PER_CHECKPOINT = 30  # times what a save takes, which keeps saving well un
 _GUESSED_DISK_SPEED = 100e6  # bytes a second, until a save has been timed
 _SHORTEST_LOG_SECONDS = 0.25
 _LOG_GROWTH = 0.01  # rows grow further apart, so a run of days logs about a thousand
+_ROW_SHARE = 0.04  # of a budget of games, so that even a quick run has a curve
 _COUNTERS = ("generation", "iteration", "evaluations")  # figures that are exact after any work
 
 ROW_GAMES = 100  # the fewest games in a row of the log, unless a trainer has a number of its own
@@ -163,6 +165,7 @@ class _Loop:
     def _report(self) -> None:
         run, logged = self.run, self.logged
         late = run.seconds - logged.seconds >= max(_SHORTEST_LOG_SECONDS, _LOG_GROWTH * run.seconds)
+        late |= run.games - logged.games >= _ROW_SHARE * (run.budget.games or math.inf)
         due = run.generations - logged.generations >= generations_per_row(logged.generations)
         # The last row takes in the one before it, rather than be the shorter of the two.
         leaves_enough = 1 - run.fraction >= run.fraction - logged.fraction
@@ -239,6 +242,8 @@ def _save(trainer: Trainer, run: Run) -> None:
     record = {key: getattr(run, key) for key in ("identity", "games", "moves", "seconds")}
     if run.generations:
         record["generations"] = run.generations
+    if run.is_done:
+        record["is_done"] = True
     record["budget"] = dataclasses.asdict(run.budget)
     metadata = {**model.metadata, "command": run.command, "run": json.dumps(record)}
     if run.settings:

@@ -2,6 +2,8 @@
 
 from plyforge.core.reviews import Review, ReviewedMove
 from plyforge.core.verdicts import Problem, Verdict
+from plyforge.records.animation import draw
+from plyforge.records.arrays import to_arrays
 from plyforge.records.graph import plot_review
 from plyforge.records.judging import judge
 from plyforge.records.reading import read, read_game
@@ -15,10 +17,12 @@ __all__ = [
     "ReviewedMove",
     "Verdict",
     "convert",
+    "draw",
     "judge",
     "plot_review",
     "read",
     "read_game",
     "review",
+    "to_arrays",
     "to_bytes",
 ]

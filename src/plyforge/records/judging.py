@@ -3,8 +3,9 @@
 import time
 
 from plyforge.amazons.formats.record import FORFEIT, TIME
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.errors import InputError
-from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.progress import ignore_progress
 from plyforge.core.sources import SourceLike
 from plyforge.core.verdicts import Faults, Problem, Verdict
 from plyforge.records.reading import AMAZONS, AmazonsFile, open_records
@@ -12,6 +13,7 @@ from plyforge.tiles.records.judge import judge_tiles
 from plyforge.tiles.rules import GameLike
 
 
+@takes_progress
 def judge(
     source: SourceLike,
     game: GameLike | None = None,
@@ -20,7 +22,7 @@ def judge(
     spawn: str | None = None,
     encoding: str | None = None,
     against: str = "random",
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> Verdict:
     """Replay a file's games, and find the first fault of each. The arguments are those of `read`.
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from plyforge import amazons, tiles
 from plyforge.amazons.review import DEFAULT_AGENT, review_amazons
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import choose_seed
 from plyforge.core.errors import InputError, quote
-from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.progress import ignore_progress
 from plyforge.core.reviews import Review
 from plyforge.core.threads import thread_count
 from plyforge.records.reading import AnyRecord
@@ -14,6 +15,7 @@ from plyforge.tiles.formations.loading import Tables
 from plyforge.tiles.records.review import default_reviewer, review_tiles
 
 
+@takes_progress
 def review(
     record: AnyRecord,
     agent: Any = None,
@@ -21,7 +23,7 @@ def review(
     table: Tables = None,
     seed: int | None = None,
     threads: int | None = None,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> Review:
     """Let an agent of the record's game value every move. By default it is `perfect` on a small
     board, and else `best`, which in Amazons gets 200 ms for each search. An endgame `table`, or

@@ -8,6 +8,7 @@ from typing import Any
 
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
+from plyforge.core.known import names_of
 from plyforge.core.options import REQUIRED, Options, choice, option, real, seed_option, whole
 from plyforge.core.specs import model_name, spec_name
 from plyforge.core.units import format_bytes, parse_bytes
@@ -75,6 +76,9 @@ class Settings:
         "SIZE",
         "Hash the weights into this much, such as 256MiB. TC needs 3 times it.",
         show=lambda size: format_bytes(size).replace(" ", "") if size else "exact",
+    )
+    features: str | None = option(
+        None, names_of, "MODULE:FUNCTION,...", "Features of your own, beside the patterns."
     )
     stages: tuple[int, ...] = option(
         (), _stages, "TILE,...", "Tiles at which a further set of weights takes over."

@@ -15,6 +15,7 @@ from plyforge.tiles.heuristic.model import Heuristic
 from plyforge.tiles.models import load_model, save_model
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.protocols import Agent, Spawner
+from plyforge.tiles.records.arrays import Arrays, advise_batch
 from plyforge.tiles.records.record import Record
 from plyforge.tiles.rules import Game, Move, Rules
 from plyforge.tiles.search.solver import Solution, solve
@@ -27,6 +28,7 @@ from plyforge.tiles.training.td import train_td
 __all__ = [
     "Advice",
     "Agent",
+    "Arrays",
     "Board",
     "Compression",
     "Endgame",
@@ -47,6 +49,7 @@ __all__ = [
     "Solution",
     "Spawner",
     "advise",
+    "advise_batch",
     "champion",
     "compare",
     "compress",

@@ -3,11 +3,13 @@
 import functools
 from dataclasses import dataclass, replace
 
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory
 from plyforge.core.pools.opening import open_pool
-from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
+from plyforge.core.progress import ignore_progress, renamed
+from plyforge.core.sheets import html_table
 from plyforge.core.specs import shown_name
 from plyforge.core.statistics import Interval, rate_interval
 from plyforge.core.threads import thread_count
@@ -44,6 +46,10 @@ class Advice:
     playout_agent: str | None = None  # who played them
     already_reached: bool = False  # the board has that tile or a larger one, so there is no chance
     formation: str | None = None  # that of the table, whose chances then rank the moves
+    weights: dict[str, float] | None = None  # with `explain`: those of the agent's heuristic
+
+    def _repr_html_(self) -> str:
+        return html_table(self.moves)
 
     @property
     def best(self) -> Move | None:
@@ -51,6 +57,7 @@ class Advice:
         return self.moves[0].move if self.moves else None
 
 
+@takes_progress
 def advise(
     board: Board,
     agent: AgentLike = "best",
@@ -62,7 +69,7 @@ def advise(
     playout_agent: AgentLike | None = None,
     seed: int | None = None,
     threads: int | None = None,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> Advice:
     """Rank a position's legal moves.
 
@@ -94,7 +101,8 @@ def advise(
     advice = rank_moves(board, player, threads)
     if explain:
         moves = tuple(replace(entry, terms=explained(entry.after)) for entry in advice.moves)
-        advice = replace(advice, moves=moves)
+        model = player.leaf_model() if isinstance(player, BuiltInAgent) else None
+        advice = replace(advice, moves=moves, weights=model.term_weights() if model else None)
     if rank is None:
         return advice
     advice = replace(advice, chance_tile=game.rules.face(rank), chance_source=None)

@@ -55,6 +55,7 @@ class BuiltInAgent(ABC):
     can_get_stuck = False  # it may end a game that has legal moves left
     may_lack_values = False  # it stands in for an agent that only chooses
     follows_values = True  # it chooses the move that it values most
+    games_at_once = 1  # the fewest that a thread should be given
 
     @abstractmethod
     def move_values(self, board: Board) -> dict[Move, float]:
@@ -86,8 +87,10 @@ class BuiltInAgent(ABC):
         """Whether a tested game ends here. `choose` still gives a legal move."""
         return False
 
-    def prepare(self, threads: int | None, progress: ProgressCallback) -> None:  # noqa: B027
+    def prepare(self, threads: int | None, progress: ProgressCallback) -> None:
         """Do any long work that must come before its first move."""
+        if (model := self.leaf_model()) is not None:
+            model.recover()
 
     def limit_time(self, seconds: float) -> None:  # noqa: B027
         """From now on, leave out work that would take longer than this for a move."""

@@ -66,17 +66,23 @@ def play_batch(
         check_players(agent, spawner)  # without waiting for a long game to end
         progress(playing(int(scoreboard.counts[FINISHED]), len(scoreboard.scores), began))
 
-    fill_scoreboards([scoreboard], pool, task, workers, report)
+    ours = built_in(agent)
+    fill_scoreboards([scoreboard], pool, task, workers, report, ours.games_at_once if ours else 1)
     seconds = time.perf_counter() - began
     report()
     return seconds
 
 
 def fill_scoreboards(
-    scoreboards: Sequence[Scoreboard], pool: Pool, task: BatchTask, workers: int, tick: Tick
+    scoreboards: Sequence[Scoreboard],
+    pool: Pool,
+    task: BatchTask,
+    workers: int,
+    tick: Tick,
+    least: int = 1,
 ) -> None:
     """Play the task's agents' games, a scoreboard for each."""
-    chunks = [Chunks(len(scoreboard.scores), workers) for scoreboard in scoreboards]
+    chunks = [Chunks(len(scoreboard.scores), workers, least) for scoreboard in scoreboards]
     jobs = ((place, games) for place, own in enumerate(chunks) for games in own)
     for (place, games), played in pool.map(task, jobs, tick, in_order=False):
         scoreboards[place].add(played.scoreboard)

@@ -2,16 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from plyforge.core.arrays import U8
+from plyforge.core.arrays import I64, U8
+from plyforge.core.batches import board_array
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
 from plyforge.tiles.formats.positions import parse_rows
-from plyforge.tiles.mechanics import BOARD_BYTES, ILLEGAL, slide_board
+from plyforge.tiles.mechanics import BOARD_BYTES, ILLEGAL, slide_each
 from plyforge.tiles.rules import Game, GameLike, Move, as_game
 from plyforge.tiles.tables import general_mechanics
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -74,11 +80,10 @@ class Board:
 
     def afterstates(self) -> dict[Move, tuple["Board", int]]:
         """Each legal move's board, before the next tile appears, and its reward."""
-        afters, rewards = np.zeros((4, BOARD_BYTES), np.uint8), np.zeros(4, np.int64)
-        slide_board(general_mechanics(self.game), to_bytes(self), afters, rewards)
+        afters, rewards = slide_boards(self.game, to_bytes(self)[None])
         return {
-            move: (from_bytes(self.game, afters[move]), reward)
-            for move, reward in zip(Move, rewards.tolist(), strict=True)
+            move: (from_bytes(self.game, afters[0, move]), reward)
+            for move, reward in zip(Move, rewards[0].tolist(), strict=True)
             if reward != ILLEGAL
         }
 
@@ -122,6 +127,17 @@ class Board:
         game = Game(self.game.rules, (grid.shape[0], grid.shape[1]), self.game.spawn)
         return from_bytes(game, grid.ravel())
 
+    def picture(self, caption: str | None = None) -> "Image":
+        """A Pillow image."""
+        from plyforge.tiles.pictures import draw_tiles  # only drawing pays for Pillow
+
+        return draw_tiles(self.game, self.ranks, self.game.name if caption is None else caption)
+
+    def _repr_png_(self) -> bytes:
+        from plyforge.core.drawing import png_bytes
+
+        return png_bytes(self.picture())
+
     def __str__(self) -> str:
         width = len(str(self.max_tile))
         return "\n".join(" ".join(f"{face or '.':>{width}}" for face in row) for row in self.rows)
@@ -139,6 +155,27 @@ def from_ranks(game: Game, ranks: tuple[int, ...]) -> Board:
 
 def from_bytes(game: Game, cells: U8) -> Board:
     return from_ranks(game, tuple(cells[: game.cells].tolist()))
+
+
+def slide_boards(game: Game, boards: U8) -> tuple[U8, I64]:
+    """The afterstates and rewards of boards as kernels take them, by board and move."""
+    afters = np.zeros((len(boards), 4, BOARD_BYTES), np.uint8)
+    rewards = np.zeros((len(boards), 4), np.int64)
+    slide_each(general_mechanics(game), boards, afters, rewards)
+    return afters, rewards
+
+
+def array_to_bytes(game: Game, ranks: ArrayLike) -> U8:
+    """Check a user's [board, row, column] array of ranks."""
+    shape, most = (game.rows, game.columns), len(game.rules.faces)
+    given = board_array(ranks, most, f"ranks, where 0 is empty and 1 is {game.rules.faces[0]}")
+    if given.shape[1:] != shape:
+        raise InputError(
+            f"Boards of {game} have the shape (n, {shape[0]}, {shape[1]}), not {given.shape}."
+        )
+    boards = np.zeros((len(given), BOARD_BYTES), np.uint8)
+    boards[:, : game.cells] = given.reshape(-1, game.cells)
+    return boards
 
 
 def to_bytes(board: Board) -> U8:

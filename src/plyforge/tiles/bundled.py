@@ -39,5 +39,5 @@ def strongest_model(game: Game, search: str = "expectimax") -> Model:
 @functools.cache
 def _bundled(name: str) -> Model:
     model = load_model(BUNDLED / f"{name}.safetensors")
-    model.name = "The bundled model"
+    model.name, model.is_shared = "The bundled model", True
     return model

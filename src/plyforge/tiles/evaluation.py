@@ -5,18 +5,22 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from plyforge.core.arrays import I64
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError, NotSaved
+from plyforge.core.groups import members
 from plyforge.core.memory import require_memory
 from plyforge.core.pools.opening import open_pool
-from plyforge.core.progress import ProgressCallback, ignore_progress, renamed
+from plyforge.core.progress import ignore_progress, renamed
+from plyforge.core.sheets import html_table
 from plyforge.core.specs import shown_name, without_folders
-from plyforge.core.statistics import Interval, mean_interval, rate_interval
+from plyforge.core.statistics import Interval, difference_interval, mean_interval, rate_interval
 from plyforge.core.storage import claimed
 from plyforge.core.textio import PathLike
 from plyforge.tiles.agents.names import AgentLike, make_agent
@@ -39,7 +43,10 @@ from plyforge.tiles.spawners import SpawnerLike, make_spawner
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """How an agent did. Intervals are 95% ones, and None for a single game."""
+    """How an agent did. Intervals are 95% ones, and None for a single game.
+
+    For a group of runs, the intervals are over the runs, and the scores and shares are their means.
+    """
 
     agent: str
     seed: int
@@ -56,8 +63,20 @@ class Evaluation:
     scores: I64 = field(repr=False)  # by game
     difference: float | None = None  # from `compare`: the mean gain over the first agent
     difference_ci95: Interval | None = None
+    run_scores: tuple[float, ...] | None = None  # of a group: each run's mean score
+
+    def _repr_html_(self) -> str:
+        return Comparison([self])._repr_html_()
 
 
+class Comparison(list[Evaluation]):
+    """A list that a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        return html_table(self, ("agent", "games", "mean_score", "difference"))
+
+
+@takes_progress
 def evaluate(
     game: GameLike,
     agent: AgentLike = "best",
@@ -72,7 +91,7 @@ def evaluate(
     seed: int | None = None,
     threads: int | None = None,
     ray: str | None = None,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> Evaluation:
     """Let an agent play fresh games. The same seed gives the same games on any number of threads.
 
@@ -84,6 +103,13 @@ def evaluate(
     With `ray`, a cluster's address or "local", each worker there plays with a copy of the agent.
     """
     test, path = _checked(game, games, start, until, seed), None if save is None else Path(save)
+    if runs := members(agent):
+        if save is not None:
+            raise InputError(f"{agent} is a group. To save games, name one of its runs.")
+        same: dict[str, Any] = {"against": against, "table": table, "start": test.start}
+        same |= {"until": until, "seed": test.seed, "threads": threads, "ray": ray}
+        played = [evaluate(test.game, run, games, progress=progress, **same) for run in runs]
+        return _of_group(agent, played)
     name, player = shown_name(agent), agent_with_tables(test.game, agent, table)
     spawner = make_spawner(test.game, against)
     if path is not None:
@@ -107,6 +133,7 @@ def evaluate(
     return _summarise(test.game, name, scoreboard, seconds)
 
 
+@takes_progress
 def compare(
     game: GameLike,
     agents: Sequence[AgentLike],
@@ -118,27 +145,73 @@ def compare(
     seed: int | None = None,
     threads: int | None = None,
     ray: str | None = None,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> list[Evaluation]:
-    """Evaluate agents on the same seeds, each with its paired difference from the first."""
+    """Evaluate agents on the same seeds, each with its paired difference from the first.
+
+    Where either of the two is a group of runs, the difference is tested across the runs.
+    """
     if isinstance(agents, str) or len(agents) < 2:
         raise InputError("Give at least two agents to compare.")
     test = _checked(game, games, start, until, seed)
     spawner = make_spawner(test.game, against)
-    # All are made first, so that a bad one is refused at once.
-    players = [make_agent(test.game, agent) for agent in agents]
+    # All are made first, so that a bad one is refused at once; but of a group only the first run.
+    groups = [members(agent) for agent in agents]
+    players = [
+        make_agent(test.game, group[0] if group else a)
+        for a, group in zip(agents, groups, strict=True)
+    ]
     results: list[Evaluation] = []
     with open_pool(threads, ray, max_workers=test.games) as pool:
-        for number, agent in enumerate(agents, 1):
-            scoreboard = test.new_scoreboard()
-            report = renamed(progress, f"Agent {number} of {len(agents)}")
-            seconds = play_batch(test.game, players.pop(0), spawner, scoreboard, pool, report)
-            results.append(_summarise(test.game, shown_name(agent), scoreboard, seconds))
-    gains = [result.scores - results[0].scores for result in results]
-    return [
-        dataclasses.replace(each, difference=float(own.mean()), difference_ci95=mean_interval(own))
-        for each, own in zip(results, gains, strict=True)
-    ]
+        for number, (agent, group) in enumerate(zip(agents, groups, strict=True), 1):
+            report, runs = renamed(progress, f"Agent {number} of {len(agents)}"), []
+            own: list[AgentLike] = [players.pop(0), *group[1:]]
+            for player in own:
+                scoreboard, made = test.new_scoreboard(), make_agent(test.game, player)
+                seconds = play_batch(test.game, made, spawner, scoreboard, pool, report)
+                runs.append(_summarise(test.game, shown_name(agent), scoreboard, seconds))
+            results.append(_of_group(agent, runs) if group else runs[0])
+    return Comparison(_compared(each, results[0]) for each in results)
+
+
+def _compared(result: Evaluation, first: Evaluation) -> Evaluation:
+    if result is first or not (result.run_scores or first.run_scores):
+        interval = mean_interval(result.scores - first.scores)
+    else:
+        interval = difference_interval(*(e.run_scores or [e.mean_score] for e in (result, first)))
+    difference = float((result.scores - first.scores).mean())
+    return dataclasses.replace(result, difference=difference, difference_ci95=interval)
+
+
+def _of_group(name: AgentLike, runs: list[Evaluation]) -> Evaluation:
+    if len(runs) == 1:
+        return dataclasses.replace(runs[0], agent=shown_name(name))
+    tiles = max((run.reach for run in runs), key=len)
+    shares = {tile: [run.reach.get(tile, 0) for run in runs] for tile in tiles}
+    means, seconds = tuple(run.mean_score for run in runs), sum(run.seconds for run in runs)
+    return Evaluation(
+        agent=shown_name(name),
+        seed=runs[0].seed,
+        games=runs[0].games,
+        mean_score=fmean(means),
+        mean_score_ci95=mean_interval(means),
+        max_score=max(run.max_score for run in runs),
+        mean_moves=fmean(run.mean_moves for run in runs),
+        stuck=round(fmean(run.stuck for run in runs)),
+        reach={tile: fmean(own) for tile, own in shares.items()},
+        reach_ci95={tile: _share_interval(own, runs[0].games) for tile, own in shares.items()},
+        moves_per_second=sum(run.moves_per_second * run.seconds for run in runs) / seconds,
+        seconds=seconds,
+        scores=np.mean([run.scores for run in runs], axis=0),
+        run_scores=means,
+    )
+
+
+def _share_interval(shares: list[float], games: int) -> Interval:
+    """Over the runs; but runs that happen to agree prove no more than their games do."""
+    over_games = rate_interval(round(sum(shares) * games), len(shares) * games)
+    low, high = mean_interval(shares) or over_games
+    return max(min(low, over_games[0]), 0), min(max(high, over_games[1]), 1)
 
 
 class _Test(NamedTuple):

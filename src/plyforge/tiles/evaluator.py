@@ -1,15 +1,18 @@
 """What the searches, the adversary, TD learning, advice and review ask of a model."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from plyforge.core.arrays import U8, Struct
-from plyforge.core.errors import ModelError
+from plyforge.core.errors import InputError, ModelError
 from plyforge.core.jit import inline, routine
 from plyforge.tiles.board import Board
 from plyforge.tiles.mechanics import BOARD_BYTES, ILLEGAL, Mechanics
 from plyforge.tiles.rules import Game
 
 MAX_CELLS = 25
+HEURISTIC_TERMS = ("empty", "merges", "smoothness", "monotonicity", "clutter", "corner", "top_rank")
 
 # A batch of leaves: the slides of one afterstate's spawns.
 LEAF_FIELDS = [
@@ -28,6 +31,10 @@ class Evaluator:
 
     def value(self, game: Mechanics, after: U8) -> float:
         raise NotImplementedError
+
+    @inline
+    def forget(self) -> None:
+        """A search begins. Drop any values that were kept, since the model may have learned."""
 
     @inline
     def value_leaves(self, game: Mechanics, batch: Struct, spawns: int) -> None:
@@ -69,12 +76,40 @@ class Evaluator:
         return None
 
 
+class RewardsOptional(Evaluator):
+    """An evaluator with a field `reward_weight`: 1, or 0 for a search as textbooks teach it."""
+
+    reward_weight: float
+
+    @inline
+    def move_value(self, reward: int, value: float) -> float:
+        return self.reward_weight * reward + value
+
+    @inline
+    def value_needed(self, reward: int, move_value: float) -> float:
+        return move_value - self.reward_weight * reward
+
+
 class LeafModel:
-    """What can value a search's leaves: a stored model, or a user's function."""
+    """What can value a search's leaves: a stored model, or a user's function or network."""
+
+    calls_python = False  # then its kernels are slow, and must run off the main thread
+    version = 0  # it rises when the evaluators made so far are out of date
 
     def evaluator(self, game: Game) -> Evaluator:
         """A new one, for one thread."""
         raise ModelError("This model does not value boards, so it cannot guide a search.")
+
+    def without_rewards(self) -> "LeafModel":
+        """The same, for a search that leaves the slides' rewards out."""
+        raise InputError(
+            "This model's values count on the rewards.",
+            "rewards=off is for a heuristic, or a function of your own.",
+        )
+
+    def with_weights(self, weights: Mapping[str, object]) -> "LeafModel":
+        """The same, with some of its terms' weights changed."""
+        raise InputError(f"{min(weights)} is a weight of the heuristic, and this is another model.")
 
     def preload(self) -> None:
         """Get ready for a long job, which repays moving the model into fast memory."""
@@ -82,8 +117,15 @@ class LeafModel:
     def check(self) -> None:
         """Raise an `AgentError` if an evaluator has failed in a kernel, which cannot raise."""
 
+    def recover(self) -> None:
+        """A new piece of work begins, so forget a failure that has been reported."""
+
     def terms(self, board: Board) -> dict[str, float] | None:
         """The named parts of a board's value, if it has any."""
+        return None
+
+    def term_weights(self) -> dict[str, float] | None:
+        """The weights that an agent's name can set, if it has any."""
         return None
 
 

@@ -221,6 +221,16 @@ def slide_all(game: Mechanics, board: U8, afters: U8, rewards: I64) -> None:
 
 
 @inline
+def slide_one(game: Mechanics, board: U8, move: int, afters: U8, rewards: I64) -> None:
+    """As `slide_all`, but it need fill in only one move."""
+    top, bottom = load_word(board, 0), load_word(board, 8)
+    if fits_table(game, top, bottom):
+        _slide_bitboard(game.row_table, top, bottom, move, afters, rewards)
+    else:
+        _slide_any_board(game, board, afters, rewards)
+
+
+@inline
 def draw_tile(game: Mechanics, bits: np.uint64) -> int:
     """A new tile's place in the spawn table, from the low half of some random bits."""
     choice = np.uint64(0)
@@ -269,8 +279,9 @@ def fill_row_table(game: Mechanics, row: U8, after: U8) -> None:
 
 
 @kernel
-def slide_board(game: Mechanics, board: U8, afters: U8, rewards: I64) -> None:
-    slide_all(game, board, afters, rewards)
+def slide_each(game: Mechanics, boards: U8, afters: U8, rewards: I64) -> None:
+    for at in range(len(boards)):
+        slide_all(game, boards[at], afters[at], rewards[at])
 
 
 @kernel

@@ -47,6 +47,7 @@ class Model(LeafModel, Picklable, ABC):
 
     kind: ClassVar[str]  # its key in KINDS
     noun: ClassVar[str]  # for messages, with its article
+    is_shared = False  # as a bundled one is, so that users must not change it
 
     def __init__(self, game: Game) -> None:
         self.game = game

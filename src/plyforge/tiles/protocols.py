@@ -1,7 +1,8 @@
-"""What a user's own agent or spawner looks like. Neither needs a base class."""
+"""What a user's own agent, spawner or network looks like. None needs a base class."""
 
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
+from plyforge.core.arrays import I64
 from plyforge.tiles.board import Board
 from plyforge.tiles.rules import Move
 
@@ -30,3 +31,13 @@ class Spawner(Protocol):
 
         It is called after every slide, and twice at the start.
         """
+
+
+class ValueNetwork(Protocol):
+    def value_batch(self, afterstates: I64) -> Any:
+        """From ranks by [board, row, column], the points still to come on each board."""
+
+
+class PolicyNetwork(Protocol):
+    def policy_batch(self, boards: I64) -> Any:
+        """From ranks by [board, row, column], a number by [board, move]; higher is better."""

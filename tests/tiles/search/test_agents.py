@@ -75,7 +75,7 @@ def test_a_compiled_evaluator_sees_rows_and_columns():
     agent = Expectimax(board.game, depth=1, model=lambda ranks: ranks[0, 2] + 10 * ranks[1, 1])
     assert agent.move_values(board) == {1: 3, 2: 30, 3: 0}
     assert evaluate(board.game, agent, 5, threads=2).mean_moves > 5
-    with pytest.raises(AgentError, match="Numba can compile"):
+    with pytest.raises(AgentError, match="Numba cannot compile"):
         Expectimax("2048", model=lambda ranks: object())
 
 

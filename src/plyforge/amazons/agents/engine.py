@@ -4,11 +4,12 @@ import functools
 import math
 import time
 from collections.abc import Mapping
+from typing import Any
 
 from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.book import known_move, load_book
 from plyforge.amazons.endgame.solving import EndgameSolver, Ending
-from plyforge.amazons.evaluation.models import load_evaluator
+from plyforge.amazons.evaluation.choice import MODEL_OPTIONS, Evaluation, chosen_evaluation
 from plyforge.amazons.mcts.search import SearchParams
 from plyforge.amazons.mcts.searcher import NO_LIMIT, Searcher, min_memory
 from plyforge.amazons.moves import Side
@@ -24,7 +25,7 @@ from plyforge.core.threads import thread_count
 from plyforge.core.units import format_bytes, parse_bytes, parse_duration
 
 BEST_OPTIONS = ("time", "nodes", "threads", "memory", "book", "ponder")
-MCTS_OPTIONS = (*BEST_OPTIONS, "model", "endgame")
+MCTS_OPTIONS = (*BEST_OPTIONS, "endgame", *MODEL_OPTIONS)
 
 _DEFAULT_SECONDS = 1.0
 _DEFAULT_MEMORY = 256 << 20
@@ -36,7 +37,9 @@ _REPORTING_SECONDS = 0.0003
 
 
 class MctsAgent(BuiltInAgent, Picklable):
-    def __init__(self, size: int, threads: int, options: Mapping[str, str]) -> None:
+    evaluation: Evaluation
+
+    def __init__(self, size: int, threads: int, options: Mapping[str, Any]) -> None:
         self.has_own_budget = bool(options.keys() & {"time", "nodes"})
         self.ponders = switch("ponder", options.get("ponder", "off"))
         self._book = load_book(options.get("book", "off"), size)
@@ -44,21 +47,23 @@ class MctsAgent(BuiltInAgent, Picklable):
         if "time" in options:
             self._seconds = parse_duration(options["time"])
         self._evaluations = whole_number("nodes", options.get("nodes", NO_LIMIT), 1)
+        self._size, self.evaluation = size, chosen_evaluation(options, size)
         if "threads" in options:
             threads = thread_count(whole_number("threads", options["threads"], 1))
-        elif "nodes" in options:
-            threads = 1  # so that the same budget gives the same move
+        elif "nodes" in options or self.evaluation.calls_python:
+            threads = 1  # the same budget then gives the same move; and Python takes one at a time
         self.threads = threads
         self._memory = _checked_memory(options.get("memory"), threads)
-        self._weights = load_evaluator(options.get("model", "classic"))
         self._solves = switch("endgame", options.get("endgame", "on"))
 
     @functools.cached_property
     def _searcher(self) -> Searcher:
-        searcher = Searcher(self._weights, SearchParams(), self.threads, self._memory)
+        evaluator, is_slow = self.evaluation.evaluator, self.evaluation.calls_python
+        searcher = Searcher(evaluator, SearchParams(), self.threads, self._memory, is_slow)
         for _ in range(2):  # compiles; the second search reuses the first one's tree
-            searcher.search(Position.start(4), 1, math.inf)
+            searcher.search(Position.start(self._size), 1, math.inf)
         searcher.ranking(1)
+        searcher.clear()
         return searcher
 
     @functools.cached_property
@@ -90,6 +95,7 @@ class MctsAgent(BuiltInAgent, Picklable):
 
     def start_game(self, seed: int) -> None:
         self.close()
+        super().start_game(seed)
         self._searcher.clear()
         if self._solver:
             self._solver.clear()
@@ -136,6 +142,7 @@ class MctsAgent(BuiltInAgent, Picklable):
                 if searcher.is_settled():
                     break
                 nodes += searcher.go_on(evaluations, start + limit)
+            self.evaluation.check()
             moves = searcher.ranking(count)
         return Advice(tuple(moves), nodes, time.perf_counter() - began)
 

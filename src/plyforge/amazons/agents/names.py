@@ -4,26 +4,29 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plyforge.amazons import book
+from plyforge.amazons.agents.alphabeta import ALPHA_BETA_OPTIONS, AlphaBetaAgent
 from plyforge.amazons.agents.engine import BEST_OPTIONS, MCTS_OPTIONS, MctsAgent
 from plyforge.amazons.agents.simple import GreedyAgent, RandomAgent
 from plyforge.amazons.agents.zero import ZERO_OPTIONS, ZeroAgent
 from plyforge.amazons.evaluation import models as evaluator
+from plyforge.amazons.evaluation.choice import MODEL_OPTIONS
 from plyforge.amazons.moves import board_size
-from plyforge.amazons.players import Agent, BuiltInAgent
+from plyforge.amazons.players import Agent, BuiltInAgent, ValueNetwork
 from plyforge.amazons.protocols.external import external_agent
 from plyforge.amazons.protocols.program import EXEC, SIZES, Program
 from plyforge.amazons.zero import models as zero
+from plyforge.core.callbacks import VALUES
 from plyforge.core.checks import choose_seed
-from plyforge.core.errors import AgentError, ModelError, quote
+from plyforge.core.errors import AgentError, InputError, ModelError, quote
 from plyforge.core.modelfile import parsing, read_metadata
 from plyforge.core.specs import is_users_object, object_or_path, spec_name, spec_options
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
 
-AgentLike = Agent | PathLike
+AgentLike = Agent | ValueNetwork | PathLike
 
 
 class _Setup(NamedTuple):
@@ -42,7 +45,7 @@ class ModelInfo(NamedTuple):
     needs_code: bool  # it holds only the weights of a user's own module
 
 
-_Builder = Callable[[_Setup, dict[str, str]], Agent]
+_Builder = Callable[[_Setup, dict[str, Any]], Agent]
 
 _BEST = {"model": "best", "book": "on"}
 
@@ -54,7 +57,8 @@ _BY_NAME: dict[str, tuple[_Builder, tuple[str, ...]]] = {
     ),
     "mcts": (lambda setup, options: MctsAgent(setup.size, setup.threads, options), MCTS_OPTIONS),
     "zero": (lambda setup, options: ZeroAgent(setup.size, setup.seed, options), ZERO_OPTIONS),
-    "greedy": (lambda setup, options: GreedyAgent(), ()),
+    "alphabeta": (lambda setup, options: AlphaBetaAgent(setup.size, options), ALPHA_BETA_OPTIONS),
+    "greedy": (lambda setup, options: GreedyAgent(setup.size, options), MODEL_OPTIONS),
     "random": (lambda setup, options: RandomAgent(setup.seed), ()),
 }
 # The agent that plays each kind of model.
@@ -65,14 +69,21 @@ def make_agent(
     agent: AgentLike = "best",
     size: int = 10,
     *,
+    model: Any = None,
     threads: int | None = None,
     seed: int | None = None,
 ) -> Agent:
     """Build an agent from its name, a model's path, or `package.module:object`.
 
-    An object that already is an agent is returned as it is.
+    An object that already is an agent is returned as it is. `model` is a function or a network of
+    your own, for the name "mcts", "alphabeta" or "greedy".
     """
     setup = _Setup(board_size(size), thread_count(threads), choose_seed(seed))
+    if model is not None:
+        build, allowed = _BY_NAME.get(spec_name(str(agent)), _BY_NAME["random"])
+        if "others" not in allowed or "model" in (options := spec_options(str(agent), allowed)):
+            raise InputError("model goes with mcts, alphabeta or greedy, with none in its name.")
+        return build(setup, {**options, "model": model})
     if isinstance(agent, str):
         if spec_name(agent) == EXEC:
             return external_agent(agent, setup.size)
@@ -83,8 +94,13 @@ def make_agent(
     if isinstance(agent, str | os.PathLike):
         build, allowed = _BY_NAME[_read_model_info(Path(agent)).agent]
         return build(setup, {"model" if "model" in allowed else "book": os.fspath(agent)})
+    if hasattr(agent, VALUES) and not isinstance(agent, type | Agent):
+        return GreedyAgent(setup.size, {"model": agent})
     if isinstance(agent, type) or not isinstance(agent, Agent):
-        raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
+        raise AgentError(
+            f"{quote(agent)} is not an agent: give an object with a choose method, or a network "
+            f"with {VALUES}."
+        )
     return agent
 
 

@@ -1,16 +1,20 @@
 """The baselines."""
 
+import functools
 import random
 import time
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from plyforge.amazons.analysis import Advice, MoveAdvice
-from plyforge.amazons.evaluation.models import load_evaluator
+from plyforge.amazons.evaluation.choice import Evaluation, chosen_evaluation
 from plyforge.amazons.mcts.greedy import value_moves
 from plyforge.amazons.mechanics import coded_move
 from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.position import Position
+from plyforge.core.threads import run_together
 
 
 class RandomAgent(BuiltInAgent):
@@ -31,19 +35,23 @@ class RandomAgent(BuiltInAgent):
 
 
 class GreedyAgent(BuiltInAgent):
-    """Picks the move with the best static value under the classic evaluation."""
+    """Picks the move with the best static value, by default under the classic evaluation."""
 
-    def __init__(self) -> None:
-        self._weights = load_evaluator("classic")
+    evaluation: Evaluation
+
+    def __init__(self, size: int, options: Mapping[str, Any]) -> None:
+        self._size, self.evaluation = size, chosen_evaluation(options, size)
 
     def warm_up(self) -> None:
-        self.analyse(Position.start(4))
+        value_moves(self.evaluation.evaluator, Position(self._size, (), ()))
 
     def analyse(
         self, position: Position, *, seconds: float | None = None, count: int = 1
     ) -> Advice:
         began = time.perf_counter()
-        squares, values = value_moves(self._weights, position)
+        job = functools.partial(value_moves, self.evaluation.evaluator, position)
+        squares, values = run_together([job])[0] if self.evaluation.calls_python else job()
+        self.evaluation.check()
         entries = []
         for best in np.argsort(-values, kind="stable")[:count]:
             move = coded_move(*squares[best])

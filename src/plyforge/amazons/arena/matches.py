@@ -11,16 +11,18 @@ from plyforge.amazons.arena.results import MatchInterrupted, MatchResult, Tally
 from plyforge.amazons.arena.workers import open_entrants
 from plyforge.amazons.formats.sgf import write_sgf
 from plyforge.amazons.position import Position
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.elo import Sprt
 from plyforge.core.errors import NotSaved, ResourceError
 from plyforge.core.interrupts import deferred_interrupt, interrupted_by_signals
-from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
+from plyforge.core.progress import Progress, ignore_progress
 from plyforge.core.storage import claimed
 from plyforge.core.textio import PathLike
 from plyforge.core.units import parse_duration
 
 
+@takes_progress
 def match(
     a: AgentLike,
     b: AgentLike,
@@ -37,7 +39,7 @@ def match(
     seed: int | None = None,
     threads: int | None = None,
     ray: str | None = None,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> MatchResult:
     """Play `a` against `b`, twice from each opening of `opening` random moves, colours swapped.
 

@@ -8,6 +8,7 @@ from statistics import fmean
 from plyforge.amazons.arena.referee import GameResult
 from plyforge.amazons.formats.record import ADJUDICATION, FORFEIT, TIME, Record
 from plyforge.core.elo import Pairs, Sprt
+from plyforge.core.sheets import html_table
 from plyforge.core.statistics import Interval
 
 
@@ -42,6 +43,9 @@ class MatchResult:
     sprt: Sprt | None
     seconds: float  # without compiling and loading
     records: tuple[Record, ...] = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return html_table([self], ("agents", "wins", "score", "elo"))
 
 
 class MatchInterrupted(KeyboardInterrupt):

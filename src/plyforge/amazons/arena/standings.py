@@ -10,6 +10,7 @@ from plyforge.amazons.arena.referee import GameResult
 from plyforge.amazons.arena.results import distinct_pairs
 from plyforge.amazons.formats.record import FORFEIT, TIME, Record
 from plyforge.core.ratings import ratings
+from plyforge.core.sheets import html_table
 from plyforge.core.statistics import Interval
 
 Pair = tuple[int, int]
@@ -39,6 +40,9 @@ class TournamentResult:
     distinct_games: int
     seconds: float  # since it began or resumed
     records: tuple[Record, ...] = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return html_table(self.agents)
 
 
 class TournamentInterrupted(KeyboardInterrupt):

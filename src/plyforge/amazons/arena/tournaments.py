@@ -11,10 +11,11 @@ from plyforge.amazons.arena.standings import TournamentInterrupted, TournamentRe
 from plyforge.amazons.arena.tournament_file import TournamentFile
 from plyforge.amazons.arena.workers import open_entrants
 from plyforge.amazons.position import Position
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError, NotSaved, ResourceError
 from plyforge.core.interrupts import deferred_interrupt, interrupted_by_signals
-from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
+from plyforge.core.progress import Progress, ignore_progress
 from plyforge.core.specs import shown_name
 from plyforge.core.storage import claimed, refuse_to_overwrite
 from plyforge.core.textio import PathLike
@@ -23,6 +24,7 @@ from plyforge.core.units import parse_duration
 _MOST_AGENTS = 64
 
 
+@takes_progress
 def tournament(
     agents: Sequence[AgentLike],
     games: int = 20,
@@ -38,7 +40,7 @@ def tournament(
     seed: int | None = None,
     threads: int | None = None,
     ray: str | None = None,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> TournamentResult:
     """Every two agents play `games` games, from the same openings, as in `match`.
 

@@ -9,6 +9,7 @@ from numba import types
 
 from plyforge.amazons.evaluation.floods import EMPTY, LANES, PLANE, every_lane, set_row, store_words
 from plyforge.amazons.mechanics import AMAZONS, NOWHERE
+from plyforge.amazons.moves import LARGEST_SIZE
 from plyforge.core.arrays import F32, Struct, signed, unsigned
 from plyforge.core.jit import inline, routine
 from plyforge.core.vectors import Vector, VectorType
@@ -22,7 +23,7 @@ _ROWS = 256  # of an evaluator's numbers
 
 BATCH = np.dtype(
     [
-        ("planes", np.uint16, (_PLANES, *PLANE)),
+        ("planes", np.uint16, (_PLANES, *PLANE)),  # first, so that its address is the struct's
         ("squares", np.uint16, (2 * AMAZONS, LANES)),
         ("shooters", np.uint16, (LANES,)),
         ("values", np.float32, (LANES,)),
@@ -31,6 +32,12 @@ BATCH = np.dtype(
         ("hidden", np.float32, (_ROWS, LANES)),
         ("terms", np.float32, (_ROWS, LANES)),
         ("patterns", np.uint16, (2 * AMAZONS, 2, LANES)),
+        # For a user's function, which sees one lane at a time through a `View`.
+        ("size", np.int64),
+        ("lane", np.int64),
+        ("ready", np.int64),  # a bit for each of the following that has been worked out
+        ("maps", np.int16, (5, LARGEST_SIZE, LARGEST_SIZE, LANES)),
+        ("counts", np.int16, (2, AMAZONS + 1, LANES)),
     ],
     align=True,
 )

@@ -4,18 +4,16 @@ import numpy as np
 
 from plyforge.amazons.evaluation.batch import Evaluator
 from plyforge.amazons.mcts.expansion import THREAD_DATA, value_arrows
-from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, copy_state, move_amazon, reach
+from plyforge.amazons.mechanics import AMAZONS, MAX_MOVES, copy_state, move_amazon, reach
 from plyforge.amazons.position import Position
 from plyforge.core.arrays import F32, U8, Structs
 from plyforge.core.jit import kernel
 from plyforge.core.memory import zeros
 
-_MAX_MOVES = AMAZONS * MAX_REACH**2
-
 
 def value_moves(evaluator: Evaluator, position: Position) -> tuple[U8, F32]:
     """The moves, as `[move, part]` squares, and their values for the mover."""
-    moves, values = np.empty((_MAX_MOVES, 3), np.uint8), np.empty(_MAX_MOVES, np.float32)
+    moves, values = np.empty((MAX_MOVES, 3), np.uint8), np.empty(MAX_MOVES, np.float32)
     count = _value_moves(evaluator, position.to_state(), zeros(1, THREAD_DATA), moves, values)
     return moves[:count], values[:count]
 

@@ -39,8 +39,14 @@ def min_memory(threads: int) -> int:
 
 class Searcher:
     def __init__(
-        self, evaluator: Evaluator, params: SearchParams, threads: int, memory: int
+        self,
+        evaluator: Evaluator,
+        params: SearchParams,
+        threads: int,
+        memory: int,
+        calls_python: bool = False,
     ) -> None:
+        self._calls_python = calls_python
         capacity = memory // (2 * NODE.itemsize)
         self._tree = new_tree(zeros(capacity, NODE), evaluator, params)
         self._spare = zeros(capacity, NODE)  # where the part that is kept is copied to
@@ -118,7 +124,7 @@ class Searcher:
         tree = self._tree
         tree.counters[STOP] = 0
         check_cancelled(lambda: tree.counters.put(STOP, 1))
-        if len(threads) == 1:
+        if len(threads) == 1 and not self._calls_python:
             pause = min(deadline, time.perf_counter() + CHUNK_SECONDS)
             return search(tree, self._state, threads[0], share, pause)
         jobs = [

@@ -20,11 +20,12 @@ from plyforge.amazons.zero.models import (
 )
 from plyforge.amazons.zero.presets import PRESETS, choose_settings
 from plyforge.core import runs, training
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.errors import InputError
 from plyforge.core.extras import require_extra
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
-from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.progress import ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
 from plyforge.settings.alphazero import OPTIONS
@@ -33,6 +34,7 @@ _USUAL_BOOTSTRAP_SHARE = 0.5
 
 
 @OPTIONS.keywords
+@takes_progress
 def train_alphazero(
     size: int | str | None = None,
     *,
@@ -48,7 +50,7 @@ def train_alphazero(
     ray: str | None = None,
     resume: bool = False,
     force: bool = False,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
     **options: Any,
 ) -> TrainingResult:
     """Train a network by self-play, and save it at `out` (by default, in `runs/`).

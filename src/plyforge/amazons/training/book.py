@@ -21,11 +21,12 @@ from plyforge.amazons.mcts.searcher import Searcher
 from plyforge.amazons.moves import Move, board_size
 from plyforge.amazons.position import Position
 from plyforge.core import runs, training
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.errors import InputError, ModelError
 from plyforge.core.modelfile import Contents
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.pools.pool import Pool, Tick, Worker
-from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.progress import ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
 from plyforge.settings.book import OPTIONS
@@ -38,6 +39,7 @@ _ROW_POSITIONS = 16
 
 
 @OPTIONS.keywords
+@takes_progress
 def train_book(
     size: int | str | None = None,
     *,
@@ -48,7 +50,7 @@ def train_book(
     ray: str | None = None,
     resume: bool = False,
     force: bool = False,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
     **options: Any,
 ) -> TrainingResult:
     """Grow an opening book, by searches of `nodes` evaluations with `best`'s evaluator.

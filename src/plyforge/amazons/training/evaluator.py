@@ -25,17 +25,18 @@ from plyforge.amazons.moves import board_size
 from plyforge.amazons.training.count_learner import CountLearner, with_units
 from plyforge.amazons.training.fitting import Fitter
 from plyforge.amazons.training.recorded import finished_games
-from plyforge.amazons.training.selfplay import Job, SelfPlay
+from plyforge.amazons.training.selfplay import Job, SelfPlay, warmed_up
 from plyforge.amazons.training.square_learner import SquareLearner, with_squares
 from plyforge.core import runs, training
 from plyforge.core.arrays import Structs
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, TrainingError
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.pools.pool import Pool
-from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.progress import ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
 from plyforge.settings.evaluator import OPTIONS, PRESETS, Settings
@@ -47,6 +48,7 @@ _START = {"squares": "learned", "network": "classic"}  # by preset
 
 
 @OPTIONS.keywords
+@takes_progress
 def train_evaluator(
     size: int | str | None = None,
     *,
@@ -59,7 +61,7 @@ def train_evaluator(
     ray: str | None = None,
     resume: bool = False,
     force: bool = False,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
     **options: Any,
 ) -> TrainingResult:
     """Train an evaluator for `mcts`, on one `size` or on 6, 8 and 10. It plays on any size.
@@ -118,12 +120,6 @@ def _first_weights(settings: Settings, init: PathLike | None) -> AnyWeights:
     return with_squares(found, rng) if preset == "squares" else with_units(found, rng)
 
 
-def _warmed_up(weights: AnyWeights) -> SelfPlay:
-    player = SelfPlay(weights, 1, 0)
-    player.play((4, 0), lambda: None)
-    return player
-
-
 class _Trainer:
     def __init__(
         self,
@@ -138,7 +134,7 @@ class _Trainer:
         self.seen = 0
         self.fitter = Fitter(learner.parts)
         self.losses: list[float] = []
-        pool.prepare(functools.partial(_warmed_up, learner.weights()))
+        pool.prepare(functools.partial(warmed_up, learner.weights()))
         first = SelfPlay(learner.weights(), 1, 0).play((4, 0), lambda: None)
         learner.loss_and_gradients(learner.rows_of(first))  # compiles, off the clock
 

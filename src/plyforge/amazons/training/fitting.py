@@ -4,8 +4,10 @@ The networks have a few thousand weights, so NumPy is enough and PyTorch is not 
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plyforge.amazons.evaluation.features import CONTESTED
 from plyforge.amazons.evaluation.scoring import PHASES
@@ -19,11 +21,11 @@ Parts = Mapping[str, F32]  # each is [unit, input]
 
 def phase_blends(features: F32) -> F32:
     """[example, phase]"""
-    blends: F32 = _BLENDS[features[:, CONTESTED].astype(int)]
+    blends: F32 = BLENDS[features[:, CONTESTED].astype(int)]
     return blends
 
 
-def loss_and_slopes(totals: F32, targets: F32) -> tuple[float, F32]:
+def loss_and_slopes(totals: NDArray[Any], targets: NDArray[Any]) -> tuple[float, F32]:
     """The mean loss of the values that these sums give, and its derivative by each as a column."""
     length = np.sqrt(1 + totals**2)
     values = totals / length
@@ -33,7 +35,7 @@ def loss_and_slopes(totals: F32, targets: F32) -> tuple[float, F32]:
 
 
 # [contested squares, phase]
-_BLENDS = np.column_stack(
+BLENDS = np.column_stack(
     [np.interp(np.arange(101), PHASES, share) for share in np.eye(len(PHASES))]
 ).astype(np.float32)
 

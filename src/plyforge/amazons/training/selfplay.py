@@ -90,6 +90,12 @@ class SelfPlay(Worker[Job, Structs]):
         return examples
 
 
+def warmed_up(weights: Evaluator) -> SelfPlay:
+    player = SelfPlay(weights, 1, 0)
+    player.play((4, 0), lambda: None)
+    return player
+
+
 @kernel
 def _play(
     tree: Tree,

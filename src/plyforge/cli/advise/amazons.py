@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from plyforge.amazons import Advice, MoveAdvice, Position, Side, territory
+from plyforge.cli.advise.terms import say_terms
 from plyforge.cli.amazons_board import draw, move_marks, territory_notes
 from plyforge.cli.output import say, say_drawing, say_json, say_table
 
 _PARTS = ("amazon", "landing", "arrow")
 _LONGEST_LINE = 6  # moves of the main line that fit in 80 columns
+_MOST_EXPLAINED = 3  # likewise
 
 
 def report_advice(position: Position, advice: Advice, as_json: bool = False) -> None:
@@ -33,6 +35,11 @@ def report_advice(position: Position, advice: Advice, as_json: bool = False) -> 
     if len(advice.moves) > 1 or first.value is not None:
         say()
         _say_moves(advice)
+    if first.terms:
+        names, columns = zip(
+            *((str(e.move), e.terms or {}) for e in advice.moves[:_MOST_EXPLAINED]), strict=True
+        )
+        say_terms(names, columns, advice.weights, ",.3f")
     if advice.nodes:
         say(f"\nEvaluated {advice.nodes:,} positions in {advice.seconds:,.2f}s.")
 
@@ -89,6 +96,7 @@ def _as_json(position: Position, advice: Advice) -> dict[str, Any]:
                 "visits": entry.visits,
                 "probabilities": entry.probabilities
                 and dict(zip(_PARTS, entry.probabilities, strict=True)),
+                **({"terms": entry.terms} if entry.terms else {}),
             }
             for entry in advice.moves
         ],
@@ -103,4 +111,5 @@ def _as_json(position: Position, advice: Advice) -> dict[str, Any]:
         },
         "nodes": advice.nodes,
         "seconds": advice.seconds,
+        **({"weights": advice.weights} if advice.weights else {}),
     }

@@ -10,6 +10,7 @@ from plyforge.cli.options import (
     AnyGameName,
     AnySize,
     Encoding,
+    Functions,
     Json,
     Moves,
     Ranks,
@@ -34,12 +35,7 @@ def advise(
     agent: Annotated[str, typer.Option("--agent", metavar="AGENT", help=ANY_AGENT_HELP)] = "best",
     table: Tables = None,
     explain: Annotated[
-        bool,
-        typer.Option(
-            "--explain",
-            help="Show the agent's terms or patterns, for each move.",
-            rich_help_panel=FOR_TILES,
-        ),
+        bool, typer.Option("--explain", help="Show the agent's terms or patterns, for each move.")
     ] = False,
     reach: Annotated[
         int | None,
@@ -77,6 +73,7 @@ def advise(
     seed: Seed = None,
     threads: Threads = None,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
     """Rank the moves of a position."""
@@ -97,7 +94,9 @@ def advise(
 
         given = played_on(recorded or read_position(position, size, None, agent, encoding), moves)
         with result_only():
-            ranking = amazons.advise(given, agent, count=count, seed=seed, threads=threads)
+            ranking = amazons.advise(
+                given, agent, count=count, explain=explain, seed=seed, threads=threads
+            )
         report_advice(given, ranking, as_json)
         return
 

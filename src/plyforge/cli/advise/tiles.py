@@ -1,5 +1,6 @@
 """Showing the advice for a tile game."""
 
+from plyforge.cli.advise.terms import say_terms
 from plyforge.cli.output import say, say_json, say_table
 from plyforge.tiles import Advice, Board
 
@@ -19,7 +20,8 @@ def report_slides(board: Board, advice: Advice, as_json: bool, has_tables: bool)
             moves[0]["move"] if moves else None,
             {"size": board.game.size, "board": board.rows},
         )
-        say_json({"best": best, **read, **vars(advice), "moves": moves})
+        facts = {key: value for key, value in vars(advice).items() if value or key != "weights"}
+        say_json({"best": best, **read, **facts, "moves": moves})
         return
     usual = board.game.size == "4x4"
     say(f"{board}\n" if usual else f"A {board.game.size} board:\n{board}\n")
@@ -59,16 +61,5 @@ def _say_moves(advice: Advice) -> None:
 
 
 def _say_terms(advice: Advice) -> None:
-    columns = [entry.terms or {} for entry in advice.moves]
-    sizes = [sum(map(abs, terms.values())) or 1 for terms in columns]
-    rows = [
-        [name]
-        + [
-            f"{t[name]:,.0f} {abs(t[name]) / size:4.0%}"
-            for t, size in zip(columns, sizes, strict=True)
-        ]
-        for name in columns[0]
-    ]
-    rows.append(["total", *(f"{sum(terms.values()):,.0f} 100%" for terms in columns)])
-    say("\nThe agent's terms for the board after each move, with their shares:\n")
-    say_table(["Term", *(str(entry.move) for entry in advice.moves)], rows)
+    names, columns = zip(*((str(e.move), e.terms or {}) for e in advice.moves), strict=True)
+    say_terms(names, columns, advice.weights, ",.0f")

@@ -12,6 +12,7 @@ from plyforge.cli.options import (
     AnyGameName,
     AnySize,
     Encoding,
+    Functions,
     Json,
     Moves,
     Ranks,
@@ -62,21 +63,18 @@ def play(
     moves: Moves = None,
     save: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="Write the game as SGF, after each move.",
-            rich_help_panel=FOR_AMAZONS,
-        ),
+        typer.Option(metavar="FILE", help="Write the game: .jsonl for tiles, and SGF for Amazons."),
     ] = None,
     force: Annotated[
         bool,
-        typer.Option("--force", help="With --save: replace a file.", rich_help_panel=FOR_AMAZONS),
+        typer.Option("--force", help="With --save: replace a file."),
     ] = False,
     size: AnySize = None,
     spawn: Spawn = None,
     seed: Seed = None,
     threads: Threads = None,
     encoding: Encoding = None,
+    functions: Functions = None,
     as_json: Json = False,
 ) -> None:
     """Play in the terminal, with hints and undo, or watch an agent."""
@@ -110,6 +108,8 @@ def play(
         encoding=encoding,
         manual_spawns=manual_spawns,
         against=against,
+        save=save,
+        force=force,
         size=size,
         spawn=spawn,
         seed=seed,

@@ -2,16 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from plyforge.amazons.moves import Move, Side, board_size
+from plyforge.amazons.pictures import draw_amazons
 from plyforge.amazons.position import Position
 from plyforge.core.arrays import U8
 from plyforge.core.errors import InputError, quote
 from plyforge.envs.amazons.turns import Observation, Turn, observation_space
 from plyforge.envs.checks import ResetNeededError, checked_action, checked_options
-from plyforge.envs.pictures import draw_amazons
 from plyforge.envs.rendering import checked_mode, render
 
 _AGENTS = {Side.WHITE: "player_0", Side.BLACK: "player_1"}
@@ -112,7 +113,7 @@ class AmazonsEnv(AECEnv[str, Observation, Any]):
         marked = turn.parts or (position.moves[-1] if position.moves else ())
 
         def picture() -> U8:
-            return draw_amazons(self.size, white, black, position.arrows, marked, caption)
+            return np.array(draw_amazons(self.size, white, black, position.arrows, marked, caption))
 
         shown = Position(self.size, white, black, position.arrows)
         return render(self.render_mode, self.metadata, f"{caption}\n{shown}", picture)

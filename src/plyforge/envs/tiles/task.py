@@ -12,7 +12,6 @@ from plyforge.core.arrays import U8
 from plyforge.core.checks import one_of
 from plyforge.core.errors import InputError, quote
 from plyforge.envs.checks import checked_options
-from plyforge.envs.pictures import draw_tiles
 from plyforge.envs.rendering import Frame, render
 from plyforge.envs.tiles.stepping import mark_ranks
 from plyforge.tiles.board import Board
@@ -81,7 +80,7 @@ def observe(game: Game, observation: str, cells: U8) -> U8:
 
 def frame(mode: str | None, metadata: dict[str, Any], board: Board, score: int) -> Frame | None:
     caption = f"Score {score:,}" + ("" if board.legal_moves() else ", game over")
-    return render(mode, metadata, f"{caption}\n{board}", lambda: draw_tiles(board, caption))
+    return render(mode, metadata, f"{caption}\n{board}", lambda: np.array(board.picture(caption)))
 
 
 @functools.lru_cache(maxsize=64)

@@ -14,15 +14,17 @@ from plyforge.core.specs import (
 )
 from plyforge.core.textio import PathLike
 from plyforge.tiles.agents.baselines import GreedyAgent, RandomAgent
+from plyforge.tiles.agents.outside import OutsideAgent, is_outside
 from plyforge.tiles.agents.perfect import PerfectAgent
 from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.bundled import has_champion
+from plyforge.tiles.evaluator import HEURISTIC_TERMS
 from plyforge.tiles.models import Model, load_model
-from plyforge.tiles.protocols import Agent
+from plyforge.tiles.protocols import Agent, PolicyNetwork, ValueNetwork
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.search.solver import solves_at_once, solves_soon
 
-AgentLike = Agent | Model | PathLike
+AgentLike = Agent | ValueNetwork | PolicyNetwork | Model | PathLike
 
 
 def _best(game: Game, **limits: Any) -> Agent:
@@ -33,7 +35,8 @@ def _best(game: Game, **limits: Any) -> Agent:
     return Expectimax(game, **limits)
 
 
-_SEARCH_OPTIONS = ("depth", "time", "model", "table")
+_WEIGHTS = (*HEURISTIC_TERMS, "loss", "monotonicity_power", "clutter_power", "others")
+_SEARCH_OPTIONS = ("depth", "time", "model", "table", "rewards", *_WEIGHTS)
 _BY_NAME: dict[str, tuple[Callable[..., Agent], tuple[str, ...]]] = {
     "best": (_best, ("depth", "time")),
     "expectimax": (Expectimax, (*_SEARCH_OPTIONS, "cutoff", "downgrade", "selective")),
@@ -54,8 +57,10 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
         if spec_name(agent) in _BY_NAME and not is_users_object(agent):
             build, allowed = _BY_NAME[spec_name(agent)]
             options: dict[str, Any] = spec_options(agent, allowed)
-            for name in options.keys() & {"table", "selective"}:
+            for name in options.keys() & {"table", "selective", "rewards"}:
                 options[name] = switch(name, options[name])
+            if weights := {name: options.pop(name) for name in _WEIGHTS if name in options}:
+                options["weights"] = weights
             return build(game, **options)
         agent = object_or_path(agent, "an agent", _BY_NAME)
     if isinstance(agent, str | os.PathLike):
@@ -63,8 +68,13 @@ def make_agent(game: GameLike, agent: AgentLike = "best") -> Agent:
     if isinstance(agent, Model):
         agent.check_game(game)
         return agent.agent(game)
+    if is_outside(agent) and not isinstance(agent, Agent):
+        return OutsideAgent(agent, game)
     if isinstance(agent, type) or not isinstance(agent, Agent):
-        raise AgentError(f"{quote(agent)} is not an agent: give an object with a choose method.")
+        raise AgentError(
+            f"{quote(agent)} is not an agent: give an object with a choose method, or a network "
+            "with value_batch or policy_batch."
+        )
     return agent
 
 

@@ -4,6 +4,7 @@ import functools
 import math
 import threading
 import time as clock
+from collections.abc import Mapping
 
 from plyforge.core.arrays import I64, U8
 from plyforge.core.checks import real_number, whole_number
@@ -35,9 +36,9 @@ _SHARED_FROM_DEPTH, _SHARED_FROM_SECONDS = 5, 0.03  # below these, more threads 
 
 class _SearchAgent(BuiltInAgent, Picklable):
     def __init__(
-        self, search: str, game: Game, model: ModelLike, params: SearchParams, table: bool
+        self, search: str, game: Game, model: LeafModel, params: SearchParams, table: bool
     ) -> None:
-        self._game, self._params, self._model = game, params, leaf_model(game, model, search)
+        self._game, self._params, self._model = game, params, model
         self._table_bits = _table_bits(params) if table else 0
         slow_depth = _SLOW_DEPTH[search] * (0.75 if game.cells > 16 else 1)
         if not params.seconds and params.depth >= slow_depth:
@@ -73,7 +74,6 @@ class _SearchAgent(BuiltInAgent, Picklable):
     def compile(self, game: Game, start: U8, stop: I64) -> CompiledAgent:
         require_same_board("This agent", self._game, game)
         self._model.preload()
-        vars(self).pop("_thread_local", None)  # its evaluators read the model where it was
         return CompiledAgent(self._new_searcher(stop), new_episodes())
 
     def _search_all(self, board: Board, threads: int) -> Analysis:
@@ -97,9 +97,10 @@ class _SearchAgent(BuiltInAgent, Picklable):
 
     def _searcher(self) -> Searcher:
         """The calling thread's."""
-        if not hasattr(self._thread_local, "searcher"):
-            self._thread_local.searcher = self._new_searcher()
-        searcher: Searcher = self._thread_local.searcher
+        own = self._thread_local
+        if getattr(own, "version", None) != self._model.version:
+            own.searcher, own.version = self._new_searcher(), self._model.version
+        searcher: Searcher = own.searcher
         return searcher
 
     def _run(self, board: Board, params: SearchParams) -> int:
@@ -109,7 +110,8 @@ class _SearchAgent(BuiltInAgent, Picklable):
         job = functools.partial(search_moves, mechanics(board.game), searcher, to_bytes(board))
         branches = 4.0 * board.game.cells * len(board.game.spawn)
         leaves = 4 * branches ** ((4 if params.depth == ADAPTIVE else params.depth) - 1)
-        if leaves <= _QUICK_LEAVES or 0 < params.seconds <= CHUNK_SECONDS:
+        is_quick = leaves <= _QUICK_LEAVES or 0 < params.seconds <= CHUNK_SECONDS
+        if is_quick and not self._model.calls_python:
             move = job()
         else:
             (move,) = run_together([job], cancel=lambda: searcher.space.stop.fill(1))
@@ -122,11 +124,13 @@ class Expectimax(_SearchAgent):
 
     `depth` counts slides; "auto", the default, adapts it to the board. With `time`, the search
     deepens until the clock runs out. `model` values the leaves: a network or a heuristic, its
-    path, "best", or a function that Numba can compile; by default, the bundled heuristic.
+    path, "best", a function that Numba can compile, or an object with `value_batch`. By default it
+    is the bundled heuristic.
     Positions less likely than `cutoff` are not searched; only a fixed depth has none by default.
     `downgrade` is the tile from which it chooses its moves on a downgraded copy of the board.
     A `selective` search goes deep only where the move is in doubt, within `depth` and `time`.
-    `table` is the transposition table.
+    `table` is the transposition table. `weights` replace some of a heuristic's. Without `rewards`,
+    a line of play is worth its leaf's value alone.
     """
 
     def __init__(
@@ -140,6 +144,8 @@ class Expectimax(_SearchAgent):
         downgrade: int | None = None,
         selective: bool = False,
         table: bool = True,
+        rewards: bool = True,
+        weights: Mapping[str, float] | None = None,
     ) -> None:
         game = as_game(game)
         limit, seconds = _limits(None if depth == "auto" else depth, time, ADAPTIVE)
@@ -152,7 +158,8 @@ class Expectimax(_SearchAgent):
         rank = game.rules.rank(whole_number("downgrade", downgrade or 0, 0))
         doubt = least_doubt(seconds) if selective else 0.0
         params = SearchParams(self._algorithm, limit, seconds, rank or RANKS, doubt)
-        super().__init__("expectimax", game, model, params, table)
+        leaves = leaf_model(game, model, "expectimax", rewards, weights)
+        super().__init__("expectimax", game, leaves, params, table)
 
     def _search_all(self, board: Board, threads: int) -> Analysis:
         _, limit, seconds, *_ = self._params
@@ -186,9 +193,12 @@ class Minimax(_SearchAgent):
         time: float | str | None = None,
         model: ModelLike = None,
         table: bool = True,
+        rewards: bool = True,
+        weights: Mapping[str, float] | None = None,
     ) -> None:
         params = SearchParams(AlphaBetaSearch(), *_limits(depth, time, _MINIMAX_DEPTH))
-        super().__init__("minimax", as_game(game), model, params, table)
+        leaves = leaf_model(as_game(game), model, "minimax", rewards, weights)
+        super().__init__("minimax", as_game(game), leaves, params, table)
 
 
 def _limits(depth: int | str | None, time: float | str | None, usual: int) -> tuple[int, float]:

@@ -17,12 +17,13 @@ from plyforge.core.interrupts import deferred_interrupt
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ProgressCallback
-from plyforge.core.runfiles import set_aside
+from plyforge.core.runfiles import RunFiles, set_aside
 from plyforge.core.sources import Source
 from plyforge.core.storage import locked, prepare_output, stamp, writing
 from plyforge.core.threads import thread_count
 from plyforge.core.verdicts import Faults, report_dropped
 from plyforge.tiles.batches import batch_task, play_in_order, playing, prepare_agent
+from plyforge.tiles.course.log import CourseLog
 from plyforge.tiles.course.players import Players, make_players
 from plyforge.tiles.course.weights import save_weights
 from plyforge.tiles.formats.actions import Batch, Label, slides_of
@@ -32,7 +33,7 @@ from plyforge.tiles.records.writing import JSONL, dropped, format_for, save_batc
 from plyforge.tiles.rules import Game
 from plyforge.tiles.scoreboard import new_scoreboard
 
-_USUAL_GAME, _USUAL_TOTAL = "2584", 1000
+USUAL_GAME, _USUAL_TOTAL = "2584", 1000
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,14 @@ class Course:
         if flags.load and not is_blank(source := Source.of(flags.load, flags.encoding)):
             self._load(flags.load, source)
         else:
-            self.game = Game(flags.game or _USUAL_GAME, spawn=flags.spawn)
+            self.game = Game(flags.game or USUAL_GAME, spawn=flags.spawn)
         self._to_play = max(self._total - self.games, 0)
+        # As in the framework's later years, a load that leaves nothing to play is summarised.
+        self.is_summarised = flags.summary or bool(flags.load and not self._to_play)
         self.players: Players = make_players(
             self.game, flags.play, flags.evil, self._to_play, flags.seed, flags.force
         )
-        weights = self.players.save
+        weights, self._log = self.players.save, CourseLog(self.game.rules, self._to_play)
         if weights and any(_is_same(weights, records) for records in (flags.load, flags.save)):
             raise InputError(f"{weights} cannot hold both weights and records. Use two names.")
         self._stamps = {path: stamp(path) for path in (weights, flags.save) if path}
@@ -103,7 +106,7 @@ class Course:
                 raise NotSaved(error, self) from error
 
     def summary(self) -> Tally:
-        """Of all kept games, if the flags asked for it."""
+        """Of all kept games, if `is_summarised`."""
         tally = Tally()
         for batch in self._kept:
             tally.add(batch.entries)
@@ -111,9 +114,9 @@ class Course:
 
     def _load(self, path: Path, source: Source) -> None:
         flags, left_out = self._flags, Faults()
-        file = TileFile(source, flags.game, spawn=flags.spawn, fallback=_USUAL_GAME)
+        file = TileFile(source, flags.game, spawn=flags.spawn, fallback=USUAL_GAME)
         self.game = file.game
-        if flags.game is None and file.game.name != _USUAL_GAME:
+        if flags.game is None and file.game.name != USUAL_GAME:
             notify(f"{path} holds games of {file.game.name}.")
         format, lost = format_for(flags.save) if flags.save else JSONL, set[str]()
         for batch in file.batches_for(format, left_out):
@@ -141,7 +144,7 @@ class Course:
             progress(playing(self.games - first, self._to_play, began))
 
         # A network that learns must see the games in order.
-        threads = 1 if players.alpha else self._threads
+        threads = 1 if players.learning else self._threads
         with open_pool(threads, max_workers=self._to_play) as pool, deferred_interrupt() as stop:
             pool.prepare(task)
             began = time.perf_counter()
@@ -156,6 +159,7 @@ class Course:
             part, batch = batch.only(slice(rest_of_block)), batch.only(slice(rest_of_block, None))
             self._add(part)
             self.moves += slides_of(part.entries)
+            self._log.add(part.entries)
             if self.games % self._block == 0:
                 show(self.games, self._since_block)
 
@@ -167,7 +171,7 @@ class Course:
                 self._since_block = Tally()
             self._since_block.add(batch.entries[-in_block:])
         self.games += count
-        if self._flags.save or self._flags.summary:
+        if self._flags.save or self._flags.summary or self._flags.load:
             self._keep(batch if self._flags.save else Batch(np.zeros(0, np.int16), batch.entries))
 
     def _keep(self, batch: Batch) -> None:
@@ -185,12 +189,20 @@ class Course:
         try:
             if network is not None and weights is not None:
                 with self._room_for(weights, self.players.load) as is_its_own:
-                    save_weights(network, weights, self.players.alpha, is_its_own)
+                    save_weights(network, weights, self.players.learning, is_its_own)
+                self._save_log(weights, is_its_own)
         finally:  # the games may fit where the network does not
             if records is not None:
-                with self._room_for(records, self._flags.load):
+                with self._room_for(records, self._flags.load) as is_its_own:
                     save_batches(records, self.game, self._kept)
+                if weights is None:
+                    self._save_log(records, is_its_own)
         return [path for path in (weights, records) if path]
+
+    def _save_log(self, beside: Path, goes_on: bool) -> None:
+        files = RunFiles(beside)
+        if beside.is_file() and (self.moves or (files.log.exists() and not goes_on)):
+            self._log.write(files, goes_on)
 
     @contextlib.contextmanager
     def _room_for(self, path: Path, loaded: Path | None) -> Iterator[bool]:

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.errors import InputError
 from plyforge.core.notices import notify
 from plyforge.core.progress import ProgressCallback, ignore_progress
 from plyforge.core.runfiles import model_path
+from plyforge.core.sheets import html_table
 from plyforge.core.storage import locked, prepare_output, refuse_to_overwrite
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import thread_count
@@ -39,12 +41,16 @@ class Endgame:
     seconds: float
     table: EndgameTable | None = field(repr=False)  # if one was saved or given
 
+    def _repr_html_(self) -> str:
+        return html_table({"move": move, "chance": f"{p:.6f}"} for move, p in self.chances.items())
+
     @property
     def best(self) -> Move | None:
         """None if no slide is allowed."""
         return next(iter(self.chances), None)
 
 
+@takes_progress
 def endgame(
     game: GameLike,
     position: Board | str,
@@ -58,7 +64,7 @@ def endgame(
     force: bool = False,
     ranks: bool = False,
     threads: int | None = None,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> Endgame:
     """Solve a position in which `x` is a locked tile, or a formation by its name, such as "L3".
 

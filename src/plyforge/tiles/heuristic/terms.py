@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.arrays import F32, F64, U8, U32, signed, unsigned
-from plyforge.core.intrinsics import load_word, transpose_bytes
+from plyforge.core.arrays import F32, F64, I64, U8, U32, signed, unsigned
+from plyforge.core.intrinsics import call_pointer, load_word, transpose_bytes
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.simd import bytes_equal_to
-from plyforge.tiles.evaluator import Evaluator
+from plyforge.tiles.evaluator import HEURISTIC_TERMS, RewardsOptional
 from plyforge.tiles.mechanics import Mechanics, fits_table, pack_rows, top_rank
 
-TERMS = ("empty", "merges", "smoothness", "monotonicity", "clutter", "corner", "top_rank")
+TERMS = HEURISTIC_TERMS
 EMPTY, MERGES, SMOOTHNESS, MONOTONICITY, CLUTTER, CORNER, TOP_RANK = range(len(TERMS))
 LEVEL, ORDER, BULK = range(3)
 MOST_STEPS = 4  # from any cell to a corner
@@ -27,9 +27,12 @@ class Terms(NamedTuple):
     near_corner: U32  # [steps]: a bit for each cell that is at most so far from a corner
     line_values: F32  # [packed row]: filled in as rows are met; 0 until then
     loss: float  # how far a lost game lies below the present position
+    reward_weight: float
+    own_addresses: I64  # [term of the user's own]
+    own_weights: F64
 
 
-class HeuristicEvaluator(Evaluator, Terms):
+class HeuristicEvaluator(RewardsOptional, Terms):
     @inline
     def value(self, game: Mechanics, after: U8) -> float:
         return _heuristic_value(game, self, after)
@@ -37,6 +40,17 @@ class HeuristicEvaluator(Evaluator, Terms):
     @inline
     def death_value(self, game: Mechanics, root: U8, lowest: float, highest: float) -> float:
         return lowest - self.loss
+
+
+class ExtendedEvaluator(HeuristicEvaluator):
+    """With terms of the user's own."""
+
+    @inline
+    def value(self, game: Mechanics, after: U8) -> float:
+        total = _heuristic_value(game, self, after)
+        for term in range(len(self.own_weights)):
+            total += self.own_weights[term] * call_pointer(self.own_addresses[term], after)
+        return total
 
 
 @inline

@@ -56,6 +56,10 @@ class NetworkEvaluator(Evaluator, _Network):
         return value_at(network, find_stage(network, after), indices)
 
     @inline
+    def forget(self) -> None:
+        self.cache[0].serial += _RECENT
+
+    @inline
     def value_leaves(self, game: Mechanics, batch: Struct, spawns: int) -> None:
         """New leaves' weights are all asked for before any is read."""
         network, cache = self.lookup.fixed(), self.cache[0]

@@ -14,6 +14,7 @@ size. Most combinations of tiles never occur, so little is lost when blocks over
 
 import functools
 import hashlib
+import itertools
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -51,6 +52,7 @@ class Layout:
     ranks: int  # a multiple of 4; higher ranks count as the highest
     hash_bits: int = 0  # the hashed table has 2**hash_bits weights; 0 for a dense one
     is_symmetric: bool = True  # or else a pattern reads only its own cells
+    own_sizes: tuple[int, ...] = ()  # of the tables of a user's features, which follow the rest
 
     @property
     def name(self) -> str:
@@ -59,11 +61,22 @@ class Layout:
     @property
     def size(self) -> int:
         """Weights in one stage."""
-        return 1 << self.hash_bits if self.hash_bits else self._dense[1]
+        return self.own_bases[-1]
+
+    @property
+    def own_bases(self) -> list[int]:
+        """Where each table of a user's feature begins, and then where the last one ends."""
+        first = 1 << self.hash_bits if self.hash_bits else self._dense[1]
+        return [*itertools.accumulate(self.own_sizes, initial=first)]
+
+    @property
+    def reads(self) -> int:
+        """How many weights a board reads."""
+        return len(self.features) + len(self.own_sizes)
 
     @property
     def mask(self) -> np.uint32:
-        return np.uint32((self.size if self.hash_bits else MAX_WEIGHTS) - 1)
+        return np.uint32((1 << self.hash_bits if self.hash_bits else MAX_WEIGHTS) - 1)
 
     @functools.cached_property
     def features(self) -> list[tuple[int, Pattern]]:
@@ -82,7 +95,8 @@ class Layout:
         times, so each of those updates must be k times smaller.
         """
         copies = Counter(self.features)
-        return np.array([1 / (len(self.features) * copies[f]) for f in self.features], np.float32)
+        times = [copies[feature] for feature in self.features] + [1] * len(self.own_sizes)
+        return np.array([1 / (self.reads * each) for each in times], np.float32)
 
     @functools.cached_property
     def placements(self) -> list[Placement]:

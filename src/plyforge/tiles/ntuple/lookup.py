@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plyforge.core.arrays import F32, F64, I64, U8, U32, signed, unsigned
-from plyforge.core.intrinsics import prefetch
+from plyforge.core.intrinsics import call_pointer, prefetch
 from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.simd import (
     HAS_AVX2,
@@ -50,6 +50,7 @@ class Lookup(NamedTuple):
     mask: np.uint32  # wraps an index into a hashed table
     terms: U32  # [block of features, cell, rank, feature]: what that cell adds to the index
     recipes: U32  # [block of features, row, feature]; empty where shuffles cannot serve
+    own: I64  # [the user's feature]: its function's address, and its table's first index
 
     @inline
     def fixed(self) -> "Lookup":
@@ -65,20 +66,45 @@ class UsualLookup(Lookup):
 
     @inline
     def fixed(self) -> Lookup:
-        weights, _, bias, stage_of_rank, ranks, first, span, mask, terms, recipes = self
-        return Lookup(
-            weights[:1], 32, bias, stage_of_rank, ranks, first, span, mask, terms[:1], recipes[:1]
-        )
+        return _with_one_block(self, self.own[:0])
+
+
+class ExtendedLookup(Lookup):
+    """The usual network, with features of the user's own."""
+
+    @inline
+    def fixed(self) -> Lookup:
+        return _with_one_block(self, self.own)
+
+
+@inline
+def _with_one_block(network: Lookup, own: I64) -> Lookup:
+    weights, _, bias, by_rank, ranks, first, span, mask, terms, recipes, _ = network
+    features = 32 + len(own)
+    return Lookup(
+        weights[:1], features, bias, by_rank, ranks, first, span, mask, terms[:1], recipes[:1], own
+    )
 
 
 def specialised(network: Lookup) -> Lookup:
-    is_usual = network.features == 32 and len(network.weights) == len(network.recipes) == 1
-    return UsualLookup(*network) if is_usual else network
+    is_one_block = network.features - len(network.own) == 32 and len(network.recipes) == 1
+    if not is_one_block or len(network.weights) > 1:
+        return network
+    return ExtendedLookup(*network) if len(network.own) else UsualLookup(*network)
 
 
 @inline
 def find_indices(network: Lookup, board: U8, indices: U32) -> None:
     """Fill `indices[feature]`, whose length is `INDEX_ROW`."""
+    _indices_of_patterns(network, board, indices)
+    first = network.features - len(network.own)
+    for feature in range(len(network.own)):
+        index = signed(call_pointer(network.own[feature, 0], board))
+        indices[unsigned(first + feature)] = network.own[feature, 1] + index
+
+
+@inline
+def _indices_of_patterns(network: Lookup, board: U8, indices: U32) -> None:
     if HAS_AVX2:  # noqa: SIM102 (on its own, so that other CPUs never compile the branch)
         if len(network.recipes):
             _indices_by_shuffles(network, board, indices)

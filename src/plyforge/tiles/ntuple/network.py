@@ -1,45 +1,50 @@
 """An n-tuple network: what a board is worth, as a sum of looked-up weights."""
 
+import copy
 import functools
 import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from plyforge.core.arrays import F32, I64, U8
+from plyforge.core.arrays import F32, I64, U8, U32
 from plyforge.core.checks import real_number, whole_number
-from plyforge.core.errors import ModelError
+from plyforge.core.errors import InputError, ModelError
+from plyforge.core.known import recalled, stored
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, copy_mapped, mapping_of
 from plyforge.tiles.agent import Analysis, BuiltInAgent, CompiledAgent
 from plyforge.tiles.agents.searching import Expectimax
-from plyforge.tiles.board import Board, to_bytes
+from plyforge.tiles.board import Board, array_to_bytes, from_bytes, to_bytes
 from plyforge.tiles.episode import new_episodes
 from plyforge.tiles.formats.metadata import require_models_game
+from plyforge.tiles.functions import BoardFunction
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.models import Model, NewerFormat
 from plyforge.tiles.ntuple import sparse, tdl
 from plyforge.tiles.ntuple.calibration import UNCALIBRATED, checked_calibration
 from plyforge.tiles.ntuple.codes import checked_relative_from, merge_span
 from plyforge.tiles.ntuple.evaluator import NetworkEvaluator, new_leaf_cache
+from plyforge.tiles.ntuple.features import compiled_feature
 from plyforge.tiles.ntuple.layout import DENSE, HASHED, MAX_WEIGHTS, Layout
 from plyforge.tiles.ntuple.lookup import (
     INDEX_ROW,
+    MAX_FEATURES,
     Lookup,
-    promoted_weight,
     specialised,
     value_boards,
 )
 from plyforge.tiles.ntuple.patterns import Pattern, format_patterns, parse_patterns
 from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS, NetworkPolicy
 from plyforge.tiles.ntuple.survival import SurvivalEvaluator
+from plyforge.tiles.ntuple.weights import table_indices
 from plyforge.tiles.rules import Game, Move
 
-_RELATIVE, _SURVIVAL, _ASYMMETRIC = _TRAITS = "relative", "survival", "asymmetric"
+_RELATIVE, _SURVIVAL, _ASYMMETRIC, _OWN = _TRAITS = "relative", "survival", "asymmetric", "features"
 _COUNTERS = "tdl_counters"
 
 
@@ -57,12 +62,25 @@ class Network(Model):
         stages: tuple[int, ...] = (),  # the tiles at which a further set of weights takes over
         relative_from: int = 0,  # the tile from which codes are relative; 0 for none
         discount: float = 0.0,  # above 0 if its values are survival, and not score
+        features: tuple[BoardFunction, ...] = (),  # the user's own
     ) -> None:
         super().__init__(game)
         self.layout, self.weights, self.bias, self.stages = layout, weights, float(bias), stages
-        self.relative_from, self.discount = relative_from, discount
+        self.relative_from, self.discount, self.features = relative_from, discount, features
+        if layout.reads > MAX_FEATURES:
+            raise InputError(f"A board may read {MAX_FEATURES} weights, not {layout.reads}.")
         self.calibration = UNCALIBRATED
         self.tdl_counters: tdl.Counters = {}  # kept only to be written back
+
+    @classmethod
+    def blank(cls, game: Game, layout: Layout) -> Self:
+        fix = "Choose smaller patterns, or fewer ranks."
+        if layout.size > MAX_WEIGHTS:
+            raise InputError(
+                f"These tables would have {layout.size:,} weights, past the limit.", fix
+            )
+        require_memory(4 * layout.size, "These tables", fix)
+        return cls(game, layout, zeros((1, layout.size), np.float32))
 
     @property
     def patterns(self) -> tuple[Pattern, ...]:
@@ -72,7 +90,12 @@ class Network(Model):
         """The score still to come, on a board that has just been slid."""
         return self.values([afterstate])[0]
 
-    def values(self, afterstates: Sequence[Board]) -> list[float]:
+    def values(self, afterstates: Sequence[Board] | NDArray[Any]) -> list[float]:
+        """The same for many, which may be an array of ranks by [board, row, column]."""
+        if not all(isinstance(board, Board) for board in afterstates):
+            boards = array_to_bytes(self.game, cast(Any, afterstates))
+            afterstates = [from_bytes(self.game, cells) for cells in boards]
+        afterstates = [*afterstates]
         meaning, outputs = self._meaning, self.outputs(afterstates)
         return [
             meaning.points(board, meaning.move_value(0, output))
@@ -87,20 +110,77 @@ class Network(Model):
         if afterstates:
             boards = np.stack([to_bytes(board) for board in afterstates])
             value_boards(self._lookup, boards, np.zeros(INDEX_ROW, np.uint32), outputs)
+        self.check()
         self.require_numbers(outputs)
         return [*map(float, outputs)]
 
     def terms(self, board: Board) -> dict[str, float]:
-        """Each pattern's part of an afterstate's value, in points."""
-        lookup, indices, output = self._lookup, np.zeros(INDEX_ROW, np.uint32), np.zeros(1)
-        value_boards(lookup, to_bytes(board)[None], indices, output)
-        stage = int(lookup.stage_of_rank[max(board.ranks)])
+        """Each pattern's and feature's part of an afterstate's value, in points."""
+        names = [f"pattern {format_patterns([self.patterns[n]])}" for n, _ in self.layout.features]
+        names += [feature.name for feature in self.features]
         sums = {"bias": self.bias} if self.bias else {}
-        for (number, _), index in zip(self.layout.features, indices.tolist(), strict=False):
-            name = f"pattern {format_patterns([self.patterns[number]])}"
-            sums[name] = sums.get(name, 0.0) + float(promoted_weight(self.weights, stage, index))
-        scale = self.value(board) / float(output[0]) if output[0] else 1.0
+        for name, weight in zip(names, self.board_weights(board).tolist(), strict=True):
+            sums[name] = sums.get(name, 0.0) + weight
+        (output,) = self.outputs([board])
+        scale = self.value(board) / output if output else 1.0
         return {name: scale * total for name, total in sums.items()}
+
+    def board_weights(self, afterstate: Board) -> F32:
+        """Those that a board reads: each pattern's under each symmetry, then each feature's."""
+        return self._read(*self._indices(afterstate))
+
+    def set_board_weights(self, afterstate: Board, weights: ArrayLike) -> None:
+        self._write(*self._indices(afterstate), weights)
+
+    def pattern_weights(self, pattern: int, stage: int = 0) -> F32:
+        """A copy of a table, with an axis of ranks for each cell. Features follow the patterns."""
+        return self._read(self._stage(stage), table_indices(self.layout, pattern))
+
+    def set_pattern_weights(self, pattern: int, weights: ArrayLike, stage: int = 0) -> None:
+        self._write(self._stage(stage), table_indices(self.layout, pattern), weights)
+
+    def copy(self) -> "Network":
+        """One with weights of its own."""
+        require_memory(self.weights.nbytes, f"A copy of {self.name}", "Close other programs.")
+        twin = copy.copy(self)
+        twin.weights, twin.is_shared = zeros(self.weights.shape, np.float32), False
+        copy_mapped(self.weights, twin.weights)
+        return twin
+
+    def begin_changes(self) -> None:
+        """Call it before writing to the weights. Its file stays as it is."""
+        if self.is_shared:
+            raise ModelError("Every `best` agent plays by this network.", "Change its copy().")
+        self.preload()
+
+    def _stage(self, stage: int) -> int:
+        return whole_number("stage", stage, 0, len(self.stages))
+
+    def _indices(self, board: Board) -> tuple[int, U32]:
+        """A board's stage, and where its weights lie."""
+        require_models_game(self.name, self.game, board.game)
+        indices = np.zeros(INDEX_ROW, np.uint32)
+        value_boards(self._lookup, to_bytes(board)[None], indices, np.zeros(1))
+        self.check()
+        return int(self._lookup.stage_of_rank[max(board.ranks)]), indices[: self.layout.reads]
+
+    def _read(self, stage: int, indices: U32) -> F32:
+        weights = self.weights[stage][indices]
+        for earlier in self.weights[:stage][::-1]:  # weight promotion
+            weights = np.where(weights == 0, earlier[indices], weights)
+        return cast(F32, weights)
+
+    def _write(self, stage: int, indices: U32, weights: ArrayLike) -> None:
+        try:
+            given = np.broadcast_to(np.asarray(weights, np.float32), indices.shape)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"Give one number, or an array of the shape {indices.shape}."
+            ) from None
+        if not np.isfinite(given).all():
+            raise InputError("Some of these weights are not finite numbers.")
+        self.begin_changes()
+        self.weights[stage][indices] = given
 
     def analyse(self, board: Board) -> Analysis:
         """Its view of a board's moves, one slide deep."""
@@ -128,6 +208,7 @@ class Network(Model):
             raise NewerFormat("layout", metadata["layout"])
         if metadata.get("encoding", sparse.ENCODING) != sparse.ENCODING:
             raise NewerFormat("encoding", metadata["encoding"])
+        features = recalled(metadata, lambda given, size: compiled_feature(given, game, size))
         layout = Layout(
             game.rows,
             game.columns,
@@ -135,6 +216,7 @@ class Network(Model):
             whole_number("ranks", metadata["ranks"], 4, RANKS),
             whole_number("hash_bits", metadata["hash_bits"], 0, 32),
             is_symmetric=_ASYMMETRIC not in traits,
+            own_sizes=tuple(each.size for each in features),
         )
         stages = tuple(game.rules.face(game.rules.rank(t)) for t in json.loads(metadata["stages"]))
         bias, shape = float(metadata["bias"]), (len(stages) + 1, layout.size)
@@ -151,7 +233,7 @@ class Network(Model):
             weights = contents.tensors["weights"]
         if weights.shape != shape or weights.dtype != np.float32:
             raise ValueError("its weights do not fit its patterns")
-        network = cls(game, layout, weights, bias, stages)
+        network = cls(game, layout, weights, bias, stages, features=features)
         for at, pattern in enumerate(layout.patterns):
             if (counters := contents.tensors.get(f"{_COUNTERS}.{at}")) is not None:
                 network.tdl_counters[at] = np.asarray(counters, "<f4").reshape(
@@ -168,12 +250,19 @@ class Network(Model):
         shape = {key: json.dumps(value) for key, value in self._shape().items()}
         # In the layout's name, so that a release without these refuses the file.
         traits = [_RELATIVE] * bool(self.relative_from) + [_SURVIVAL] * bool(self.discount)
-        traits += [_ASYMMETRIC] * (not self.layout.is_symmetric)
+        traits += [_ASYMMETRIC] * (not self.layout.is_symmetric) + [_OWN] * bool(self.features)
         layout = "+".join([self.layout.name, *traits])
         names = {"patterns": format_patterns(self.patterns), "layout": layout}
         calibration = {"calibration": self.calibration} if self.discount else {}
         counters = {f"{_COUNTERS}.{at}": each for at, each in self.tdl_counters.items()}
-        return Contents(names | shape, {"weights": self.weights, **calibration, **counters})
+        return Contents(
+            names | shape | stored(self.features),
+            {"weights": self.weights, **calibration, **counters},
+        )
+
+    def copy_contents(self, step: str = "") -> Contents:
+        self.require_numbers(self.weights)  # a user's own learner may have diverged
+        return super().copy_contents(step)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | self._shape()
@@ -199,6 +288,7 @@ class Network(Model):
             f"is for {game}": (game.rules, game.size) != (usual.rules, usual.size),
             "predicts survival, and not the score": bool(self.discount),
             "has relative codes": bool(self.relative_from),
+            "has features of your own": bool(self.features),
             "has stages": bool(self.stages),
             "has one pattern twice": len(set(self.patterns)) < len(self.patterns),
         }
@@ -236,11 +326,19 @@ class Network(Model):
             copy_mapped(self.weights, weights)
             self.require_numbers(weights)
             self.weights, self._lookup = weights, self._lookup._replace(weights=weights)
-            vars(self).pop("_meaning", None)  # it holds the file open
+            self._drop_evaluators()  # they hold the file open
 
     def set_calibration(self, calibration: F32) -> None:
         self.calibration = calibration
+        self._drop_evaluators()
+
+    def _drop_evaluators(self) -> None:
         vars(self).pop("_meaning", None)
+        self.version += 1
+
+    def check(self) -> None:
+        for feature in self.features:
+            feature.check()
 
     def require_numbers(self, numbers: NDArray[Any]) -> None:
         """Check its weights, or values that came from them."""
@@ -256,9 +354,10 @@ class Network(Model):
     def _lookup(self) -> Lookup:
         thresholds = [self.game.rules.rank(tile) for tile in self.stages]
         first = self.game.rules.rank(self.relative_from)
+        addresses = [feature.address for feature in self.features]
         return Lookup(
             weights=self.weights,
-            features=len(self.layout.features),
+            features=self.layout.reads,
             bias=self.bias,
             stage_of_rank=np.searchsorted(thresholds, np.arange(RANKS), "right").astype(np.int64),
             ranks=self.layout.ranks,
@@ -267,6 +366,9 @@ class Network(Model):
             mask=self.layout.mask,
             terms=self.layout.terms(),
             recipes=self.layout.recipes(),
+            own=np.array([*zip(addresses, self.layout.own_bases, strict=False)], np.int64).reshape(
+                -1, 2
+            ),
         )
 
 

@@ -11,6 +11,7 @@ from plyforge.core.runs import Budget
 from plyforge.core.specs import spec_name
 from plyforge.settings.td import OPTIONS, USUAL_ALPHA, Settings, round_ranks
 from plyforge.tiles.ntuple.codes import checked_relative_from, merge_span
+from plyforge.tiles.ntuple.layout import Layout
 from plyforge.tiles.ntuple.patterns import covering_patterns, format_patterns, parse_patterns
 from plyforge.tiles.ntuple.settings import table_layout, table_memory
 from plyforge.tiles.rules import Game, Rules, highest_rank
@@ -109,6 +110,12 @@ def choose_settings(
     while table_memory(game, settings) > room and settings.table_size > _SMALLEST_AUTO_TABLE:
         settings = dataclasses.replace(settings, table_size=settings.table_size // 2)
     return settings
+
+
+def plain_layout(game: Game, given: Mapping[str, Any], games: int = 1) -> Layout:
+    """The tables that `train td --method td` would choose, for a learner that is not that."""
+    checked = OPTIONS.checked({**given, "method": "td"})
+    return table_layout(game, choose_settings(game, None, checked, Budget(games=games), 1))
 
 
 def score_option(given: Mapping[str, Any]) -> str | None:

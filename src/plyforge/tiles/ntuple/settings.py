@@ -29,11 +29,13 @@ def table_memory(game: Game, settings: Settings) -> int:
 
 
 def horizon(settings: Settings) -> int:
-    if settings.updates == "backward":
-        return _BACKWARD_MOVES
-    if settings.lambda_ in (0, 1):
-        return MAX_HORIZON if settings.lambda_ else 1
-    return max(2, min(int(math.log(_NEGLIGIBLE_TRACE, settings.lambda_)), MAX_HORIZON))
+    return _BACKWARD_MOVES if settings.updates == "backward" else delayed_horizon(settings.lambda_)
+
+
+def delayed_horizon(lambda_: float) -> int:
+    if lambda_ in (0, 1):
+        return MAX_HORIZON if lambda_ else 1
+    return max(2, min(int(math.log(_NEGLIGIBLE_TRACE, lambda_)), MAX_HORIZON))
 
 
 def learning_rates(settings: Settings, is_new: bool) -> F64:

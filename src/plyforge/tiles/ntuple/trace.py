@@ -45,7 +45,7 @@ class Trace(_Ring):
         """Keep the afterstate of the move that is about to be made."""
         slot = self.slot(episode.moves)
         chosen, kept = episode.indices[move], episode.past_indices[slot]
-        for block in range(len(network.terms)):
+        for block in range((network.features + VECTOR_WIDTH - 1) // VECTOR_WIDTH):
             store_vector(kept, block * VECTOR_WIDTH, load_vector(chosen, block * VECTOR_WIDTH))
         episode.past_stages[slot] = episode.stages[move]
 

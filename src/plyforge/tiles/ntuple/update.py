@@ -25,6 +25,7 @@ from plyforge.tiles.ntuple.lookup import (
 MAX_BURST = 256
 
 _TINY = np.float32(1e-20)  # makes an untouched weight's coherence 1, with no branch
+_TRUST = 64  # a trained weight's cancelled errors, in values of a board
 _CLAIM_AHEAD = 3  # updates of a burst
 _BURST = np.dtype(
     [
@@ -56,10 +57,17 @@ def td_update(
 ) -> float:
     """Move the value of the board that has these indices towards a target. Returns the TD error."""
     error = target - value_at(network, stage, indices)
+    apply_error(network, rule, stage, indices, error, alpha)
+    return error
+
+
+@inline
+def apply_error(
+    network: Lookup, rule: UpdateRule, stage: int, indices: U32, error: float, alpha: float
+) -> None:
     if stage > 0:
         _promote(network.weights, signed(stage), indices, network.features)
     rule.apply(network, stage, indices, alpha, error)
-    return error
 
 
 @routine
@@ -101,6 +109,14 @@ class TemporalCoherence(UpdateRule, _Sums):
     @inline
     def prefetch(self, network: Lookup, stage: int, indices: U32) -> None:
         prefetch_features(self.sums[stage], indices, network.features, 2)
+
+
+def trust_weights(weights: F32, reads: int, sums: F32) -> None:
+    """TC's empty counters mean the full rate, so they start as if past errors had cancelled."""
+    if len(sums):
+        gross = sums[..., 1]
+        np.abs(weights, out=gross)
+        gross *= _TRUST * reads
 
 
 @inline

@@ -52,8 +52,8 @@ def review_tiles(
     share_worse(*judge_of_luck, to_bytes(Board(game)), to_bytes(Board(game)))  # compiles
     began = reported = time.perf_counter()
     moves = []
-    rankings = _rankings(boards[:-1], player, threads)
-    for number, (played, advice) in enumerate(zip(record.moves, rankings, strict=True), 1):
+    ranked = rankings(boards[:-1], player, threads)
+    for number, (played, advice) in enumerate(zip(record.moves, ranked, strict=True), 1):
         board, luck = boards[number - 1], None
         after = next(entry.after for entry in advice.moves if entry.move == played)
         if boards[number] != after:
@@ -68,7 +68,7 @@ def review_tiles(
     return Review(game.name, name, tuple(moves))
 
 
-def _rankings(boards: Sequence[Board], player: Agent, threads: int) -> Iterator[Advice]:
+def rankings(boards: Sequence[Board], player: Agent, threads: int) -> Iterator[Advice]:
     """In order. Quick searches take a thread each, and any other has all the threads."""
     ours = built_in(player)
     if threads == 1 or not (ours and ours.serves_many_threads()):

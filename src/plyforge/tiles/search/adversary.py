@@ -30,6 +30,7 @@ class Adversary(SpawnPolicy, _Search):
 @kernel
 def place_worst_tile(game: Mechanics, adversary: Adversary, board: U8, bits: np.uint64) -> None:
     evaluator, depth, any_tile, space = adversary
+    evaluator.forget()
     present = value_of(game, evaluator, board)
     space.state[0].floor = evaluator.death_value(game, board, present, present)
     space.state[0].deadline = math.inf

@@ -43,6 +43,7 @@ def search_moves(game: Mechanics, searcher: Searcher, board: U8) -> int:
     """The best move, or ILLEGAL. The workspace's state gets the moves' `values` and the `depth`."""
     params, state = searcher.params, searcher.space.state[0]
     state.deadline = now() + params.seconds if params.seconds else math.inf
+    searcher.evaluator.forget()
     copy_board(board, state.root)
     _slide_root(game, state)
     for move in range(4):

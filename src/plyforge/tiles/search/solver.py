@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core.arrays import F64, U64
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.errors import InputError, ResourceError
 from plyforge.core.memory import available_memory, require_memory
 from plyforge.core.progress import Progress, ProgressCallback, ignore_progress
@@ -77,8 +78,9 @@ class Solution:
         return place if place < len(keys) and keys[place] == key else None
 
 
+@takes_progress
 def solve(
-    game: GameLike, *, threads: int | None = None, progress: ProgressCallback = ignore_progress
+    game: GameLike, *, threads: int | None = None, progress: ProgressOption = ignore_progress
 ) -> Solution:
     """Find the value of every board that a game can reach. Large boards are refused at once."""
     game = as_game(game)

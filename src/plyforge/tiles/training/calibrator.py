@@ -28,6 +28,7 @@ class Calibrator:
             games = _SHARE * moves / max(self._life["per_game"][MOVES], 1)
             games = min(max(round(games), _AT_THE_END if finished else _ON_THE_WAY), _AT_MOST)
             self._measurement = calibrate(self._network, games, self._threads)
+            self._network.check()
             self._measured_at = run.moves
             self._network.set_calibration(self._measurement.calibration)
         return self._measurement

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from plyforge.core.arrays import F32
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError
 from plyforge.core.memory import require_memory, zeros
@@ -44,6 +45,7 @@ class Compression:
     after: Evaluation  # on the same seeds; its `difference` is the cost in score
 
 
+@takes_progress
 def compress(
     model: Network | PathLike,
     out: PathLike,
@@ -53,7 +55,7 @@ def compress(
     seed: int | None = None,
     threads: int | None = None,
     force: bool = False,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
 ) -> Compression:
     """Prune and quantise a network until its file fits `max_size`.
 

@@ -11,6 +11,7 @@ from typing import Any, Concatenate, ParamSpec
 import numpy as np
 
 from plyforge.core import runs, training
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, TrainingError
 from plyforge.core.flags import as_flag
@@ -19,7 +20,7 @@ from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.pools.pool import Pool
-from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.progress import ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
 from plyforge.core.threads import CHUNK_SECONDS
@@ -41,6 +42,7 @@ _BYTES_PER_GAME, _BYTES_PER_WEIGHT, _BYTES_PER_NEAT_GENOME = 250, 40, 100_000
 _Options = ParamSpec("_Options")
 
 
+@takes_progress
 def evolve(
     method: str,
     /,
@@ -55,7 +57,7 @@ def evolve(
     ray: str | None = None,
     resume: bool = False,
     force: bool = False,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
     **options: Any,
 ) -> TrainingResult:
     """The run ends after `time`, `games` or `generations`, or sooner if the champion reaches

@@ -9,11 +9,13 @@ import numpy as np
 
 from plyforge.core import runs, training
 from plyforge.core.arrays import F64
+from plyforge.core.bars import ProgressOption, takes_progress
+from plyforge.core.known import require_same, terms_again
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.pools.pool import Pool
-from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.progress import ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.textio import PathLike
 from plyforge.settings.heuristic import OPTIONS, Settings
@@ -21,26 +23,12 @@ from plyforge.tiles.agents.searching import Expectimax, Minimax
 from plyforge.tiles.batches import BatchTask, batch_task, fill_scoreboards
 from plyforge.tiles.formats.metadata import game_flags, run_game
 from plyforge.tiles.heuristic.model import Heuristic
+from plyforge.tiles.heuristic.space import WeightSpace
 from plyforge.tiles.referee import derived_seed
 from plyforge.tiles.rules import Game, GameLike, as_game
 from plyforge.tiles.scoreboard import FINISHED, Scoreboard, new_scoreboard
 from plyforge.tiles.spawners import RandomSpawner
 
-# CMA-ES works on the logarithms of the weights, each a multiple of this rough first guess and in
-# steps of its own size. The exponents take small steps, since each one rescales a whole term.
-_START = {
-    "empty": (300.0, 1.0),
-    "merges": (300.0, 1.0),
-    "smoothness": (30.0, 1.0),
-    "monotonicity": (30.0, 1.0),
-    "clutter": (10.0, 1.0),
-    "corner": (30.0, 1.0),
-    "top_rank": (30.0, 1.0),
-    "loss": (1e5, 1.0),
-    "monotonicity_power": (3.0, 0.15),
-    "clutter_power": (3.0, 0.15),
-}
-_FURTHEST = 6.0  # steps from the start, which keeps the exponents below 8
 _FIRST_STEP = 0.8
 _LARGEST_STORED = 1e30  # no search drifts this far, and CMA-ES can still square it
 _POPULATION = 16
@@ -50,6 +38,7 @@ _SEARCHES = {"expectimax": Expectimax, "minimax": Minimax}
 
 
 @OPTIONS.keywords
+@takes_progress
 def train_heuristic(
     game: GameLike,
     *,
@@ -60,11 +49,12 @@ def train_heuristic(
     ray: str | None = None,
     resume: bool = False,
     force: bool = False,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
     **options: Any,
 ) -> TrainingResult:
     """Tune the heuristic's weights for `search`: "expectimax" (the default) or "minimax".
 
+    `terms` are those to tune: built-in ones by name, and functions of your own.
     Each of a generation's candidates plays the same `trials` games at `depth`. The model is the
     centre of the search distribution, which no lucky game can move far.
     `ray` is as for `evaluate`, and the other arguments are those of `train_td`.
@@ -75,8 +65,11 @@ def train_heuristic(
     )
     game = run_game(game, run)
     settings = runs.settle(run, OPTIONS, given, game_flags(game))
+    space = WeightSpace(game, terms_again(settings.terms, options.get("terms")))
+    if run.resumed is not None:
+        require_same(Heuristic.read(run.files.model, run.resumed).own_terms, options.get("terms"))
     with open_pool(threads, ray, max_workers=_POPULATION * settings.trials) as pool:
-        trainer = _Trainer(game, settings, pool)
+        trainer = _Trainer(game, settings, space, pool)
         if resume:
             trainer.restore(run)
         # Candidates differ widely, so a row takes in as many as a generation has.
@@ -91,16 +84,16 @@ def train_heuristic(
 
 
 class _Trainer:
-    def __init__(self, game: Game, settings: Settings, pool: Pool) -> None:
+    def __init__(self, game: Game, settings: Settings, space: WeightSpace, pool: Pool) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             import cma  # here, since it loads SciPy and matplotlib
 
-        self.game, self.settings, self.pool = game, settings, pool
+        self.game, self.settings, self.space, self.pool = game, settings, space, pool
         normal = np.random.default_rng(settings.seed).standard_normal
         options = {"popsize": _POPULATION, "randn": lambda *shape: normal(shape), "seed": math.nan}
         self.strategy = cma.CMAEvolutionStrategy(
-            np.zeros(len(_START)), _FIRST_STEP, {**options, "verbose": -9, "verb_log": 0}
+            np.zeros(self.space.size), _FIRST_STEP, {**options, "verbose": -9, "verb_log": 0}
         )
         self.candidates = self.strategy.ask()
         self.fitnesses: list[float] = []  # of this generation's candidates so far
@@ -115,7 +108,7 @@ class _Trainer:
         with parsing(run.files.state):
             if not all(np.all(abs(tensor) < _LARGEST_STORED) for tensor in tensors.values()):
                 raise ValueError("a candidate or its fitness is out of range")
-            for generation in tensors["history"].reshape(-1, _POPULATION, len(_START) + 1):
+            for generation in tensors["history"].reshape(-1, _POPULATION, self.space.size + 1):
                 self._tell(list(np.array(generation[:, :-1])), generation[:, -1].tolist())
             self.fitnesses = tensors["unfinished"].tolist()[: _POPULATION - 1]
 
@@ -160,7 +153,7 @@ class _Trainer:
 
     def checkpoint(self) -> tuple[Contents, Contents]:
         metadata = {
-            **self._heuristic(self.strategy.mean).contents().metadata,
+            **self.space.heuristic(self.strategy.mean).contents().metadata,
             "search": self.settings.search,
             "depth": str(self.settings.depth),
         }
@@ -172,15 +165,9 @@ class _Trainer:
         self.strategy.tell(candidates, fitnesses)
         self.candidates, self.fitnesses = self.strategy.ask(), []
 
-    def _heuristic(self, point: F64) -> Heuristic:
-        steps = np.clip(point, -_FURTHEST, _FURTHEST).tolist()
-        weights = {
-            name: float(f"{start * math.exp(size * step):.5g}")
-            for (name, (start, size)), step in zip(_START.items(), steps, strict=True)
-        }
-        return Heuristic(self.game, weights)
-
     def _task(self, points: list[F64], like: Scoreboard) -> BatchTask:
         kind, depth = _SEARCHES[self.settings.search], self.settings.depth
-        agents = [kind(self.game, depth=depth, model=self._heuristic(point)) for point in points]
+        agents = [
+            kind(self.game, depth=depth, model=self.space.heuristic(point)) for point in points
+        ]
         return batch_task(self.game, agents, RandomSpawner(), like)

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
-from plyforge.core.arrays import F32
 from plyforge.core.errors import InputError
 from plyforge.core.flags import flag_name
 from plyforge.core.textio import PathLike
@@ -13,8 +10,6 @@ from plyforge.tiles.bundled import champion
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.patterns import format_patterns, parse_patterns
 from plyforge.tiles.rules import Game
-
-_TRUST = 64  # a weight's cancelled errors, in values of a board
 
 
 def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any]) -> Network:
@@ -25,7 +20,7 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
     own = {
         "patterns": format_patterns(layout.patterns),
         "ranks": layout.ranks,
-        "table_size": 4 * layout.size if layout.hash_bits else 0,
+        "table_size": 4 << layout.hash_bits if layout.hash_bits else 0,
         "stages": network.stages,
         "optimism": network.bias,
         "codes": "relative" if network.relative_from else "absolute",
@@ -33,6 +28,8 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
         "value": "survival" if network.discount else "score",
         "discount": network.discount or None,
     }
+    if network.features:  # one without them may gain some
+        own["features"] = ",".join(feature.name for feature in network.features)
     if "patterns" in given:
         given["patterns"] = format_patterns(parse_patterns(given["patterns"], game))
     for name in (name for name in own if given.get(name, own[name]) != own[name]):
@@ -44,11 +41,3 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
         )
     given.update(own)
     return network
-
-
-def trust_weights(network: Network, coherence: F32) -> None:
-    """TC's empty counters mean the full rate, so they start as if past errors had cancelled."""
-    if len(coherence):
-        gross = coherence[..., 1]
-        np.abs(network.weights, out=gross)
-        gross *= _TRUST * len(network.layout.features)

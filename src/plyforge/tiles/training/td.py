@@ -1,15 +1,18 @@
 """`train td`: TD learning on the shared run loop."""
 
+import dataclasses
 import functools
 from typing import Any
 
 from plyforge.core import runs, training
+from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.errors import InputError, ResourceError
 from plyforge.core.flags import as_flag
+from plyforge.core.known import Functions, remember, require_same
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import copy_mapped
 from plyforge.core.notices import notify
-from plyforge.core.progress import ProgressCallback, ignore_progress
+from plyforge.core.progress import ignore_progress
 from plyforge.core.results import TrainingResult
 from plyforge.core.specs import names_code
 from plyforge.core.textio import PathLike
@@ -17,17 +20,20 @@ from plyforge.core.threads import thread_count
 from plyforge.core.units import format_bytes
 from plyforge.settings.td import OPTIONS, USUAL_ALPHA, Settings
 from plyforge.tiles.formats.metadata import game_flags, run_game
+from plyforge.tiles.ntuple.features import given_features
 from plyforge.tiles.ntuple.layout import MAX_WEIGHTS
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.patterns import refuse_cell_numbers
 from plyforge.tiles.ntuple.presets import choose_settings, score_option
 from plyforge.tiles.ntuple.settings import table_layout, table_memory
+from plyforge.tiles.ntuple.update import trust_weights
 from plyforge.tiles.rules import Game, GameLike, as_game
-from plyforge.tiles.training.initial import initial_network, trust_weights
+from plyforge.tiles.training.initial import initial_network
 from plyforge.tiles.training.td_trainer import TDTrainer, touched_table
 
 
 @OPTIONS.keywords
+@takes_progress
 def train_td(
     game: GameLike,
     *,
@@ -38,7 +44,7 @@ def train_td(
     threads: int | None = None,
     resume: bool = False,
     force: bool = False,
-    progress: ProgressCallback = ignore_progress,
+    progress: ProgressOption = ignore_progress,
     **options: Any,
 ) -> TrainingResult:
     """Train an n-tuple network by self-play, and save it at `out` (by default, in `runs/`).
@@ -69,6 +75,7 @@ def train_td(
             f"--preset {preset} does not go with --init {given['init']}.",
             "The model brings its own tables, so leave one out.",
         )
+    remember(options.get("features"))  # for the model of `resume` or `init`
     start = None if resume or "init" not in given else initial_network(game, options["init"], given)
     had_pools = run.settings.get("practice") == "phases"
     choose = functools.partial(choose_settings, game, budget=run.budget, threads=threads)
@@ -77,17 +84,18 @@ def train_td(
         notify(f"--{name} is for a network of scores, so this run has --value score.")
     _check_memory(game, settings)
     if run.resumed is None:
-        network = _new_network(game, settings, start)
+        network = _new_network(game, settings, start, options.get("features"))
     else:
         network = Network.read(run.files.model, run.resumed)
         network.game = game
+    require_same(network.features, options.get("features"))
     del start  # its weights have been copied
     trainer = TDTrainer(network, settings, run, threads)
     if resume:
         has_pools = had_pools and settings.practice == "phases"
         trainer.restore(run, old_method == settings.method == "tc", has_pools)
     elif "init" in given:
-        trust_weights(network, trainer.coherence)
+        trust_weights(network.weights, network.layout.reads, trainer.coherence)
     return training.train(trainer, run, progress)
 
 
@@ -100,13 +108,19 @@ def _check_memory(game: Game, settings: Settings) -> None:
     notify(f"The tables will take {format_bytes(size)} of memory, and as much on disk.")
 
 
-def _new_network(game: Game, settings: Settings, start: Network | None = None) -> Network:
+def _new_network(game: Game, settings: Settings, start: Network | None, own: Functions) -> Network:
     # Optimistic initialisation (Guei et al., 2022) as a bias, which equals raising every weight.
     layout = table_layout(game, settings) if start is None else start.layout
+    features = (start and start.features) or given_features(game, own)
+    layout = dataclasses.replace(layout, own_sizes=tuple(each.size for each in features))
+    if features:
+        size = layout.size * (len(settings.stages) + 1) * (12 if settings.method == "tc" else 4)
+        require_memory(size, "These tables", "Give the features fewer weights.")
     weights = touched_table((len(settings.stages) + 1, layout.size))
-    traits = settings.relative_from or 0, settings.discount or 0.0
+    traits = settings.relative_from or 0, settings.discount or 0.0, features
     network = Network(game, layout, weights, settings.optimism, settings.stages, *traits)
     if start is not None:
-        copy_mapped(start.weights, weights)
+        for old, new in zip(start.weights, weights, strict=True):
+            copy_mapped(old, new[: len(old)])
         start.require_numbers(weights)
     return network

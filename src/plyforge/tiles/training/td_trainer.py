@@ -43,6 +43,7 @@ _ROUNDS = 512  # of moves between two looks at the clock, if no move is searched
 _HELD_BACK = 26
 _DIVERGED = 1000  # a mean error this many times any score or starting value means divergence
 _HOPE = 0.5  # see `Practice.final_target`
+_FIRST_CHUNK, _CHUNK_GROWTH = 0.005, 0.03
 _FEWEST_GAMES = 50  # for a score to be logged
 
 
@@ -67,7 +68,7 @@ class TDTrainer:
         hope = _HOPE if network.discount else 0.0  # scores to come do fall towards a game's end
         self.starts = new_practice(run.moves, hope) if by_phase else Restarts(settings.restarts)
         trace = new_trace(settings.lambda_, horizon(settings), settings.updates == "backward")
-        fields = LEARNING_FIELDS + trace.fields(len(network.layout.features))
+        fields = LEARNING_FIELDS + trace.fields(network.layout.reads)
         self.episodes = new_episodes(threads * GAMES_IN_FLIGHT, fields).reshape(threads, -1)
         self.learners = [
             Learner(
@@ -93,10 +94,13 @@ class TDTrainer:
 
     def advance(self, run: runs.Run) -> None:
         time_used = 0.0 if run.budget.games else run.fraction
-        deadline = clock.perf_counter() + min(CHUNK_SECONDS, run.seconds_left)
+        # The first chunks are short, so that a quick run's log has several rows.
+        seconds = min(_FIRST_CHUNK + _CHUNK_GROWTH * run.seconds, CHUNK_SECONDS, run.seconds_left)
+        deadline = clock.perf_counter() + seconds
         work = zip(self.learners, self.episodes, strict=True)
         run_together([functools.partial(self.learn, *own, time_used, deadline) for own in work])
         self.spawner.check()
+        self.network.check()
         slides = int(self._take("slides"))
         error = float(self._take("errors")) / max(slides, 1)
         run.moves += slides

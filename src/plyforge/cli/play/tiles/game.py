@@ -1,16 +1,20 @@
 """One game, and its loop of keys and drawings."""
 
+import contextlib
 import time
+from pathlib import Path
 
 from rich.live import Live
 
-from plyforge import InputError, tiles
+from plyforge import InputError, records, tiles
 from plyforge.cli.output import messages, result_only, say, say_json, tell
 from plyforge.cli.play.tiles.keys import reading_keys
 from plyforge.cli.play.tiles.screen import draw
 from plyforge.cli.play.tiles.session import Session, Turn
 from plyforge.cli.positions.tiles import read_board
 from plyforge.core.checks import choose_seed
+from plyforge.core.interrupts import deferred_interrupt
+from plyforge.core.storage import claimed, replacing
 from plyforge.core.threads import thread_count
 from plyforge.tiles.referee import dealt, start_game
 
@@ -26,6 +30,8 @@ def play_tiles(
     encoding: str | None,
     manual_spawns: bool,
     against: str,
+    save: Path | None,
+    force: bool,
     size: str | None,
     spawn: str | None,
     seed: int | None,
@@ -38,7 +44,9 @@ def play_tiles(
         board = tiles.Board(tiles.Game(game, size, spawn))
     elif not any((board := read_board(game, start, size, spawn, ranks, encoding)).ranks):
         raise InputError("The board is empty. A game starts with two tiles on it.")
-    with result_only():
+    if save is not None and save.suffix.lower() != ".jsonl":
+        raise InputError(f"A tile game cannot be saved as {save}.", "End its name in .jsonl.")
+    with claimed(save, force) if save else contextlib.nullcontext(), result_only():
         spawner, seed = tiles.make_spawner(board.game, against), choose_seed(seed)
         start_game(spawner, seed, 0)
         if start is None:
@@ -60,7 +68,12 @@ def play_tiles(
         except BaseException:
             tell(f"The board was:\n{session.turn.board}")  # so that --from can resume it
             raise
-    board, score, moves, _ = session.turn
+        finally:
+            if save and session.turn.moves:
+                with deferred_interrupt(), replacing(save) as (draft,):
+                    draft.write_bytes(records.to_bytes([session.record()], "jsonl"))
+                tell(f"Saved {save}")
+    board, score, moves, *_ = session.turn
     if as_json:
         say_json({"score": score, "moves": moves, "over": session.is_over, "board": board.rows})
     else:

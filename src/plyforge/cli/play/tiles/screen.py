@@ -16,7 +16,7 @@ _TILES = (
 
 
 def draw(session: Session, height: int) -> Text:
-    board, score, moves, awaits_tile = session.turn
+    board, score, moves, awaits_tile, _ = session.turn
     screen = Text(f"{board.game.name}   Score {score:,}   Moves {moves:,}\n", no_wrap=False)
     screen.stylize("bold")
     screen += _board(

@@ -21,6 +21,7 @@ class Turn(NamedTuple):
     score: int = 0
     moves: int = 0
     awaits_tile: bool = False  # after a slide, the user has yet to enter the new tile
+    slide: tiles.Move | None = None  # that led here
 
 
 @dataclass
@@ -52,6 +53,19 @@ class Session:
             self._agent = tiles.make_agent(self.turn.board.game, self.agent_name)
             start_game(self._agent, self.seed, 0)
         return self._agent
+
+    def record(self) -> tiles.Record:
+        """The game as it stands, without what was undone."""
+        start, *turns = self.history
+        before, moves, spawns = start.board, [], []
+        for turn in turns:
+            if turn.slide is not None and (not turn.awaits_tile or turn is self.turn):
+                moves.append(turn.slide)
+                empty = before.slide(turn.slide)[0].empty_cells()
+                spawns += [(at, turn.board.faces[at]) for at in empty if turn.board.ranks[at]]
+                before = turn.board
+        game, winner = start.board.game, "spawner" if self.is_over else ""
+        return tiles.Record(game, (*spawns,), (*moves,), winner=winner, start=start.board)
 
     def press(self, key: str) -> None:
         self.message, key = "", key.lower()
@@ -87,7 +101,7 @@ class Session:
             self._slide(chosen_move(self.agent(), board, board.legal_moves()))
 
     def _slide(self, move: tiles.Move) -> None:
-        board, score, moves, _ = self.turn
+        board, score, moves, *_ = self.turn
         if move not in board.legal_moves():
             self.message = "" if self.is_over else f"Nothing slides {move}."
             return
@@ -96,7 +110,7 @@ class Session:
             self.message = f"{board.game.rules.goal}! Keep going."
         if self.spawner is not None:
             after = placed(self.spawner, after)
-        self._set_turn(Turn(after, score + reward, moves + 1, self.spawner is None))
+        self._set_turn(Turn(after, score + reward, moves + 1, self.spawner is None, move))
 
     def _set_turn(self, turn: Turn | None) -> None:
         """Go on to a turn, or with None go back one."""
