@@ -42,7 +42,16 @@ def pytest_collection():
 
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):
+    """Modules that a test writes there go with it, since other tests use the same names."""
     monkeypatch.chdir(tmp_path)
+    before = {*sys.modules}
+    yield
+    for name in sys.modules.keys() - before:
+        if (
+            Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "/").parent
+            == tmp_path
+        ):
+            del sys.modules[name]
 
 
 @pytest.fixture(params=["tuned", "general"])

@@ -134,8 +134,8 @@ def test_an_example_runs(example, monkeypatch, capsys):
     assert not printed.err
 
 
-def test_the_notebook_draws_what_it_shows(monkeypatch):
-    monkeypatch.setenv("IPYTHONDIR", "ipython")
+def test_the_notebook_draws_what_it_shows(monkeypatch, tmp_path):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     notebook = nbformat.read(ROOT / "examples/notebook.ipynb", as_version=4)
     client, bars = NotebookClient(notebook, kernel_name="python3"), []
     update = client._update_display_id

@@ -117,7 +117,6 @@ def test_an_agent_that_fails_late_leaves_the_finished_games(cli, monkeypatch, en
         f"        self.games += 1\n        self.games > 3 and {ending}\n"
         f"    def choose(self, board):\n        return board.legal_moves()[0]\n"
     )
-    monkeypatch.delitem(sys.modules, "late", raising=False)
     assert cli("eval", 2048, "late:Agent", "--save", "games.bin").status == 2
     assert records.judge("games.bin").games == 3
 

@@ -113,7 +113,7 @@ def test_stuck_games_are_counted(cli):
     assert tiles.evaluate("2048", "random", 5).stuck == 0
 
 
-@pytest.mark.parametrize("name", ["games.gif", "games.json", "games.csv", "games.bin.gz"])
+@pytest.mark.parametrize("name", ["games.pdf", "games.json", "games.csv", "games.bin.gz"])
 def test_a_name_that_says_another_format_is_refused(cli, name):
     tiles.evaluate("2048", "random", 1, save="games.bin")
     for command in (
@@ -146,7 +146,6 @@ def test_resuming_imports_no_module_that_only_the_file_names(cli):
     assert (refused.status, Path("imported").exists()) == (2, False)
     assert "Give --against evil:depth=1,model=mine:value again" in refused.err
     assert cli(*train, "--resume", *against).status == 0
-    del sys.modules["mine"]
 
 
 def test_a_saved_match_holds_no_command_and_none_of_a_programs_messages():

@@ -16,7 +16,7 @@ class FirstMove:
 
 
 def test_zero_is_offered_only_where_a_network_is_bundled():
-    anywhere = {"best": True, "mcts": True, "greedy": False, "random": False}
+    anywhere = {"best": True, "mcts": True, "alphabeta": True, "greedy": False, "random": False}
     for size in range(4, 11):
         bundled = (BUNDLED / f"amazons-{size}x{size}-zero.safetensors").is_file()
         assert built_in_agents(size) == anywhere | ({"zero": True} if bundled else {})

@@ -147,8 +147,9 @@ def _as_float(compiled: Function, result: Any) -> Function:
     """To Numba, a function that always raises returns None. Its own error says more than that."""
 
     def never_a_number(position: Any) -> float:
-        compiled(position)
-        raise TypeError("it returned None")
+        if compiled(position) is None:
+            raise TypeError("it returned None")
+        return math.nan  # never reached, but Numba takes the result's type from it
 
     if result == numba.types.none:
         return never_a_number

@@ -248,7 +248,6 @@ def test_an_afterstate_network_is_symmetric_and_serves_a_search(champions):
 
 
 def test_the_commands(cli, champions, monkeypatch):
-    monkeypatch.delitem(sys.modules, "mine", raising=False)
     Path("mine.py").write_text("def long(outcome):\n    return outcome.moves\n")
     flags = "--size 3x2 --preset classic --population 8 --mask --fitness mine:long --generations 3"
     result = cli("train", "neat", 2584, *flags.split(), "--out", "n", "--json").json
@@ -263,7 +262,6 @@ def test_the_commands(cli, champions, monkeypatch):
 
 
 def test_after_ctrl_c_the_command_to_go_on_names_the_users_fitness(cli, monkeypatch):
-    monkeypatch.delitem(sys.modules, "stops", raising=False)
     Path("stops.py").write_text(
         "import signal\ndef now(outcome):\n    signal.raise_signal(signal.SIGINT)\n    return 0\n"
     )

@@ -98,7 +98,7 @@ def test_an_exact_layout_gives_every_weight_its_own_place(cells, ranks):
 
 
 def train_one_game_at_a_time(game, settings, games):
-    network = _new_network(game, settings)
+    network = _new_network(game, settings, None, None)
     trainer = TDTrainer(
         network, replace(settings, seed=3), Run(None, Budget(games=games)), threads=1
     )

@@ -3,7 +3,7 @@ import pytest
 from plyforge import InputError, read_metrics
 from plyforge.core.modelfile import BUNDLED
 from plyforge.tiles import Game, compare, load_model, train_heuristic
-from plyforge.tiles.training import heuristic
+from plyforge.tiles.heuristic import space
 
 GAME = Game("2048", "3x3")
 
@@ -13,7 +13,7 @@ def tune(out, games, **options):
 
 
 def test_tuning_mends_a_bad_start(monkeypatch):
-    monkeypatch.setitem(heuristic._START, "corner", (5000.0, 1.0))
+    monkeypatch.setitem(space._START, "corner", (5000.0, 1.0))
     start = tune("start", 1, depth=1).model
     tuned = tune("tuned", 16 * 40 * 12, trials=40, depth=1).model
     assert compare(GAME, [start, tuned], 2000, seed=2)[1].difference_ci95[0] > 0
@@ -39,7 +39,7 @@ def test_a_row_rests_on_as_many_games_as_a_generation_has():
 
 def test_a_tuned_heuristic_works_in_every_command(cli):
     model = cli("train", "heuristic", 2584, "--games", 192, "--depth", 1, "--json").json["model"]
-    assert cli("info", model, "--json").json["weights"]["empty"] != heuristic._START["empty"][0]
+    assert cli("info", model, "--json").json["weights"]["empty"] != space._START["empty"][0]
     assert cli("compare", 2584, model, f"minimax:depth=2,model={model}", "--games", 2).status == 0
     assert cli("plot", model, "--out", "curve.svg").status == 0
     assert "for 2584 on 4x4, not 2048" in cli("eval", 2048, model).err
@@ -54,4 +54,4 @@ def test_a_run_too_short_to_tune_says_so(cli):
 def test_the_bundled_weights_were_tuned(name, search):
     tuned = load_model(BUNDLED / f"{name}-{search}.safetensors")
     assert tuned.metadata["command"].startswith(f"plyforge train heuristic {name} ")
-    assert all(tuned.weights[term] != start for term, (start, _) in heuristic._START.items())
+    assert all(tuned.weights[term] != start for term, (start, _) in space._START.items())
