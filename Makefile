@@ -29,9 +29,11 @@ run: .venv/.installed
 # `worksteal` starts the workers far apart, so they seldom compile the same kernel at once. The
 # modes that go by a test's id would run one of schemathesis's tests, which all share theirs.
 # The second run compiles the kernels for a CPU with no extensions, and checks every index.
+# Optimising those checks in full would take far longer.
 test: .venv/.installed-dev
 	$(PYTEST)
-	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(PYTEST) -m kernels
+	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 NUMBA_LOOP_VECTORIZE=0 \
+		$(PYTEST) -m kernels
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
