@@ -183,9 +183,13 @@ def test_training_keeps_its_ticks_and_gives_each_run_a_colour(page, serving, tmp
         expect(ticked).to_have_text(["first"])
         for box in page.locator(".runs input").all():
             box.check()
-        samples = page.locator(".card", has_text="Mean score").locator(".legend svg")
-        expect(samples).to_have_count(12)
-        colours = samples.evaluate_all("all => all.map(each => getComputedStyle(each).color)")
+        card = page.locator(".card", has_text="Mean score")
+        expect(card.locator(".legend svg")).to_have_count(12)
+        # Found and read in one step, since every poll draws the legend again.
+        colours = card.evaluate(
+            """card => [...card.querySelectorAll(".legend svg")]
+                .map(each => getComputedStyle(each).color)"""
+        )
         assert len({*colours}) == 12
 
 
