@@ -114,7 +114,7 @@ def _users_modules_by_value() -> Iterator[None]:
     registered = cloudpickle.list_registry_pickle_by_value()
     own = [
         module
-        for name, module in list(sys.modules.items())
+        for name, module in sys.modules.copy().items()  # Ray's threads import meanwhile
         if isinstance(module, ModuleType)
         and (file := str(vars(module).get("__file__"))).endswith(".py")
         and not file.startswith(installed)
