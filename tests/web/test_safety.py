@@ -97,6 +97,15 @@ def test_a_body_that_is_no_request_is_refused(client, body, content_type):
     assert isinstance(response.json()["detail"], str)
 
 
+def test_a_deeply_nested_body_is_told_the_limit(client):
+    headers = {"Content-Type": "application/json"}
+    response = client.post("amazons/play", content=b'{"a":' * 101, headers=headers)
+    assert (response.status_code, response.json()["detail"]) == (
+        422,
+        "The body nests over 100 deep.",
+    )
+
+
 def test_a_full_queue_refuses_searches_and_still_makes_moves(client, ask, monkeypatch):
     finish = threading.Event()
 

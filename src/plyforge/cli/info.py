@@ -1,7 +1,6 @@
 """`plyforge info`."""
 
 import contextlib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +9,7 @@ import typer
 
 import plyforge
 from plyforge.cli.options import Json
+from plyforge.core.jsontext import parse_json
 
 _COUNTS = ("format_version", "iteration")
 
@@ -36,8 +36,8 @@ def _model(path: Path) -> dict[str, Any]:
     facts: dict[str, Any] = first | dict(sorted(described.items()))
     for key, value in facts.items():
         if isinstance(value, str) and (key in _COUNTS or value.startswith("{")):
-            with contextlib.suppress(ValueError, RecursionError):
-                facts[key] = json.loads(value)
+            with contextlib.suppress(ValueError):
+                facts[key] = parse_json(value)
     files = [path, *parts_folder(path).glob("*")]
     return {**facts, "bytes": sum(file.stat().st_size for file in files)}
 

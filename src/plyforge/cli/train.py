@@ -3,7 +3,6 @@
 import functools
 import importlib
 import inspect
-import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,6 +26,7 @@ from plyforge.cli.options import (
 )
 from plyforge.core.errors import InputError
 from plyforge.core.flags import as_flags, flag_name
+from plyforge.core.jsontext import parse_json
 from plyforge.core.known import stored_names
 from plyforge.core.options import Options
 from plyforge.core.results import TrainingInterrupted, TrainingResult
@@ -191,7 +191,7 @@ def _run(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
         result, interruption = error.result, error
     model = shell_word(result.model)
     metadata = read_metadata(result.model)
-    game, settings = metadata["game"], json.loads(metadata["settings"])
+    game, settings = metadata["game"], parse_json(metadata["settings"])
     keys, lines = _champion(metadata) if "champion" in metadata else ({}, "")
     if as_json:
         figures = {"moves_per_second": result.moves_per_second, "interrupted": bool(interruption)}
@@ -246,8 +246,8 @@ def _run_group(trainer: str, given: Mapping[str, Any], as_json: bool) -> None:
 
 def _champion(metadata: Mapping[str, str]) -> tuple[dict[str, Any], str]:
     """An evolution's further JSON keys, and its further line of text."""
-    generations = json.loads(metadata["run"]).get("generations", 0)
-    champion = json.loads(metadata["champion"])
+    generations = parse_json(metadata["run"]).get("generations", 0)
+    champion = parse_json(metadata["champion"])
     text = (
         "The champion is from generation {generation:,} of {generations:,}: "
         "fitness {fitness:,.6g}, mean score {mean_score:,.0f}, in {games:,} fresh games.\n"

@@ -12,6 +12,7 @@ from typing import Any
 from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import choose_seed, whole_number
 from plyforge.core.errors import InputError, PlyforgeError, quote
+from plyforge.core.jsontext import parse_json
 from plyforge.core.notices import notify
 from plyforge.core.progress import ignore_progress, renamed
 from plyforge.core.results import TrainingResult
@@ -164,7 +165,7 @@ def _stored_order(group: PathLike) -> _Order | None:
     if not os.path.isfile(path := _order_path(group)):
         return None
     with parsing(path):
-        order = _Order(**json.loads(map_bytes(path).tobytes()))
+        order = _Order(**parse_json(map_bytes(path).tobytes()))
         whole_number("its runs", len(order.before), 1, MOST_SEEDS)
         seed, given = whole_number("seed", order.seed, 0), dict(order.given)
         return _Order(seed, order.is_new, given, [*order.before])
@@ -182,7 +183,7 @@ def _stored(path: Path) -> tuple[str, bool, TrainingResult]:
     from plyforge.core.modelfile import parsing, read_metadata
 
     with parsing(path):
-        run = json.loads(read_metadata(path)["run"])
+        run = parse_json(read_metadata(path)["run"])
         budget: Mapping[str, Any] = dict(run["budget"])
         is_spent = any(limit and run.get(name, 0) >= limit for name, limit in budget.items())
         is_done = is_spent or "is_done" in run

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from plyforge.core.errors import AgentError, InputError, ModelError, quote
+from plyforge.core.jsontext import parse_json
 from plyforge.core.specs import function_name, import_object, names_code, names_object
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def stored(functions: Iterable["UserFunction"]) -> dict[str, str]:
 
 
 def stored_names(metadata: Mapping[str, str]) -> list[str]:
-    return [str(entry["name"]) for entry in json.loads(metadata.get(KEY, "[]"))]
+    return [str(entry["name"]) for entry in parse_json(metadata.get(KEY, "[]"))]
 
 
 def with_names(metadata: Mapping[str, str]) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def recalled(
     metadata: Mapping[str, str], build: Callable[[Callable[..., Any], int], Compiled]
 ) -> tuple[Compiled, ...]:
     """A model's functions. `build` compiles one, given its stored size."""
-    entries, found = json.loads(metadata.get(KEY, "[]")), []
+    entries, found = parse_json(metadata.get(KEY, "[]")), []
     names = stored_names(metadata)
     if len(names) > MOST_FUNCTIONS:
         raise ValueError("it names too many functions")

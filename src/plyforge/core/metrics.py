@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from plyforge.core.errors import InputError, ModelError, ResourceError
+from plyforge.core.jsontext import parse_json
 from plyforge.core.notices import notify
 from plyforge.core.runfiles import RunFiles, run_files
 from plyforge.core.storage import replacing, writing
@@ -33,11 +34,11 @@ def read_metrics(run: PathLike) -> list[dict[str, Any]]:
     rows, text = [], decoded(re.sub(rb"\0{4,}", b"", data))
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
-            row = json.loads(line)
+            row = parse_json(line)
             if not all(isinstance(row[key], int | float) for key in ("seconds", "games", "moves")):
                 raise TypeError
             rows.append(row)
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except (ValueError, LookupError, TypeError):
             # A last line with no newline is still being written, or was cut off by a kill.
             if line.strip() and line.endswith("\n"):
                 raise InputError(

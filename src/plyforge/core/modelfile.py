@@ -25,6 +25,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from plyforge.core.errors import InputError, ModelError, quote
+from plyforge.core.jsontext import parse_json
 from plyforge.core.storage import replacing, writing
 
 Tensors = Mapping[str, NDArray[Any]]
@@ -220,7 +221,7 @@ def read_file(path: Path) -> Contents:
             _OWN_CHECKSUM
         ):
             raise ValueError("its checksum does not match")
-        checksums = dict(json.loads(metadata.pop("parts", "{}")))
+        checksums = dict(parse_json(metadata.pop("parts", "{}")))
         parts = {name: Part(path, checksum) for name, checksum in checksums.items()}
         return Contents(metadata, tensors, parts)
 
@@ -246,7 +247,7 @@ def _split(path: Path, data: NDArray[np.uint8]) -> tuple[dict[str, Any], NDArray
     with safetensors.safe_open(path, "numpy"):
         pass  # the library checks the file; it would copy the tensors, so we map them
     start = 8 + int(data[:8].view("<u8")[0])
-    return json.loads(data[8:start].tobytes()), data[start:]
+    return parse_json(data[8:start].tobytes()), data[start:]
 
 
 def _tensors(header: dict[str, Any], body: NDArray[np.uint8]) -> Tensors:
@@ -268,7 +269,6 @@ def parsing(path: Path) -> Iterator[None]:
         TypeError,
         ValueError,
         OverflowError,
-        RecursionError,  # from deeply nested JSON
     ) as error:
         detail = f"it lacks {quote(error.args[0])}" if isinstance(error, KeyError) else error
         if isinstance(error, InputError):

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import math
 import secrets
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +12,7 @@ from typing import Any
 from plyforge.core.checks import choose_seed, real_number, whole_number
 from plyforge.core.errors import InputError, ModelError
 from plyforge.core.flags import as_flags
+from plyforge.core.jsontext import parse_json
 from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.notices import notify
 from plyforge.core.options import REQUIRED, Options, Settings
@@ -99,7 +99,7 @@ def open_run(
     if (trainer := model.metadata.get("method", options.name)) != options.name:
         raise ModelError(f"{run.files.model} is a run of `train {trainer}`. Resume it with that.")
     with parsing(run.files.model):
-        stored = options.checked(dict(json.loads(model.metadata["settings"])))
+        stored = options.checked(dict(parse_json(model.metadata["settings"])))
         for name, declared in options.fields.items():
             run.settings[name] = stored.get(name, declared.default)
             if run.settings[name] is REQUIRED:
@@ -209,7 +209,7 @@ def resumed_run(
     if model.metadata.get("kind") != kind or "run" not in model.metadata:
         raise ModelError(f"{files.model} is not a checkpoint of this trainer, so it cannot resume.")
     with parsing(files.model):
-        stored = json.loads(model.metadata["run"])
+        stored = parse_json(model.metadata["run"])
         limits = dict(stored["budget"])
         budget = Budget.parse(limits["seconds"], limits["games"], limits.get("generations"))
         if budget is None:

@@ -1,4 +1,4 @@
-"""Middleware that checks each request's Host, its Origin and the size of its body."""
+"""Middleware that checks each request's Host, its Origin and the size and nesting of its body."""
 
 import asyncio
 import ipaddress
@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from plyforge.core.errors import quote
+from plyforge.core.jsontext import DEEPEST_NESTING, check_nesting
 from plyforge.core.units import format_bytes
 from plyforge.web import limits
 from plyforge.web.errors import error_response
@@ -94,4 +95,9 @@ async def _body(request: Request, largest: int) -> bytes:
                     raise HTTPException(413, too_large)
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, f"The body took over {limits.LONGEST_UPLOAD:g} s.") from None
+    if "json" in request.headers.get("content-type", "").lower():
+        try:
+            check_nesting(bytes(body))
+        except ValueError:
+            raise HTTPException(422, f"The body nests over {DEEPEST_NESTING} deep.") from None
     return bytes(body)

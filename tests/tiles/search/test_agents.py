@@ -167,6 +167,8 @@ def test_a_search_of_hours_warns_and_can_be_interrupted(agent, threads, caplog):
     caplog.set_level("INFO", "plyforge")
     player = make_agent("2048", agent)
     assert "time=1s" in caplog.text
+    # Ctrl-C while a kernel loads could leave LLVM locked for the tests that follow.
+    advise(BOARD, f"{agent.partition(':')[0]}:depth=3", threads=threads)
     timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
     timer.start()
     with pytest.raises(KeyboardInterrupt):

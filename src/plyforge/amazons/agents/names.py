@@ -1,6 +1,5 @@
 """How a name, a path or an object becomes an agent."""
 
-import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -21,6 +20,7 @@ from plyforge.amazons.zero import models as zero
 from plyforge.core.callbacks import VALUES
 from plyforge.core.checks import choose_seed
 from plyforge.core.errors import AgentError, InputError, ModelError, quote
+from plyforge.core.jsontext import parse_json
 from plyforge.core.modelfile import parsing, read_metadata
 from plyforge.core.specs import is_users_object, object_or_path, spec_name, spec_options
 from plyforge.core.textio import PathLike
@@ -143,7 +143,7 @@ def model_info(path: Path, metadata: Mapping[str, str]) -> ModelInfo | None:
         return None
     with parsing(path):
         size = None if metadata["size"] == "any" else board_size(metadata["size"])
-        needs_code = kind == zero.KIND and "module" in json.loads(metadata["network"])
+        needs_code = kind == zero.KIND and "module" in parse_json(metadata["network"])
     return ModelInfo(AGENT_BY_KIND[kind], size, needs_code)
 
 

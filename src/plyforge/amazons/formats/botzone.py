@@ -7,6 +7,7 @@ from typing import Any
 
 from plyforge.amazons.moves import Move, Square
 from plyforge.core.errors import InputError, quote
+from plyforge.core.jsontext import parse_json
 
 SIZE = 8
 KEEP_RUNNING = ">>>BOTZONE_REQUEST_KEEP_RUNNING<<<"
@@ -48,8 +49,8 @@ def read_turn(line: str) -> Turn:
 
 def read_object(line: str) -> dict[str, Any]:
     try:
-        message = json.loads(line)
-    except (ValueError, RecursionError):
+        message = parse_json(line)
+    except ValueError:
         message = None
     if not isinstance(message, dict):
         raise InputError(f"{quote(line)} is not a JSON object.")

@@ -1,6 +1,5 @@
 """Botzone's JSON as records: a match's log, or the request that holds a game so far."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +10,7 @@ from plyforge.amazons.formats.record import FORFEIT, TIME, Record
 from plyforge.amazons.moves import Move, Side
 from plyforge.amazons.position import Position
 from plyforge.core.errors import InputError
+from plyforge.core.jsontext import parse_json_at
 from plyforge.core.verdicts import Problem
 
 _SIDES = {"0": Side.WHITE, "1": Side.BLACK}
@@ -30,8 +30,8 @@ def _documents(text: str) -> Iterator[Any]:
     end = opening.start() if (opening := _OPENING.search(text)) else 0  # after any title
     while start := _START.search(text, end):
         try:
-            document, end = json.JSONDecoder().raw_decode(text, start.start())
-        except (ValueError, RecursionError):
+            document, end = parse_json_at(text, start.start())
+        except ValueError:
             yield InputError("its JSON is cut short or damaged.")
             return
         yield document

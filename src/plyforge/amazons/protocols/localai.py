@@ -17,6 +17,7 @@ from plyforge.amazons.protocols.clock import ClockedAgent
 from plyforge.amazons.protocols.sessions import BotzoneSession
 from plyforge.core.errors import InputError, PlyforgeError
 from plyforge.core.hooks import call
+from plyforge.core.jsontext import parse_json
 from plyforge.core.notices import notify
 
 LOCAL_AI = "localai"
@@ -107,7 +108,7 @@ class LocalAi:
             if not (lines := match.session.respond(request)):
                 raise InputError("its request is not a move.")
             is_json = botzone.form_of(lines[0]) == botzone.JSON
-            match.answer = json.dumps(json.loads(lines[0])["response"]) if is_json else lines[0]
+            match.answer = json.dumps(parse_json(lines[0])["response"]) if is_json else lines[0]
             match.request = request
         return match.answer
 

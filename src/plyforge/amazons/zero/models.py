@@ -16,6 +16,7 @@ from plyforge.amazons.zero.search import Inference
 from plyforge.core.arrays import I16
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.extras import require_extra
+from plyforge.core.jsontext import parse_json
 from plyforge.core.modelfile import BUNDLED, Contents, parsing, read_file
 from plyforge.core.pickling import Picklable
 from plyforge.core.specs import import_object, names_object
@@ -93,7 +94,7 @@ def stored_model(path: Path, contents: Contents) -> ZeroModel:
             raise ModelError(
                 f"{path} has a newer layout than this Plyforge reads. Upgrade Plyforge."
             )
-        size, shape = board_size(metadata["size"]), json.loads(metadata["network"])
+        size, shape = board_size(metadata["size"]), parse_json(metadata["network"])
         tensors = {name: tensor.copy() for name, tensor in contents.tensors.items()}
         if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
             raise ValueError("some weights are not finite")

@@ -32,6 +32,7 @@ from plyforge.amazons.zero.workers import (
 )
 from plyforge.core.checks import whole_number
 from plyforge.core.elo import Pairs
+from plyforge.core.jsontext import parse_json
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import Contents, parsing
 from plyforge.core.pools.pool import Pool, Tick
@@ -253,7 +254,7 @@ class AlphaZeroTrainer:
         if state is not None:
             self.buffer = ReplayBuffer.stored(run.files.state, state)
             with parsing(run.files.state):
-                place = json.loads(state.metadata["place"])
+                place = parse_json(state.metadata["place"])
                 self.cursor = _Cursor(*(whole_number(k, place[k], 0) for k in vars(self.cursor)))
                 self.bootstrapping &= bool(place["bootstrap"])
                 self.learner.restore(state.tensors)

@@ -5,12 +5,12 @@ winning on fresh games, and is then scored on yet others.
 """
 
 import dataclasses
-import json
 from dataclasses import dataclass
 
 import numpy as np
 
 from plyforge.core.checks import real_number, whole_number
+from plyforge.core.jsontext import parse_json
 from plyforge.tiles.evolve.network import Individual
 from plyforge.tiles.evolve.trials import Trials
 
@@ -32,7 +32,7 @@ class Standing:
 
     @classmethod
     def parse(cls, text: str) -> "Standing":
-        stored = json.loads(text)
+        stored = parse_json(text)
         generation, games = (whole_number(key, stored[key], 0) for key in ("generation", "games"))
         means = (real_number(key, stored[key], -1e200, 1e200) for key in ("fitness", "mean_score"))
         return cls(generation, games, *means)

@@ -18,6 +18,7 @@ from neat.species import Species
 from numpy.random import Generator
 
 from plyforge.core.arrays import F64
+from plyforge.core.jsontext import parse_json
 from plyforge.settings.evolution import Settings
 from plyforge.tiles.evolve.circuits import BIAS, Topology, first_output
 from plyforge.tiles.evolve.inputs import Design, inputs_of
@@ -99,7 +100,7 @@ class Neat:
         return {"neat": np.frombuffer(json.dumps(state).encode(), np.uint8)}
 
     def restore(self, state: Tensors) -> None:
-        stored = json.loads(state["neat"].tobytes())
+        stored = parse_json(state["neat"].tobytes())
         for (owner, name), value in zip(self._counters(), stored["counters"], strict=True):
             setattr(owner, name, itertools.count(int(value)))
         self._breeder.innovation_tracker.global_counter = int(stored["innovations"])

@@ -9,6 +9,7 @@ import numpy as np
 from plyforge.core.arrays import F32
 from plyforge.core.checks import one_of, whole_number
 from plyforge.core.errors import ModelError
+from plyforge.core.jsontext import parse_json
 from plyforge.core.memory import zeros
 from plyforge.core.modelfile import Contents
 from plyforge.settings.evolution import ACTIVATIONS, AFTERSTATES, ENCODINGS, MOST_PATIENCE, SCORES
@@ -48,7 +49,7 @@ class EvolvedNetwork(Model):
     def decode(cls, game: Game, contents: Contents) -> Self:
         if contents.metadata["layout"] != _LAYOUT:
             raise NewerFormat("layout", contents.metadata["layout"])
-        design = _checked_design(game, **json.loads(contents.metadata["design"]))
+        design = _checked_design(game, **parse_json(contents.metadata["design"]))
         topology = Topology(design, np.array(contents.tensors["links"], np.int64))
         return cls(checked_individual(topology, contents.tensors["weights"]))
 
@@ -67,7 +68,7 @@ class EvolvedNetwork(Model):
 
     @classmethod
     def can_search(cls, metadata: Mapping[str, str]) -> bool:
-        return bool(json.loads(metadata["design"])["scores"] == AFTERSTATES)
+        return bool(parse_json(metadata["design"])["scores"] == AFTERSTATES)
 
     def evaluator(self, game: Game) -> EvolvedEvaluator:
         if self.design.scores != AFTERSTATES:

@@ -12,6 +12,7 @@ import numpy as np
 from plyforge.core.arrays import I64, U32
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import ModelError
+from plyforge.core.jsontext import parse_json
 from plyforge.core.memory import require_memory
 from plyforge.core.modelfile import Contents, Part, Tensors, parsing
 from plyforge.tiles.agent import BuiltInAgent
@@ -48,7 +49,7 @@ class EndgameTable(Model):
         facts = contents.metadata
         if facts["layout"] != _LAYOUT:
             raise NewerFormat("layout", facts["layout"])
-        formation, stored = described_formation(game, facts), json.loads(facts["table"])
+        formation, stored = described_formation(game, facts), parse_json(facts["table"])
         top = whole_number("top", stored["top"], formation.rank - 1, len(game.rules.faces))
         if (
             not can_count(formation, top)
@@ -205,7 +206,7 @@ class EndgameTable(Model):
 
 
 def described_formation(game: Game, metadata: Mapping[str, str]) -> Formation:
-    stored = json.loads(metadata["formation"])
+    stored = parse_json(metadata["formation"])
     return Formation(game, stored["locked"], stored["target"], stored["goal"])
 
 

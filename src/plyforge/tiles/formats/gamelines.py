@@ -9,6 +9,7 @@ import numpy as np
 
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, quote
+from plyforge.core.jsontext import parse_json
 from plyforge.core.sources import Source
 from plyforge.tiles.formats.actions import (
     NOT_RECORDED,
@@ -33,7 +34,7 @@ FORMAT, VERSION = "plyforge-tiles", 1
 
 _GAME_KEYS = ("game", "size", "spawn", "rules")
 _NAMES = ("player", "spawner", "winner")
-_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
 
 
 def is_game_lines(head: str) -> bool:
@@ -80,7 +81,7 @@ def _cause(error: Exception) -> str:
 
 
 def _object(line: str) -> dict[str, Any]:
-    found = dict(json.loads(line))
+    found = dict(parse_json(line))
     if found["format"] != FORMAT:
         raise InputError(f"its format is not {FORMAT}.")
     if whole_number("Its version", found["version"], 1) > VERSION:

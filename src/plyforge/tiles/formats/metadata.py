@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from plyforge.core.errors import ModelError
+from plyforge.core.jsontext import parse_json
 from plyforge.core.modelfile import parsing, read_metadata
 from plyforge.core.notices import notify
 from plyforge.core.runs import Run
@@ -23,7 +24,7 @@ def describe_game(game: Game) -> dict[str, str]:
 def described_game(metadata: Mapping[str, str]) -> Game:
     rules: Rules | str = metadata["game"]
     if "rules" in metadata:
-        stored = json.loads(metadata["rules"])
+        stored = parse_json(metadata["rules"])
         made = {(front, back): face for front, back, face in stored["merges"]}
         rules = Rules(metadata["game"], stored["faces"], stored["goal"], lambda *two: made.get(two))
     return Game(rules, metadata["size"], metadata["spawn"])

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from plyforge.core.errors import InputError
+from plyforge.core.jsontext import parse_json, parse_json_at
 
 _START = re.compile(r"""["']?\{\s*\\?["']""")
 _LIST = re.compile(r":\s*+(?:\[|[({]\s*+[({])")
@@ -30,9 +31,9 @@ def saved_state(text: str) -> SavedState | None:
 def _saved_rows(text: str) -> tuple[list[list[int]], int]:
     """Its rows, and where it ends. It lists columns, and may still be quoted."""
     try:
-        state, end = json.JSONDecoder().raw_decode(text)
+        state, end = parse_json_at(text)
         for _ in range(2):
-            state = json.loads(state) if isinstance(state, str) else state
+            state = parse_json(state) if isinstance(state, str) else state
             state = state.get("gameState", state)
         columns = [[cell and cell["value"] for cell in line] for line in state["grid"]["cells"]]
         rows = [[face or 0 for face in row] for row in zip(*columns, strict=True)]
@@ -41,6 +42,6 @@ def _saved_rows(text: str) -> tuple[list[list[int]], int]:
         cause = "a tile's value is not a number" if rows else "it has no cells"
     except json.JSONDecodeError as error:
         cause = f"its JSON is cut short or damaged at character {error.pos + 1}"
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+    except (AttributeError, LookupError, TypeError, ValueError):
         cause = "it needs grid.cells, a list of columns of tiles and nulls"
     raise InputError(f"The position is not a saved game of the original web 2048: {cause}.")

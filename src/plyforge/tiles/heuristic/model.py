@@ -11,6 +11,7 @@ import numpy as np
 from plyforge.core.arrays import F32, F64
 from plyforge.core.checks import real_number
 from plyforge.core.errors import InputError, quote
+from plyforge.core.jsontext import parse_json
 from plyforge.core.known import names_of, recalled, remember, stored
 from plyforge.core.memory import zeros
 from plyforge.core.modelfile import Contents
@@ -70,7 +71,7 @@ class Heuristic(Model):
 
     @classmethod
     def decode(cls, game: Game, contents: Contents) -> Self:
-        weights = dict(json.loads(contents.metadata["weights"]))
+        weights = dict(parse_json(contents.metadata["weights"]))
         terms = recalled(contents.metadata, lambda given, _: BoardFunction(given, game, "term"))
         own = {term: weights.pop(term.name) for term in terms}
         for name in weights.keys() - _LIMITS.keys():  # a file must not get it imported

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from plyforge.core.arrays import F32, I64, U8, U32
 from plyforge.core.checks import real_number, whole_number
 from plyforge.core.errors import InputError, ModelError
+from plyforge.core.jsontext import parse_json
 from plyforge.core.known import recalled, stored
 from plyforge.core.memory import require_memory, zeros
 from plyforge.core.modelfile import Contents, copy_mapped, mapping_of
@@ -218,7 +219,7 @@ class Network(Model):
             is_symmetric=_ASYMMETRIC not in traits,
             own_sizes=tuple(each.size for each in features),
         )
-        stages = tuple(game.rules.face(game.rules.rank(t)) for t in json.loads(metadata["stages"]))
+        stages = tuple(game.rules.face(game.rules.rank(t)) for t in parse_json(metadata["stages"]))
         bias, shape = float(metadata["bias"]), (len(stages) + 1, layout.size)
         # Kernels check no index, so everything that bounds one is checked here.
         if layout.ranks % 4 or layout.name != tables or layout.size > MAX_WEIGHTS:

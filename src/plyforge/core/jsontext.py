@@ -1,0 +1,35 @@
+"""Reading JSON, with a limit on its nesting.
+
+Catching `RecursionError` is not enough. If the garbage collector frees one of Numba's objects at
+that depth, LLVM's lock is never released, and every other thread that loads a kernel hangs.
+"""
+
+import json
+import re
+from typing import Any
+
+DEEPEST_NESTING = 100
+
+_NEXT_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])')
+
+
+def parse_json(text: str | bytes) -> Any:
+    check_nesting(text)
+    return json.loads(text)
+
+
+def parse_json_at(text: str, start: int = 0) -> tuple[Any, int]:
+    """The value that begins at `start`, and where it ends."""
+    check_nesting(text, start)
+    return json.JSONDecoder().raw_decode(text, start)
+
+
+def check_nesting(text: str | bytes, start: int = 0) -> None:
+    """Raise `JSONDecodeError` if the first array or object from `start` nests too deep."""
+    text, depth = text if isinstance(text, str) else text.decode("latin-1"), 0
+    while found := _NEXT_BRACKET.match(text, start):
+        depth, start = depth + (1 if found[1] in "[{" else -1), found.end()
+        if depth <= 0:
+            return
+        if depth > DEEPEST_NESTING:
+            raise json.JSONDecodeError(f"JSON nests over {DEEPEST_NESTING} deep", text, start - 1)
