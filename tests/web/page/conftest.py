@@ -15,7 +15,8 @@ FIREFOX = os.environ.get("PLYFORGE_FIREFOX")
 
 @pytest.fixture(scope="package")
 def browser():
-    found = FIREFOX or os.environ.get("PLYFORGE_CHROMIUM") or shutil.which("chromium")
+    installed = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    found = FIREFOX or os.environ.get("PLYFORGE_CHROMIUM") or installed
     if not found:
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE)
