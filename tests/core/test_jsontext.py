@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plyforge.core.jsontext import parse_json, parse_json_at
+from plyforge.core.jsontext import NestingError, parse_json, parse_json_at
 
 WORDS = st.text('[]{}"\\\né', max_size=5)
 VALUES = st.recursive(
@@ -27,12 +27,12 @@ def test_nesting_is_read_to_100_and_brackets_in_strings_do_not_count(value, as_b
         value = [value]
     deepest, too_deep = (json.dumps(each, ensure_ascii=False) for each in (value, {"a": value}))
     assert parse_json(deepest.encode() if as_bytes else deepest) == value
-    with pytest.raises(json.JSONDecodeError, match="nests over 100 deep"):
+    with pytest.raises(NestingError, match="nests over 100 deep"):
         parse_json(too_deep.encode() if as_bytes else too_deep)
 
 
 def test_a_value_is_read_whatever_follows_it():
     text = 'x {"a": [1]} ' + "[" * 100_000
     assert parse_json_at(text, 2) == ({"a": [1]}, 12)
-    with pytest.raises(json.JSONDecodeError, match="nests over 100 deep"):
+    with pytest.raises(NestingError, match="nests over 100 deep"):
         parse_json_at(text, 13)

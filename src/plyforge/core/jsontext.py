@@ -13,6 +13,10 @@ DEEPEST_NESTING = 100
 _NEXT_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])')
 
 
+class NestingError(ValueError):
+    """Its text is a clause for the reader's own message."""
+
+
 def parse_json(text: str | bytes) -> Any:
     check_nesting(text)
     return json.loads(text)
@@ -25,11 +29,11 @@ def parse_json_at(text: str, start: int = 0) -> tuple[Any, int]:
 
 
 def check_nesting(text: str | bytes, start: int = 0) -> None:
-    """Raise `JSONDecodeError` if the first array or object from `start` nests too deep."""
+    """Raise `NestingError` if the first array or object from `start` nests too deep."""
     text, depth = text if isinstance(text, str) else text.decode("latin-1"), 0
     while found := _NEXT_BRACKET.match(text, start):
         depth, start = depth + (1 if found[1] in "[{" else -1), found.end()
         if depth <= 0:
             return
         if depth > DEEPEST_NESTING:
-            raise json.JSONDecodeError(f"JSON nests over {DEEPEST_NESTING} deep", text, start - 1)
+            raise NestingError(f"its JSON nests over {DEEPEST_NESTING} deep")

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from plyforge.core.errors import quote
-from plyforge.core.jsontext import DEEPEST_NESTING, check_nesting
+from plyforge.core.jsontext import DEEPEST_NESTING, NestingError, check_nesting
 from plyforge.core.units import format_bytes
 from plyforge.web import limits
 from plyforge.web.errors import error_response
@@ -98,6 +98,6 @@ async def _body(request: Request, largest: int) -> bytes:
     if "json" in request.headers.get("content-type", "").lower():
         try:
             check_nesting(bytes(body))
-        except ValueError:
+        except NestingError:
             raise HTTPException(422, f"The body nests over {DEEPEST_NESTING} deep.") from None
     return bytes(body)

@@ -124,7 +124,7 @@ def test_a_row_of_dashes_is_empty_cells_and_not_a_rule():
         ("2 4 o 0\n0 0 0 0\n0 0 0 0\n0 0 0 2", "'2 4 o 0' is not a row"),
         (STATE[:-9], "cut short"),
         ('{"grid": 4}', "needs grid.cells"),
-        pytest.param('{"a":' * 9000 + "1" + "}" * 9000, "needs grid.cells", id="deep"),
+        pytest.param('{"a":' * 9000 + "1" + "}" * 9000, "nests over 100 deep", id="deep"),
         ("2,,,\n,,4,\n,2,,\n,,,2\n,,,", "blank row at its edge"),
         ("2\t\t\t\n\t\t4\t\n\t2\t\t", "blank column at its edge"),
         ("n/a,,,8\n,,,\n,2,,\n4,,,", "'n/a,,,8' is not a row"),

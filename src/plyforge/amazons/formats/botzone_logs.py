@@ -10,7 +10,7 @@ from plyforge.amazons.formats.record import FORFEIT, TIME, Record
 from plyforge.amazons.moves import Move, Side
 from plyforge.amazons.position import Position
 from plyforge.core.errors import InputError
-from plyforge.core.jsontext import parse_json_at
+from plyforge.core.jsontext import NestingError, parse_json_at
 from plyforge.core.verdicts import Problem
 
 _SIDES = {"0": Side.WHITE, "1": Side.BLACK}
@@ -31,8 +31,9 @@ def _documents(text: str) -> Iterator[Any]:
     while start := _START.search(text, end):
         try:
             document, end = parse_json_at(text, start.start())
-        except ValueError:
-            yield InputError("its JSON is cut short or damaged.")
+        except ValueError as error:
+            cause = error if isinstance(error, NestingError) else "its JSON is cut short or damaged"
+            yield InputError(f"{cause}.")
             return
         yield document
 

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from plyforge.core.errors import InputError
-from plyforge.core.jsontext import parse_json, parse_json_at
+from plyforge.core.jsontext import NestingError, parse_json, parse_json_at
 
 _START = re.compile(r"""["']?\{\s*\\?["']""")
 _LIST = re.compile(r":\s*+(?:\[|[({]\s*+[({])")
@@ -42,6 +42,8 @@ def _saved_rows(text: str) -> tuple[list[list[int]], int]:
         cause = "a tile's value is not a number" if rows else "it has no cells"
     except json.JSONDecodeError as error:
         cause = f"its JSON is cut short or damaged at character {error.pos + 1}"
+    except NestingError as error:
+        cause = str(error)
     except (AttributeError, LookupError, TypeError, ValueError):
         cause = "it needs grid.cells, a list of columns of tiles and nulls"
     raise InputError(f"The position is not a saved game of the original web 2048: {cause}.")
