@@ -180,7 +180,8 @@ def test_undo_drops_the_moves_that_wait_for_the_server(page, url):
     page.route("**/api/**", lambda route: route.abort())
     page.keyboard.type("sa")
     expect(page.locator("#gone")).to_be_visible()
-    page.keyboard.type("uu", delay=50)
+    Held(page, "about").wait(2)  # the move's own look for the server, and the heartbeat's
+    page.keyboard.type("uu")
     shows(page, [[2, 2], [0, 0]])
     press(page, "New game")
     expect(page.locator(".tiles")).to_be_hidden()  # for the address is no longer this game's

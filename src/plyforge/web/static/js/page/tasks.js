@@ -2,6 +2,7 @@
 
 export function sleep(milliseconds, signal) {
   return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
     const end = () => {
       signal?.removeEventListener("abort", end);
       if (signal?.aborted) reject(signal.reason);
@@ -22,16 +23,18 @@ function unlessAborted(error) {
  * A task gets a signal for its requests. `cancel()` drops all tasks, and says if there were any.
  */
 export function queue() {
-  let [last, waiting, all] = [Promise.resolve(), 0, new AbortController()];
+  const empty = () => ({ last: Promise.resolve(), waiting: 0, all: new AbortController() });
+  let current = empty();
   async function add(task) {
-    const { signal } = all;
-    const result = last.then(() => signal.aborted || task(signal)).finally(() => waiting--);
-    [last, waiting] = [result.catch(() => {}), waiting + 1];
+    const [own, { signal }] = [current, current.all];
+    const result = own.last.then(() => signal.aborted || task(signal)).finally(() => own.waiting--);
+    [own.last, own.waiting] = [result.catch(() => {}), own.waiting + 1];
     return await result.catch(unlessAborted);
   }
   function cancel() {
+    const { all, waiting } = current;
+    current = empty(); // a dropped task may be slow to end, and must neither count nor delay
     all.abort();
-    all = new AbortController();
     return waiting > 0;
   }
   return Object.assign(add, { cancel });
