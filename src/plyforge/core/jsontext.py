@@ -10,7 +10,10 @@ from typing import Any
 
 DEEPEST_NESTING = 100
 
-_NEXT_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])')
+_PLAIN = r'[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+"'  # a bracket in a string is none
+_NEXT_BRACKET = re.compile(rf"(?:{_PLAIN})*+([\[\]{{}}])")
+# A game's record has a flat array for each spawn, which is too many for a loop in Python.
+_PAST_FLAT_ARRAYS = re.compile(rf"(?:{_PLAIN}|\[(?:{_PLAIN})*+\])*+([\[\]{{}}])")
 
 
 class NestingError(ValueError):
@@ -31,9 +34,11 @@ def parse_json_at(text: str, start: int = 0) -> tuple[Any, int]:
 def check_nesting(text: str | bytes, start: int = 0) -> None:
     """Raise `NestingError` if the first array or object from `start` nests too deep."""
     text, depth = text if isinstance(text, str) else text.decode("latin-1"), 0
-    while found := _NEXT_BRACKET.match(text, start):
+    pattern = _NEXT_BRACKET
+    while found := pattern.match(text, start):
         depth, start = depth + (1 if found[1] in "[{" else -1), found.end()
         if depth <= 0:
             return
         if depth > DEEPEST_NESTING:
             raise NestingError(f"its JSON nests over {DEEPEST_NESTING} deep")
+        pattern = _PAST_FLAT_ARRAYS if depth < DEEPEST_NESTING else _NEXT_BRACKET

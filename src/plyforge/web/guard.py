@@ -95,9 +95,10 @@ async def _body(request: Request, largest: int) -> bytes:
                     raise HTTPException(413, too_large)
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, f"The body took over {limits.LONGEST_UPLOAD:g} s.") from None
+    whole = bytes(body)
     if "json" in request.headers.get("content-type", "").lower():
         try:
-            check_nesting(bytes(body))
+            check_nesting(whole)
         except NestingError:
             raise HTTPException(422, f"The body nests over {DEEPEST_NESTING} deep.") from None
-    return bytes(body)
+    return whole
