@@ -10,10 +10,10 @@ from typing import Any
 
 DEEPEST_NESTING = 100
 
-_PLAIN = r'[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+"'  # a bracket in a string is none
-_NEXT_BRACKET = re.compile(rf"(?:{_PLAIN})*+([\[\]{{}}])")
+_PLAIN = r'[^"\[\]{}]++|"(?>[^"\\]++|\\.)*+"'  # a bracket in a string is none
+_NEXT_BRACKET = re.compile(rf"(?>{_PLAIN})*+([\[\]{{}}])")
 # A game's record has a flat array for each spawn, which is too many for a loop in Python.
-_PAST_FLAT_ARRAYS = re.compile(rf"(?:{_PLAIN}|\[(?:{_PLAIN})*+\])*+([\[\]{{}}])")
+_PAST_FLAT_ARRAYS = re.compile(rf"(?>{_PLAIN}|\[(?>{_PLAIN})*+\])*+([\[\]{{}}])")
 
 
 class NestingError(ValueError):

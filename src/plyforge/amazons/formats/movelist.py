@@ -36,7 +36,7 @@ _MALFORMED_OPENING = re.compile(
     rf"|{_POINTS}\s++[a-j]{{1,7}}$|[a-j]{{1,7}}\s++{_POINTS}$)"
 )
 _LIKE_A_MOVE = re.compile(
-    r"(?<![A-Za-z])[A-J]{6}(?![A-Za-z])|^\d++(?:[\s,]++\d++){2,}+$|\b[a-j]\d\d?\b\D{0,20}\b[a-j]\d\d?\b"
+    r"(?<![A-Za-z])[A-J]{6}(?![A-Za-z])|^\d++(?>[\s,]++\d++){2,}+$|\b[a-j]\d\d?\b\D{0,20}\b[a-j]\d\d?\b"
 )
 _NUMBER = re.compile(r"""["']?([0-9]{1,2})(?![0-9])""")
 _COMMENT = ("#", "//", "-1 -1")  # the last is Botzone's first request

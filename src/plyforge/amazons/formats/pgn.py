@@ -8,7 +8,7 @@ from plyforge.amazons.fen import find_fen
 from plyforge.amazons.formats.record import TIME, Record
 from plyforge.core.errors import InputError, quote
 
-_TAG = re.compile(r'\s*+\[\s*+(\w++)\s*+"((?:[^"\\]|\\.)*+)"\s*+\]')
+_TAG = re.compile(r'\s*+\[\s*+(\w++)\s*+"((?>[^"\\]|\\.)*+)"\s*+\]')
 # Braces open no comment in a line that is one already, nor around a result.
 _COMMENT = re.compile(
     r"(?im)^[ \t]*+(?:#|//).*+|(\{)(?!\s*+(?:\w++ )?resign\w*+\.?\s*+\})[^{}]*+\}"

@@ -43,7 +43,7 @@ _GAME_INFO = {"event": "EV", "date": "DT", "place": "PC", "source": "SO"}
 _CROSS_EVENT = "CROSS"
 _STANDARD = Position.start()
 _PLAIN_GAME = re.compile(
-    r"\(;((?:(?:EV|PB|PW|SO|DT|PC)\[[^][\\\x00-\x1f]*+\])*+)((?:\s*+;[BW]\[[a-z0-9/-]++\])++)\s*+\)"
+    r"\(;((?>(?:EV|PB|PW|SO|DT|PC)\[[^][\\\x00-\x1f]*+\])*+)((?>\s*+;[BW]\[[a-z0-9/-]++\])++)\s*+\)"
 )
 _PLAIN_PROPERTY = re.compile(r"([A-Z]++)\[([^]]*+)\]")
 

@@ -30,8 +30,8 @@ _CHARSET = re.compile(rb"(?i)[;\]]\s*+CA\s*+\[\s*+([\w-]{1,20})\s*+\]")
 _LAST_LETTER = re.compile(
     rb"([\x80-\xff]\\?)(?=\]\s*+(?:[A-Z]{1,2}\[|;\s*+[A-Z]{1,2}\[|\(\s*+;|\)))"
 )
-_LOWER_CASE_NAME = re.compile(rb"(?s)\[(?:[^\\\]]++|\\.)*+\]?|(?<![A-Za-z])([a-z]++)(?=\s*+\[)")
-_BRACKETS = re.compile(rb"(?s)(?:[^()\[]++|\[(?:[^\\\]]++|\\.)*+\])*+([()])")
+_LOWER_CASE_NAME = re.compile(rb"(?s)\[(?>[^\\\]]++|\\.)*+\]?|(?<![A-Za-z])([a-z]++)(?=\s*+\[)")
+_BRACKETS = re.compile(rb"(?s)(?>[^()\[]++|\[(?>[^\\\]]++|\\.)*+\])*+([()])")
 _MOVE = re.compile(rb";\s*+[BW]\s*+\[|[a-j]\d\d?-?[a-j]\d\d?[/(x,][a-j]\d")
 
 

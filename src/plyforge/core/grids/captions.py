@@ -6,7 +6,7 @@ import re
 from plyforge.core.errors import InputError, quote
 from plyforge.core.grids.notation import Notation
 
-_SUBSCRIPTS = re.compile(r"(?<=\w)(?:\[\d{1,3}\])++")  # as in `int board[4][4]`
+_SUBSCRIPTS = re.compile(r"(?<=\w)(?>\[\d{1,3}\])++")  # as in `int board[4][4]`
 _ONE_CELL = re.compile(r"[\[(] *+([^\s,;/|()\[\]{}]*+) *+[\])]")
 _GROUP = re.compile(r"[\[({]([^()\[\]{}]*+)[\])}]")
 _NEAR = 200  # characters
@@ -18,8 +18,8 @@ _LABEL = re.compile(r"[^:=|]*+[:=](?!=)")
 _FIELD = re.compile(r"""[^\s,;/|"']++""")
 _LIST = re.compile(r"[,;/|]|\S\s++\S")
 _PARTS = re.compile(
-    r"(?P<date>\d++(?:[:/-]\d++)++|\+\d++)|(?P<word>\d++x\d++|\d*+[^\W\d_]\w++)"
-    r"|(?P<number>\d{1,3}(?:,\d{3})++|\d++(?:\.\d++)?)|\w"
+    r"(?P<date>\d++(?>[:/-]\d++)++|\+\d++)|(?P<word>\d++x\d++|\d*+[^\W\d_]\w++)"
+    r"|(?P<number>\d{1,3}(?>,\d{3})++|\d++(?:\.\d++)?)|\w"
 )
 
 
@@ -93,7 +93,7 @@ def _among_words(lines: list[str], notation: Notation) -> tuple[list[str], list[
 
 
 def _has_cells(line: str) -> bool:
-    return bool(line.strip(" \t,;`")) and not re.fullmatch(r"[\s+|]*+(?:[-=]{5,}+[\s+|]*+)++", line)
+    return bool(line.strip(" \t,;`")) and not re.fullmatch(r"[\s+|]*+(?>[-=]{5,}+[\s+|]*+)++", line)
 
 
 def _without_side_notes(lines: list[str], notation: Notation) -> tuple[list[str], list[str]]:

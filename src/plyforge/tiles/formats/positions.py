@@ -24,7 +24,7 @@ _WORD_CELL = re.compile(rf"(?i)\d+k|x|{_NOTHING}|\d+e[+-]\d+")
 _NUMBER = re.compile(r"(?:0|[1-9]\d{0,14})(?:\.0*)?|\d\.\d*e\+[01]\d")
 _SLIDES = r"(?:up|down|left|right|[urdl])"
 _MOVES = re.compile(
-    rf"(?i)(?:^|(?<!last )(?<!best )\b(?:moves?|then|play|slide)\b)\W*+(?:{_SLIDES}\W*+)++$"
+    rf"(?i)(?:^|(?<!last )(?<!best )\b(?:moves?|then|play|slide)\b)\W*+(?>{_SLIDES}\W*+)++$"
     rf"""|\bmoves?["']\s*+:\W*+{_SLIDES}++\b"""
 )
 _BOXED = re.compile(r"\s*+\|([ 0-9]++)\|\s{0,5}")
