@@ -177,12 +177,16 @@ def test_undo_needs_no_server(page, url, address):
 def test_undo_drops_the_moves_that_wait_for_the_server(page, url):
     page.goto(f"{url}#/play?board=2,2/0,0&moves=l11")
     expect(figure(page, "Moves")).to_have_text("1")
+    heartbeat = Held(page, "about").wait()
     page.route("**/api/**", lambda route: route.abort())
     page.keyboard.type("sa")
     expect(page.locator("#gone")).to_be_visible()
-    Held(page, "about").wait(2)  # the move's own look for the server, and the heartbeat's
+    Held(page, "about").wait()  # the move's own look for the server
+    with page.expect_request_finished():
+        heartbeat.continue_()  # a late answer, from before the server went
     page.keyboard.type("uu")
     shows(page, [[2, 2], [0, 0]])
+    expect(page.locator("#gone")).to_be_visible()
     press(page, "New game")
     expect(page.locator(".tiles")).to_be_hidden()  # for the address is no longer this game's
 

@@ -7,6 +7,8 @@ const BUSY = 503;
 const MOST_TRIES = 20; // a second apart, while the server is busy
 const HEARTBEAT = 4000;
 
+const checks = { sent: 0, shown: 0 }; // of whether the server is up
+
 export class ApiError extends Error {
   name = "ApiError";
 
@@ -58,8 +60,13 @@ async function send(path, body, signal) {
   }
 }
 
+/** Checks can overlap, and a slow one must not overrule one that was sent after it. */
 async function isUp() {
+  const own = ++checks.sent;
   const response = await fetch(`${ROOT}about`).catch(() => null);
-  showServerGone(!response);
+  if (own > checks.shown) {
+    checks.shown = own;
+    showServerGone(!response);
+  }
   return Boolean(response);
 }
