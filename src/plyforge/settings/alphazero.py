@@ -51,6 +51,7 @@ class Settings:
     reuse: float = _changeable(
         2.0, real(0.01, 100), "X", "How often an example is used, on average."
     )
+    batch: int = _changeable(64, whole(1, 4096), "N", "Examples in each step of training.")
     bootstrap_share: float = _changeable(
         0.0,
         real(0, 1),

@@ -100,6 +100,21 @@ def test_pytorch_and_the_compiled_network_agree():
     np.testing.assert_allclose(*found, atol=1e-3)
 
 
+def test_a_larger_batch_takes_fewer_steps_over_as_many_examples(monkeypatch):
+    steps, step = [], Learner.step
+
+    def counted(self, batch, *rates):
+        steps[-1].append(len(batch.planes))
+        return step(self, batch, *rates)
+
+    monkeypatch.setattr(Learner, "step", counted)
+    for batch in (8, 32):
+        steps.append([])
+        train_alphazero(4, out=str(batch), games=4, reuse=32, batch=batch, **TINY)
+    assert [{*sizes} for sizes in steps] == [{8}, {32}]
+    assert sum(steps[0]) == sum(steps[1])
+
+
 @pytest.mark.parametrize("phase", ["_play", "_train", "_gate", "_rate"])
 def test_ctrl_c_and_resume_give_what_an_unbroken_run_does(monkeypatch, phase):
     train_alphazero(4, out="whole", games=12, reuse=9, **TINY)

@@ -44,7 +44,6 @@ TEACHER = "mcts:nodes=3000,model=best"  # many quick games teach more than a few
 # The names under which Elo is logged, and the agents.
 OPPONENTS = {"random": "random", "greedy": "greedy", "mcts": "mcts:nodes=1000", "best": TEACHER}
 
-_BATCH = 64
 _RATING_INTERVAL = 6  # iterations
 _MIN_RATING_GAMES = 8
 _EVALUATIONS_AT_ONCE = 2048  # by one thread between two pauses
@@ -162,13 +161,14 @@ class AlphaZeroTrainer:
             yield
 
     def _train(self, budget_used: float) -> Iterator[None]:
-        steps = math.ceil(self.settings.reuse * self.buffer.count_from(self.iteration) / _BATCH)
+        batch = self.settings.batch
+        steps = math.ceil(self.settings.reuse * self.buffer.count_from(self.iteration) / batch)
         rate = self.settings.learning_rate * min(1, 0.1 + 1.5 * (1 - budget_used))
         # The average spans about an iteration, and less while the run is young.
         averaging = 1 / max(min(steps, 3 + 0.3 * steps * self.iteration), 1)
         while self.cursor.steps < steps:
             rng = np.random.default_rng([self.seed, _TRAINING, self.iteration, self.cursor.steps])
-            losses = self.learner.step(self.buffer.batch(_BATCH, rng), rate, averaging)
+            losses = self.learner.step(self.buffer.batch(batch, rng), rate, averaging)
             for name, loss in losses.items():
                 self._figures[name].append(loss)
             self.cursor.steps += 1
