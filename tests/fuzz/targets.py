@@ -34,7 +34,7 @@ from plyforge.tiles.formats.queries import parse_query
 from plyforge.tiles.formats.tdl import read_tables, write_tables
 from plyforge.tiles.models import KINDS, model_class
 from plyforge.tiles.ntuple import sparse
-from plyforge.tiles.ntuple.patterns import format_patterns, parse_patterns
+from plyforge.tiles.ntuple.patterns import parse_patterns
 from plyforge.tiles.rules import format_spawn
 
 from fuzz import checkpoints
@@ -153,7 +153,11 @@ def weights(data):
 
 @target(
     *("time 1h30m", "time .5 ms", "bytes 1.5GiB", "size 2x3", "spawn 1:0.75,3:0.25"),
-    *("patterns 0123,45ab", "patterns 4x6patt", "agent exec:protocol=sau,cmd='sh -c a,b',grace=0"),
+    *(
+        "patterns 0123,45ab+room",
+        "patterns 4x6patt",
+        "agent exec:protocol=sau,cmd='sh -c a,b',grace=0",
+    ),
 )
 def options(data):
     """An option's name, then its value. No argument of a program can hold a zero byte."""
@@ -162,7 +166,7 @@ def options(data):
     patterns = parse_patterns(text if name == "patterns" else "01", game)
     with must_be_accepted():
         assert tiles.Game("2584", game.size, format_spawn(game)) == game
-        assert parse_patterns(format_patterns(patterns), game) == patterns
+        assert parse_patterns(str(patterns), game) == patterns
     if name in ("time", "bytes"):
         assert 0 <= (parse_duration if name == "time" else parse_bytes)(text) < math.inf
     if name == "agent":

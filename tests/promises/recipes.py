@@ -120,6 +120,7 @@ RECIPES = {
     "ntuple-tc": _td(tiles.Game("2584", "3x3", "1:0.75,3:0.25"), method="tc", lambda_=0.5),
     "ntuple-own-rules": _td(tiles.Game(_TRIPLES, "2x3"), patterns="01,03"),
     "ntuple-survival": _td(codes="relative", relative_from=32, value="survival", practice="phases"),
+    "ntuple-contexts": _td(patterns="012,01+room,56+room+large", table_size="64KiB"),
     "ntuple-compressed": _from_network(_compressed, **_STAGED),
     "heuristic": Recipe(
         lambda: tiles.train_heuristic("2048", games=20, depth=1, trials=1, **RUN), "heuristic"

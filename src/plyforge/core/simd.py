@@ -57,9 +57,13 @@ def repeat_as_bytes(_typing: Any, sixteen: Any, ceiling: Any) -> Any:
     return _vector(sixteen, types.uint8), generate
 
 
-def _sixteen_bytes(context: Any, builder: Any, signature: Any, array: Any, offset: int) -> Any:
-    address = checked_address(context, builder, signature.args[0], array, _I64(offset), 16)
+def _sixteen_bytes(context: Any, builder: Any, signature: Any, array: Any, offset: Any) -> Any:
+    address = checked_address(context, builder, signature.args[0], array, offset, 16)
     return builder.load(builder.bitcast(address, ir.VectorType(_I8, 16).as_pointer()), align=1)
+
+
+def _halves(context: Any, builder: Any, signature: Any, array: Any) -> list[Any]:
+    return [_sixteen_bytes(context, builder, signature, array, _I64(at)) for at in (0, 16)]
 
 
 @intrinsic
@@ -67,7 +71,7 @@ def largest_byte(_typing: Any, array: Any) -> Any:
     """The largest of an array's first 32 bytes."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        low, high = (_sixteen_bytes(context, builder, signature, args[0], at) for at in (0, 16))
+        low, high = _halves(context, builder, signature, args[0])
         larger = builder.select(builder.icmp_unsigned(">", low, high), low, high)
         kind = ir.FunctionType(_I8, [larger.type])
         name = "llvm.vector.reduce.umax.v16i8"
@@ -76,17 +80,35 @@ def largest_byte(_typing: Any, array: Any) -> Any:
     return types.uint8(array), generate
 
 
+def _byte_test(comparison: str) -> Any:
+    def test(_typing: Any, array: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            low, high = _halves(context, builder, signature, args[0])
+            both = select(builder, low, high, range(32))
+            passed = builder.icmp_unsigned(comparison, both, repeat(builder, args[1], 32))
+            return builder.bitcast(passed, _I32)
+
+        return types.uint32(array, types.uint8), generate
+
+    return intrinsic(test)
+
+
+# A bit for each of an array's first 32 bytes, set where it compares so with a value.
+bytes_equal_to, bytes_at_least = _byte_test("=="), _byte_test(">=")
+
+
 @intrinsic
-def bytes_equal_to(_typing: Any, array: Any, value: Any) -> Any:
-    """A bit for each of an array's first 32 bytes, set where it has this value."""
+def bytes_apart(_typing: Any, array: Any, first: Any, second: Any, gap: Any) -> Any:
+    """For the 16 bytes from each of two places, a bit that is set where they differ by `gap`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        low, high = (_sixteen_bytes(context, builder, signature, args[0], at) for at in (0, 16))
-        both = select(builder, low, high, range(32))
-        equal = builder.icmp_unsigned("==", both, repeat(builder, args[1], 32))
-        return builder.bitcast(equal, _I32)
+        one, other = (_sixteen_bytes(context, builder, signature, args[0], at) for at in args[1:3])
+        is_larger = builder.icmp_unsigned(">", one, other)
+        gaps = builder.select(is_larger, builder.sub(one, other), builder.sub(other, one))
+        apart = builder.icmp_unsigned("==", gaps, repeat(builder, args[3], 16))
+        return builder.zext(builder.bitcast(apart, _I16), _I64)
 
-    return types.uint32(array, types.uint8), generate
+    return types.int64(array, types.int64, types.int64, types.uint8), generate
 
 
 @intrinsic

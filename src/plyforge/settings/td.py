@@ -62,7 +62,7 @@ class Settings:
         REQUIRED,
         lambda name, patterns: patterns,  # `choose_settings` checks them against the board
         "SET",
-        "2x4patt, 5x4patt, 4x5patt, 4x6patt, 8x6patt, or cells such as 012345,456789.",
+        "2x4patt, 5x4patt, 4x5patt, 4x6patt, 8x6patt, or cells such as 012345,0145+room.",
     )
     ranks: int = option(
         REQUIRED,

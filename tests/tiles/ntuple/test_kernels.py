@@ -41,7 +41,8 @@ def networks_and_boards(draw):
 def test_a_value_is_the_sum_that_the_layout_describes(case):
     network, board = case
     layout, total = network.layout, 0.0
-    for pattern, (base, strides, shift) in zip(layout.patterns, layout.placements, strict=True):
+    for pattern, placement in zip(layout.patterns, layout.placements, strict=True):
+        base, strides, shift, _ = placement
         for image in twin.images(board.game):
             index = base
             for place, cell in enumerate(pattern if layout.hash_bits else pattern[::-1]):

@@ -10,6 +10,9 @@ pattern's cells last first: in the usual patterns those are the inner ones, whic
 
 `split4-hashed` takes pseudo-random strides and wraps them into one table of any power-of-two
 size. Most combinations of tiles never occur, so little is lost when blocks overlap.
+
+Each context of a pattern adds its count times a stride: the size of all that it repeats in
+`split4`, and a pseudo-random number of cache lines in `split4-hashed`.
 """
 
 import functools
@@ -26,22 +29,25 @@ from plyforge.core.memory import zeros
 from plyforge.core.simd import VECTOR_WIDTH
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple import lookup
-from plyforge.tiles.ntuple.patterns import Pattern
+from plyforge.tiles.ntuple.patterns import CONTEXT_VALUES, CONTEXTS, Contexts, Pattern, PatternSet
 from plyforge.tiles.rules import symmetries
 
 DENSE, HASHED = "split4", "split4-hashed"
 MAX_WEIGHTS = 2**32
 
 _PAGE_BITS = 10  # 1,024 weights fill a 4 KiB page
+_LINE_BITS = 4  # and 16 fill a cache line
 _NO_CELL = 128
 
 
 class Placement(NamedTuple):
-    """One pattern's index: `base + low digits + (sum of stride * pair of high digits) << shift`."""
+    """One pattern's index: `base + low digits + ((sum of stride * pair of high digits) << shift)
+    + sum of context's stride * its count`."""
 
     base: int
     strides: tuple[int, ...]  # one for each two cells
     shift: int
+    context_strides: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,14 @@ class Layout:
     hash_bits: int = 0  # the hashed table has 2**hash_bits weights; 0 for a dense one
     is_symmetric: bool = True  # or else a pattern reads only its own cells
     own_sizes: tuple[int, ...] = ()  # of the tables of a user's features, which follow the rest
+    contexts: tuple[Contexts, ...] = ()  # of each pattern; empty if none has any
+
+    @property
+    def pattern_set(self) -> PatternSet:
+        return PatternSet(self.patterns, self.contexts)
+
+    def contexts_of(self, number: int) -> Contexts:
+        return self.contexts[number] if self.contexts else ()
 
     @property
     def name(self) -> str:
@@ -88,15 +102,17 @@ class Layout:
             for image in images
         ]
 
-    def shares(self) -> F32:
-        """Each feature's part of an update, such that a board's value moves by the whole.
+    def shares(self, patterns: int | None = None) -> F32:
+        """Each feature's part of an update, such that a board's value moves by the whole. If a
+        number of patterns is given, the later ones get none.
 
         A pattern that a symmetry maps onto itself reads one weight k times and updates it k
         times, so each of those updates must be k times smaller.
         """
-        copies = Counter(self.features)
-        times = [copies[feature] for feature in self.features] + [1] * len(self.own_sizes)
-        return np.array([1 / (self.reads * each) for each in times], np.float32)
+        copies, own = Counter(self.features), [1] * len(self.own_sizes)
+        times = [copies[feature] for feature in self.features] + own
+        learns = [patterns is None or number < patterns for number, _ in self.features] + own
+        return np.array(np.divide(learns, times) / sum(learns), np.float32)
 
     @functools.cached_property
     def placements(self) -> list[Placement]:
@@ -104,28 +120,35 @@ class Layout:
             return self._dense[0]
         placements = []
         for number, pattern in enumerate(self.patterns):
-            digest = hashlib.sha256(bytes([number])).digest()
-            base, *strides = np.frombuffer(digest, "<u4")[: 1 + (len(pattern) + 1) // 2].tolist()
+            words = np.frombuffer(hashlib.sha256(bytes([number])).digest(), "<u4").tolist()
+            base, *strides = words[: 1 + (len(pattern) + 1) // 2]
             odd = tuple(stride % 2**15 | 1 for stride in strides)
-            placements.append(Placement(base >> _PAGE_BITS << _PAGE_BITS, odd, _PAGE_BITS))
+            lines = {
+                name: (words[5 + CONTEXTS.index(name)] >> _LINE_BITS | 1) << _LINE_BITS
+                for name in self.contexts_of(number)
+            }
+            placements.append(Placement(base >> _PAGE_BITS << _PAGE_BITS, odd, _PAGE_BITS, lines))
         return placements
 
     @functools.cached_property
     def _dense(self) -> tuple[list[Placement], int]:
         placements, end = [], 0
-        for pattern in self.patterns:
+        for number, pattern in enumerate(self.patterns):
             strides: list[int] = []
             blocks = 1
             for first in range(0, len(pattern), 2):
                 strides.append((blocks + 1) | 1 if first else 1)
                 blocks += strides[-1] * ((self.ranks // 4) ** len(pattern[first : first + 2]) - 1)
-            placements.append(Placement(end, tuple(strides), 2 * len(pattern)))
-            end += blocks * 4 ** len(pattern)
+            size, repeats = blocks * 4 ** len(pattern), {}
+            for name in self.contexts_of(number):
+                repeats[name], size = size, size * CONTEXT_VALUES
+            placements.append(Placement(end, tuple(strides), 2 * len(pattern), repeats))
+            end += size
         return placements, end
 
     def pattern_terms(self, number: int) -> U32:
         """[place in the pattern, rank]: numbers whose sum, under `mask`, is the index."""
-        base, strides, shift = self.placements[number]
+        base, strides, shift, _ = self.placements[number]
         high, low = np.divmod(np.minimum(np.arange(RANKS), self.ranks - 1), 4)
         terms = np.empty((len(self.patterns[number]), RANKS), np.int64)
         for place in range(len(terms)):
@@ -150,7 +173,7 @@ class Layout:
         )
         recipes = zeros((self._blocks if fits else 0, lookup.RECIPE_ROWS, VECTOR_WIDTH), np.uint32)
         for feature, (number, cells) in enumerate(self.features if fits else []):
-            base, strides, shift = self.placements[number]
+            base, strides, shift, _ = self.placements[number]
             block, element = divmod(feature, VECTOR_WIDTH)
             column = recipes[block, :, element]
             for row, values, dtype in (
@@ -161,6 +184,17 @@ class Layout:
                 column[row : row + 2] = np.array(values, dtype).view("<u4")
             column[lookup.BASES], column[lookup.SHIFTS] = base, shift
         return recipes
+
+    def context_strides(self) -> U32:
+        """The table for `Lookup.context_strides`."""
+        table = zeros(
+            (self._blocks if self.contexts else 0, len(CONTEXTS), VECTOR_WIDTH), np.uint32
+        )
+        for feature, (number, _) in enumerate(self.features):
+            block, element = divmod(feature, VECTOR_WIDTH)
+            for name, stride in self.placements[number].context_strides.items():
+                table[block, CONTEXTS.index(name), element] = stride
+        return table
 
     @property
     def _direction(self) -> int:

@@ -24,6 +24,7 @@ from plyforge.core.simd import (
 )
 from plyforge.tiles.mechanics import RANKS, top_rank
 from plyforge.tiles.ntuple.codes import relative_codes
+from plyforge.tiles.ntuple.contexts import Neighbours, count_contexts
 
 MAX_FEATURES = 512
 # The last vector is scratch space, and keeps rows from all falling into the same few cache sets.
@@ -51,6 +52,8 @@ class Lookup(NamedTuple):
     terms: U32  # [block of features, cell, rank, feature]: what that cell adds to the index
     recipes: U32  # [block of features, row, feature]; empty where shuffles cannot serve
     own: I64  # [the user's feature]: its function's address, and its table's first index
+    context_strides: U32  # [block of features, context, feature]; empty if there are none
+    neighbours: Neighbours
 
     @inline
     def fixed(self) -> "Lookup":
@@ -79,16 +82,26 @@ class ExtendedLookup(Lookup):
 
 @inline
 def _with_one_block(network: Lookup, own: I64) -> Lookup:
-    weights, _, bias, by_rank, ranks, first, span, mask, terms, recipes, _ = network
-    features = 32 + len(own)
     return Lookup(
-        weights[:1], features, bias, by_rank, ranks, first, span, mask, terms[:1], recipes[:1], own
+        network.weights[:1],
+        32 + len(own),
+        network.bias,
+        network.stage_of_rank,
+        network.ranks,
+        network.relative_from,
+        network.merge_span,
+        network.mask,
+        network.terms[:1],
+        network.recipes[:1],
+        own,
+        network.context_strides[:0],
+        network.neighbours,
     )
 
 
 def specialised(network: Lookup) -> Lookup:
     is_one_block = network.features - len(network.own) == 32 and len(network.recipes) == 1
-    if not is_one_block or len(network.weights) > 1:
+    if not is_one_block or len(network.weights) > 1 or len(network.context_strides):
         return network
     return ExtendedLookup(*network) if len(network.own) else UsualLookup(*network)
 
@@ -97,6 +110,8 @@ def specialised(network: Lookup) -> Lookup:
 def find_indices(network: Lookup, board: U8, indices: U32) -> None:
     """Fill `indices[feature]`, whose length is `INDEX_ROW`."""
     _indices_of_patterns(network, board, indices)
+    if len(network.context_strides):
+        _add_contexts(network, board, indices)
     first = network.features - len(network.own)
     for feature in range(len(network.own)):
         index = signed(call_pointer(network.own[feature, 0], board))
@@ -149,6 +164,15 @@ def _indices_by_shuffles(network: Lookup, board: U8, indices: U32) -> None:
             )
         total = within + (above << _row(recipe, SHIFTS))
         store_vector(indices, block * VECTOR_WIDTH, total & splat(network.mask))
+
+
+@inline
+def _add_contexts(network: Lookup, board: U8, indices: U32) -> None:
+    room, large = count_contexts(network.neighbours, board)
+    for block in range(len(network.context_strides)):
+        strides, at = network.context_strides[block], block * VECTOR_WIDTH
+        total = load_vector(indices, at) + _row(strides, 0) * room + _row(strides, 1) * large
+        store_vector(indices, at, total & splat(network.mask))
 
 
 @inline

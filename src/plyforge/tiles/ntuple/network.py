@@ -29,6 +29,7 @@ from plyforge.tiles.models import Model, NewerFormat
 from plyforge.tiles.ntuple import sparse, tdl
 from plyforge.tiles.ntuple.calibration import UNCALIBRATED, checked_calibration
 from plyforge.tiles.ntuple.codes import checked_relative_from, merge_span
+from plyforge.tiles.ntuple.contexts import LARGE_RANK, neighbours
 from plyforge.tiles.ntuple.evaluator import NetworkEvaluator, new_leaf_cache
 from plyforge.tiles.ntuple.features import compiled_feature
 from plyforge.tiles.ntuple.layout import DENSE, HASHED, MAX_WEIGHTS, Layout
@@ -39,13 +40,14 @@ from plyforge.tiles.ntuple.lookup import (
     specialised,
     value_boards,
 )
-from plyforge.tiles.ntuple.patterns import Pattern, format_patterns, parse_patterns
+from plyforge.tiles.ntuple.patterns import Pattern, parse_patterns
 from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS, NetworkPolicy
 from plyforge.tiles.ntuple.survival import SurvivalEvaluator
 from plyforge.tiles.ntuple.weights import table_indices
 from plyforge.tiles.rules import Game, Move
 
-_RELATIVE, _SURVIVAL, _ASYMMETRIC, _OWN = _TRAITS = "relative", "survival", "asymmetric", "features"
+_TRAITS = "relative", "survival", "asymmetric", "features", "contexts"
+_RELATIVE, _SURVIVAL, _ASYMMETRIC, _OWN, _CONTEXTS = _TRAITS
 _COUNTERS = "tdl_counters"
 
 
@@ -117,7 +119,8 @@ class Network(Model):
 
     def terms(self, board: Board) -> dict[str, float]:
         """Each pattern's and feature's part of an afterstate's value, in points."""
-        names = [f"pattern {format_patterns([self.patterns[n]])}" for n, _ in self.layout.features]
+        patterns = self.layout.pattern_set.names
+        names = [f"pattern {patterns[number]}" for number, _ in self.layout.features]
         names += [feature.name for feature in self.features]
         sums = {"bias": self.bias} if self.bias else {}
         for name, weight in zip(names, self.board_weights(board).tolist(), strict=True):
@@ -134,7 +137,10 @@ class Network(Model):
         self._write(*self._indices(afterstate), weights)
 
     def pattern_weights(self, pattern: int, stage: int = 0) -> F32:
-        """A copy of a table, with an axis of ranks for each cell. Features follow the patterns."""
+        """A copy of a table, with an axis of ranks for each cell, then one for each context.
+
+        Features follow the patterns.
+        """
         return self._read(self._stage(stage), table_indices(self.layout, pattern))
 
     def set_pattern_weights(self, pattern: int, weights: ArrayLike, stage: int = 0) -> None:
@@ -210,14 +216,16 @@ class Network(Model):
         if metadata.get("encoding", sparse.ENCODING) != sparse.ENCODING:
             raise NewerFormat("encoding", metadata["encoding"])
         features = recalled(metadata, lambda given, size: compiled_feature(given, game, size))
+        patterns = parse_patterns(metadata["patterns"], game)
         layout = Layout(
             game.rows,
             game.columns,
-            parse_patterns(metadata["patterns"], game),
+            patterns.cells,
             whole_number("ranks", metadata["ranks"], 4, RANKS),
             whole_number("hash_bits", metadata["hash_bits"], 0, 32),
             is_symmetric=_ASYMMETRIC not in traits,
             own_sizes=tuple(each.size for each in features),
+            contexts=patterns.contexts,
         )
         stages = tuple(game.rules.face(game.rules.rank(t)) for t in parse_json(metadata["stages"]))
         bias, shape = float(metadata["bias"]), (len(stages) + 1, layout.size)
@@ -252,8 +260,9 @@ class Network(Model):
         # In the layout's name, so that a release without these refuses the file.
         traits = [_RELATIVE] * bool(self.relative_from) + [_SURVIVAL] * bool(self.discount)
         traits += [_ASYMMETRIC] * (not self.layout.is_symmetric) + [_OWN] * bool(self.features)
+        traits += [_CONTEXTS] * bool(self.layout.contexts)
         layout = "+".join([self.layout.name, *traits])
-        names = {"patterns": format_patterns(self.patterns), "layout": layout}
+        names = {"patterns": str(self.layout.pattern_set), "layout": layout}
         calibration = {"calibration": self.calibration} if self.discount else {}
         counters = {f"{_COUNTERS}.{at}": each for at, each in self.tdl_counters.items()}
         return Contents(
@@ -290,6 +299,7 @@ class Network(Model):
             "predicts survival, and not the score": bool(self.discount),
             "has relative codes": bool(self.relative_from),
             "has features of your own": bool(self.features),
+            "has patterns with contexts": bool(self.layout.contexts),
             "has stages": bool(self.stages),
             "has one pattern twice": len(set(self.patterns)) < len(self.patterns),
         }
@@ -369,6 +379,10 @@ class Network(Model):
             recipes=self.layout.recipes(),
             own=np.array([*zip(addresses, self.layout.own_bases, strict=False)], np.int64).reshape(
                 -1, 2
+            ),
+            context_strides=self.layout.context_strides(),
+            neighbours=neighbours(
+                self.game.rows, self.game.columns, merge_span(self.game.rules, LARGE_RANK)
             ),
         )
 

@@ -3,15 +3,19 @@
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from plyforge.core.errors import InputError, quote
 from plyforge.tiles.rules import Game, symmetries
 
 Pattern = tuple[int, ...]
+Contexts = tuple[str, ...]  # of one pattern, in the order of `CONTEXTS`
 PatternsLike = str | Iterable[Sequence[int]]
 
 MAX_PATTERNS = 64
 MAX_CELLS = 8
+CONTEXTS = ("room", "large")  # contexts.py counts them
+CONTEXT_VALUES = 16  # a higher count reads as the highest
 
 _DIGITS = "0123456789abcdefghijklmno"
 
@@ -26,19 +30,43 @@ NAMED = {
 }
 
 
-def parse_patterns(patterns: PatternsLike, game: Game) -> tuple[Pattern, ...]:
-    """Read a set's name, text such as `012345,456789`, or lists of cell numbers."""
+class PatternSet(NamedTuple):
+    cells: tuple[Pattern, ...]
+    contexts: tuple[Contexts, ...] = ()  # of each pattern; empty if none has any
+
+    def __str__(self) -> str:
+        return ",".join(self.names)
+
+    @property
+    def names(self) -> list[str]:
+        return [
+            "+".join(["".join(_DIGITS[cell] for cell in cells), *contexts])
+            for cells, contexts in itertools.zip_longest(self.cells, self.contexts, fillvalue=())
+        ]
+
+
+def parse_patterns(patterns: PatternsLike, game: Game) -> PatternSet:
+    """Read a set's name, text such as `012345,0145+room`, or lists of cell numbers."""
     how = (
         f"Give a named set ({', '.join(NAMED)}) or cells, such as 0123,0145. Cells count row by "
         f"row from 0 to {_DIGITS[game.cells - 1]} on this board."
     )
     parsed: list[Pattern] = []
+    contexts: list[Contexts] = []
     if isinstance(patterns, str):
-        for word in filter(None, re.split(r"[\s,;]+", patterns.lower())):
+        joined = "+".join(part.strip() for part in patterns.lower().split("+"))
+        for typed in filter(None, re.split(r"[\s,;]+", joined)):
+            word, *named = typed.split("+")
+            if not word or not set(named) <= set(CONTEXTS):
+                raise InputError(
+                    f"{quote(typed)} is not a pattern.",
+                    "Its cells may be followed by +room, +large or both, as in 0145+room.",
+                )
             if word in NAMED and game.size != "4x4":
                 raise InputError(f"{word} is for a 4x4 board, not {game.size}.", "Give the cells.")
             for digits in NAMED.get(word, word).split():
                 parsed.append(tuple(_DIGITS.find(digit) for digit in digits))
+                contexts.append(tuple(name for name in CONTEXTS if name in named))
                 if not set(parsed[-1]) <= set(range(game.cells)):
                     raise InputError(f"{quote(word)} is not a pattern.", how)
     else:
@@ -50,10 +78,10 @@ def parse_patterns(patterns: PatternsLike, game: Game) -> tuple[Pattern, ...]:
         raise InputError(f"A network has 1 to {MAX_PATTERNS} patterns, not {len(parsed)}.", how)
     for pattern in parsed:
         if len(set(pattern)) < len(pattern):
-            raise InputError(f"The pattern {quote(format_patterns([pattern]))} repeats a cell.")
+            raise InputError(f"The pattern {quote(str(PatternSet((pattern,))))} repeats a cell.")
         if not 1 <= len(pattern) <= MAX_CELLS:
             raise InputError(f"A pattern has 1 to {MAX_CELLS} cells, not {len(pattern)}.")
-    return tuple(parsed)
+    return PatternSet(tuple(parsed), tuple(contexts) if any(contexts) else ())
 
 
 def refuse_cell_numbers(typed: object, game: Game) -> None:
@@ -64,16 +92,12 @@ def refuse_cell_numbers(typed: object, game: Game) -> None:
     numbers = {*map(str, range(game.cells))}
     listed = [group for group in groups if len(group) > 1 and min(map(len, group)) == 1]
     if listed and all(numbers.issuperset(group) for group in groups):
-        meant = format_patterns(tuple(map(int, group)) for group in groups if group)
+        meant = PatternSet(tuple(tuple(map(int, group)) for group in groups if group))
         raise InputError(
             f"{quote(typed)} looks like a list of cells. A pattern has one character for each "
             f"cell, so write {meant}.",
             "Separate patterns of one cell with semicolons.",
         )
-
-
-def format_patterns(patterns: Iterable[Pattern]) -> str:
-    return ",".join("".join(_DIGITS[cell] for cell in pattern) for pattern in patterns)
 
 
 def covering_patterns(game: Game) -> tuple[Pattern, ...]:

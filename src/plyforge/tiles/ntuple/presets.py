@@ -12,7 +12,7 @@ from plyforge.core.specs import spec_name
 from plyforge.settings.td import OPTIONS, USUAL_ALPHA, Settings, round_ranks
 from plyforge.tiles.ntuple.codes import checked_relative_from, merge_span
 from plyforge.tiles.ntuple.layout import Layout
-from plyforge.tiles.ntuple.patterns import covering_patterns, format_patterns, parse_patterns
+from plyforge.tiles.ntuple.patterns import PatternSet, covering_patterns, parse_patterns
 from plyforge.tiles.ntuple.settings import table_layout, table_memory
 from plyforge.tiles.rules import Game, Rules, highest_rank
 
@@ -83,13 +83,13 @@ def choose_settings(
     elif game.size == "4x4":
         patterns = parse_patterns("4x6patt" if name == "textbook" else tier.patterns, game)
     else:
-        patterns = covering_patterns(game)
+        patterns = PatternSet(covering_patterns(game))
     is_one_table = len(covering_patterns(game)[0]) == game.cells
     if not plain and is_one_table and given.get("value") != "survival" and "discount" not in given:
         # One table for the whole board generalises nothing, so only optimism makes it explore.
         top = highest_rank(game)
         learning["optimism"] = float(round(_OPTIMISM * top * game.rules.face(top)))
-    chosen = _completed(game, {**learning, **given, "patterns": format_patterns(patterns)}, given)
+    chosen = _completed(game, {**learning, **given, "patterns": str(patterns)}, given)
     hashed_ranks = round_ranks(highest_rank(game) + 1)
     exact_ranks = hashed_ranks
     if game.size == "4x4":

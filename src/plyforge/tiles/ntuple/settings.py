@@ -18,14 +18,22 @@ _WARM_UP = 200  # thousandths of the budget
 
 def table_layout(game: Game, settings: Settings) -> Layout:
     hash_bits = (settings.table_size // 4).bit_length() - 1 if settings.table_size else 0
-    patterns = parse_patterns(settings.patterns, game)
-    return Layout(game.rows, game.columns, patterns, settings.ranks, hash_bits)
+    cells, contexts = parse_patterns(settings.patterns, game)
+    return Layout(game.rows, game.columns, cells, settings.ranks, hash_bits, contexts=contexts)
 
 
 def table_memory(game: Game, settings: Settings) -> int:
     """Bytes of tables while training. TC keeps two sums beside each weight."""
     weights = table_layout(game, settings).size * (len(settings.stages) + 1)
     return weights * (12 if settings.method == "tc" else 4)
+
+
+def leading_patterns(layout: Layout) -> int | None:
+    """How many patterns learn alone at a run's start: those before the first with a context.
+
+    Alone, they find the strategy of a chain from a corner. All together often settle on a worse.
+    """
+    return next((number for number, each in enumerate(layout.contexts) if each), 0) or None
 
 
 def horizon(settings: Settings) -> int:

@@ -26,7 +26,7 @@ _UNLIKE = 0.1  # of two tables' sizes; lost updates and shared hashes make small
 def read_weights(path: Path, data: U8) -> tuple[Layout, F32, Counters]:
     tables = read_tables(path, data)
     with parsing(path):
-        patterns = parse_patterns([table.cells for table in tables], Game("2048"))
+        patterns = parse_patterns([table.cells for table in tables], Game("2048")).cells
     layout = Layout(4, 4, patterns, ranks=16, is_symmetric=_is_symmetric(tables))
     if layout.size > MAX_WEIGHTS:
         raise ModelError(f"{path} has more than the {MAX_WEIGHTS:,} weights that a stage can hold.")

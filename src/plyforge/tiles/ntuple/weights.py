@@ -1,5 +1,7 @@
 """One table of a network as a plain array, indexed by its cells' ranks."""
 
+import math
+
 import numpy as np
 
 from plyforge.core.arrays import U32
@@ -7,6 +9,7 @@ from plyforge.core.checks import whole_number
 from plyforge.core.errors import ModelError
 from plyforge.core.memory import require_memory
 from plyforge.tiles.ntuple.layout import Layout
+from plyforge.tiles.ntuple.patterns import CONTEXT_VALUES
 
 _BYTES_PER_WEIGHT = 20  # its index, which NumPy widens, and two copies of it
 
@@ -22,8 +25,10 @@ def table_indices(layout: Layout, table: int) -> U32:
             "This network's tables are hashed, so its patterns share their weights.",
             "Read them by board, or train with --table-size exact.",
         )
-    terms = layout.pattern_terms(table)[:, : layout.ranks]
-    size = _BYTES_PER_WEIGHT * layout.ranks ** len(terms)
+    terms = [*layout.pattern_terms(table)[:, : layout.ranks]]
+    for stride in layout.placements[table].context_strides.values():
+        terms.append(np.arange(CONTEXT_VALUES, dtype=np.uint32) * np.uint32(stride))
+    size = _BYTES_PER_WEIGHT * math.prod(map(len, terms))
     require_memory(size, "This pattern's array", "Read its weights by board.")
     indices: U32 = terms[0]
     for row in terms[1:]:

@@ -8,7 +8,7 @@ from plyforge.core.textio import PathLike
 from plyforge.settings.td import OPTIONS
 from plyforge.tiles.bundled import champion
 from plyforge.tiles.ntuple.network import Network
-from plyforge.tiles.ntuple.patterns import format_patterns, parse_patterns
+from plyforge.tiles.ntuple.patterns import parse_patterns
 from plyforge.tiles.rules import Game
 
 
@@ -18,7 +18,7 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
     network.check_game(game)
     layout = network.layout
     own = {
-        "patterns": format_patterns(layout.patterns),
+        "patterns": str(layout.pattern_set),
         "ranks": layout.ranks,
         "table_size": 4 << layout.hash_bits if layout.hash_bits else 0,
         "stages": network.stages,
@@ -31,7 +31,7 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
     if network.features:  # one without them may gain some
         own["features"] = ",".join(feature.name for feature in network.features)
     if "patterns" in given:
-        given["patterns"] = format_patterns(parse_patterns(given["patterns"], game))
+        given["patterns"] = str(parse_patterns(given["patterns"], game))
     for name in (name for name in own if given.get(name, own[name]) != own[name]):
         has = OPTIONS.flags({name: own[name]}) or f"no --{flag_name(name)}"
         raise InputError(
