@@ -63,4 +63,6 @@ def test_it_grows_the_same_however_it_is_run(book, cli):
     assert cli("train", "book", "amazons", "--out=parts", "--resume", "--games=8").status == 0
     amazons.train_book(out="grown", init="parts", games=8, **QUICK)
     assert load_book("grown", 6) == load_book(str(book), 6)
-    assert cli("info", "grown", "--json").json["book"] == {"positions": 24}
+    parts, grown = (cli("info", name, "--json").json for name in ("parts", "grown"))
+    assert grown["book"] == {"positions": 24}
+    assert grown["command"].startswith(f"{parts['command']}; then plyforge train book")

@@ -9,6 +9,7 @@ from plyforge.amazons import Position
 from plyforge.amazons.evaluation.models import load_evaluator
 from plyforge.amazons.training.selfplay import SelfPlay
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
+from plyforge.core.modelfile import read_metadata
 
 TINY = {"iteration_games": 3, "arena_games": 0, "sims": 2, "seed": 1, "threads": 1}
 
@@ -63,5 +64,7 @@ def test_alphazero_starts_from_a_network_of_any_size():
     assert (new.size, new.blocks, new.channels) == (5, old.blocks, old.channels)
     weights = [name for name in old.tensors if name.endswith("weight")]
     assert all(np.allclose(new.tensors[name], old.tensors[name], atol=1e-5) for name in weights)
+    origin = read_metadata(bundled_path(6))["command"]
+    assert read_metadata(run.model)["command"].startswith(f"{origin}; then plyforge train")
     with pytest.raises(InputError, match="has 3 blocks, and this run is to have 2"):
         amazons.train_alphazero(6, init="best", preset="small", games=1)

@@ -6,6 +6,7 @@ from plyforge.amazons import Position, match, train_evaluator
 from plyforge.amazons.evaluation.batch import NOBODY
 from plyforge.amazons.evaluation.models import (
     evaluator_contents,
+    evaluator_path,
     initial_weights,
     load_evaluator,
 )
@@ -13,7 +14,7 @@ from plyforge.amazons.mechanics import coded_square
 from plyforge.amazons.training.count_learner import CountLearner
 from plyforge.amazons.training.selfplay import SelfPlay
 from plyforge.amazons.training.square_learner import SquareLearner
-from plyforge.core.modelfile import save_file
+from plyforge.core.modelfile import read_metadata, save_file
 
 from amazons_values import describe_positions, values_of
 from reference.amazons import random_position
@@ -69,6 +70,8 @@ def test_a_run_starts_with_the_values_of_its_init(init):
     model = train_evaluator(6, init=init, games=1, nodes=1).model
     new, old = (describe_positions(load_evaluator(str(m)), positions)[1] for m in (model, init))
     assert new == pytest.approx(old, abs=1e-5)
+    origin = read_metadata(evaluator_path(init))["command"]
+    assert read_metadata(model)["command"].startswith(f"{origin}; then plyforge train")
     with pytest.raises(InputError, match=r"--init best is of the preset squares.*--preset classic"):
         train_evaluator(6, init="best", preset="classic", games=1)
 

@@ -104,11 +104,15 @@ def stored_book(path: Path, contents: Contents) -> Book:
         return book
 
 
+def book_path(name: str, size: int) -> Path:
+    return BUNDLED / f"amazons-book-{size}.safetensors" if name.lower() == "on" else Path(name)
+
+
 def load_book(name: str, size: int) -> Book | None:
     """From an agent's option: `on` for the bundled one, if this size has one; `off`; or a file."""
     if name.lower() == "off" or (name.lower() == "on" and size not in BUNDLED_SIZES):
         return None
-    path = BUNDLED / f"amazons-book-{size}.safetensors" if name.lower() == "on" else Path(name)
+    path = book_path(name, size)
     book = stored_book(path, read_file(path))
     if book.size != size:
         raise ModelError(

@@ -192,6 +192,11 @@ def claimed_name(run: Run) -> Iterator[None]:
         raise
 
 
+def note_origin(run: Run, metadata: Mapping[str, str]) -> None:
+    """The file that `--init` names may not last, so the steps that made it are kept too."""
+    run.command = "; then ".join(filter(None, (metadata.get("command"), run.command)))
+
+
 def note_records(run: Run, records: PathLike | None) -> None:
     """They are no setting, since a resumed run has already learned from them."""
     if records is not None:

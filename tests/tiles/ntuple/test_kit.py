@@ -177,6 +177,19 @@ def test_a_trained_network_can_gain_a_feature():
     assert len(extended.board_weights(BOARD)) == 33
 
 
+def test_a_trained_network_can_gain_patterns():
+    first = tiles.load_model(tiles.train_td("2048", features="own_code:empties", **SMALL).model)
+    patterns = f"{SMALL['patterns']},01+room,569"
+    options = SMALL | {"games": 1, "alpha": 1e-9, "patterns": patterns}
+    grown = tiles.load_model(tiles.train_td("2048", init=first, **options).model)
+    kept = first.terms(BOARD) | {"pattern 01+room": 0, "pattern 569": 0}
+    assert grown.terms(BOARD) == pytest.approx(kept, abs=1e-3)
+    hashed = tiles.train_td("2048", table_size="64KiB", **SMALL).model
+    for init, wanted in ((hashed, patterns), (first, f"569,{SMALL['patterns']}")):
+        with pytest.raises(InputError, match="exact tables may gain patterns, after its own"):
+            tiles.train_td("2048", init=init, patterns=wanted, games=1)
+
+
 def test_a_bad_feature_is_named():
     with pytest.raises(AgentError, match=r"On the board .* top_rank returned 4\. .* from 0 to 3"):
         tiles.train_td("2048", features=[own_code.top_rank], **SMALL)

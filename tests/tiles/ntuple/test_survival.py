@@ -154,7 +154,9 @@ def test_init_goes_on_from_a_compressed_network(run):
     before, after = tiles.compare(GAME, [run.model, more.model], 500, seed=1)
     assert after.mean_score > 0.7 * before.mean_score > 10_000
     assert (more.games, load_model(more.model).patterns) == (300, load_model(run.model).patterns)
-    assert "--init small" in load_model(more.model).metadata["command"]
+    origin, _, last = load_model(more.model).metadata["command"].rpartition("; then ")
+    assert origin == load_model("small").metadata["command"]
+    assert "--init small" in last
     Path("small").unlink()
     assert train_td(GAME, out=more.model, resume=True, games=1).games == 301
 

@@ -109,10 +109,15 @@ def is_bounded(weights: AnyWeights) -> bool:
 def load_evaluator(model: str) -> AnyWeights:
     """A bundled one by its name, or a file."""
     if model in BUNDLED_NAMES:
-        return _bundled(BUNDLED_NAMES[model])
+        return _bundled(model)
     return stored_evaluator(Path(model), read_file(Path(model)))
 
 
+def evaluator_path(model: str) -> Path:
+    name = BUNDLED_NAMES.get(model)
+    return BUNDLED / f"amazons-{name}.safetensors" if name else Path(model)
+
+
 @functools.cache
-def _bundled(name: str) -> AnyWeights:
-    return load_evaluator(str(BUNDLED / f"amazons-{name}.safetensors"))
+def _bundled(model: str) -> AnyWeights:
+    return load_evaluator(str(evaluator_path(model)))

@@ -23,6 +23,7 @@ from plyforge.core import runs, training
 from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.errors import InputError
 from plyforge.core.extras import require_extra
+from plyforge.core.modelfile import read_metadata
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.progress import ignore_progress
@@ -89,8 +90,9 @@ def train_alphazero(
         settings = runs.settle(
             run, OPTIONS, given, f"amazons --size {side}", choose, preset, pool.size
         )
-
         runs.note_records(run, records)
+        if champion and not run.resumed:
+            runs.note_origin(run, read_metadata(path))
 
         def built_in_agent(spec: str) -> BuiltInAgent:
             return cast(BuiltInAgent, make_agent(spec, side, threads=1, seed=settings.seed))

@@ -14,7 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.amazons.book import KIND, WIDTH, Book, Entry, canonical, load_book, stored_book
+from plyforge.amazons.book import (
+    KIND,
+    WIDTH,
+    Book,
+    Entry,
+    book_path,
+    canonical,
+    load_book,
+    stored_book,
+)
 from plyforge.amazons.evaluation.models import AnyWeights, load_evaluator
 from plyforge.amazons.mcts.search import SearchParams
 from plyforge.amazons.mcts.searcher import Searcher
@@ -23,7 +32,7 @@ from plyforge.amazons.position import Position
 from plyforge.core import runs, training
 from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.errors import InputError, ModelError
-from plyforge.core.modelfile import Contents
+from plyforge.core.modelfile import Contents, read_metadata
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.pools.pool import Pool, Tick, Worker
 from plyforge.core.progress import ignore_progress
@@ -64,18 +73,20 @@ def train_book(
     if run.resumed is not None:
         book = stored_book(run.files.model, run.resumed)
     else:
-        book = _first_book(options.get("init"), settings.size)
+        book = _first_book(run, options.get("init"), settings.size)
     with open_pool(threads, ray, max_workers=_ROUND) as pool:
         task = functools.partial(_Analyst, load_evaluator("best"), settings.nodes)
         pool.prepare(task)
         return training.train(_Trainer(book, task, pool), run, progress, _ROW_POSITIONS)
 
 
-def _first_book(init: PathLike | None, size: int) -> Book:
+def _first_book(run: runs.Run, init: PathLike | None, size: int) -> Book:
     if init is None:
         return Book(size)
-    if (book := load_book("on" if init == "best" else os.fspath(init), size)) is None:
+    name = "on" if init == "best" else os.fspath(init)
+    if (book := load_book(name, size)) is None:
         raise InputError(f"There is no bundled book for {size}x{size}. Leave out --init.")
+    runs.note_origin(run, read_metadata(book_path(name, size)))
     return book
 
 

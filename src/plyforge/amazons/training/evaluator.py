@@ -13,6 +13,7 @@ from plyforge.amazons.evaluation.models import (
     KIND,
     AnyWeights,
     evaluator_contents,
+    evaluator_path,
     initial_weights,
     is_bounded,
     load_evaluator,
@@ -32,7 +33,7 @@ from plyforge.core.arrays import Structs
 from plyforge.core.bars import ProgressOption, takes_progress
 from plyforge.core.checks import whole_number
 from plyforge.core.errors import InputError, TrainingError
-from plyforge.core.modelfile import Contents, parsing
+from plyforge.core.modelfile import Contents, parsing, read_metadata
 from plyforge.core.notices import notify
 from plyforge.core.pools.opening import open_pool
 from plyforge.core.pools.pool import Pool
@@ -80,7 +81,9 @@ def train_evaluator(
     if run.resumed is not None:
         weights = stored_evaluator(run.files.model, run.resumed)
     else:
-        weights = _first_weights(settings, options.get("init"))
+        weights = _first_weights(settings, init := options.get("init"))
+        if init is not None:
+            runs.note_origin(run, read_metadata(evaluator_path(os.fspath(init))))
     learner = (
         SquareLearner(weights) if isinstance(weights, SquareNetwork) else CountLearner(weights)
     )

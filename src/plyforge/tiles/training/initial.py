@@ -4,12 +4,15 @@ from typing import Any
 
 from plyforge.core.errors import InputError
 from plyforge.core.flags import flag_name
+from plyforge.core.modelfile import copy_mapped
 from plyforge.core.textio import PathLike
 from plyforge.settings.td import OPTIONS
 from plyforge.tiles.bundled import champion
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.patterns import parse_patterns
 from plyforge.tiles.rules import Game
+
+_MORE_PATTERNS = "Leave one out. A network with exact tables may gain patterns, after its own."
 
 
 def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any]) -> Network:
@@ -31,13 +34,25 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
     if network.features:  # one without them may gain some
         own["features"] = ",".join(feature.name for feature in network.features)
     if "patterns" in given:
-        given["patterns"] = str(parse_patterns(given["patterns"], game))
+        patterns, known = parse_patterns(given["patterns"], game), layout.pattern_set.names
+        given["patterns"] = str(patterns)
+        if patterns.names[: len(known)] == known and not layout.hash_bits:
+            own["patterns"] = given["patterns"]  # a new exact table is blank, so no value changes
     for name in (name for name in own if given.get(name, own[name]) != own[name]):
         has = OPTIONS.flags({name: own[name]}) or f"no --{flag_name(name)}"
         raise InputError(
             f"{OPTIONS.flags({name: given[name]})} does not go with --init {given['init']}, "
             f"which has {has}.",
-            "Leave one out.",
+            _MORE_PATTERNS if name == "patterns" else "Leave one out.",
         )
     given.update(own)
     return network
+
+
+def take_weights(start: Network, network: Network) -> None:
+    """Fill a blank network, which may have further patterns or features."""
+    old_end, new_end = start.layout.own_bases[0], network.layout.own_bases[0]
+    for old, new in zip(start.weights, network.weights, strict=True):
+        copy_mapped(old[:old_end], new[:old_end])
+        copy_mapped(old[old_end:], new[new_end:][: len(old) - old_end])
+    start.require_numbers(network.weights)

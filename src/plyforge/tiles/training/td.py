@@ -10,7 +10,6 @@ from plyforge.core.errors import InputError, ResourceError
 from plyforge.core.flags import as_flag
 from plyforge.core.known import Functions, remember, require_same
 from plyforge.core.memory import require_memory
-from plyforge.core.modelfile import copy_mapped
 from plyforge.core.notices import notify
 from plyforge.core.progress import ignore_progress
 from plyforge.core.results import TrainingResult
@@ -28,7 +27,7 @@ from plyforge.tiles.ntuple.presets import choose_settings, score_option
 from plyforge.tiles.ntuple.settings import table_layout, table_memory
 from plyforge.tiles.ntuple.update import trust_weights
 from plyforge.tiles.rules import Game, GameLike, as_game
-from plyforge.tiles.training.initial import initial_network
+from plyforge.tiles.training.initial import initial_network, take_weights
 from plyforge.tiles.training.td_trainer import TDTrainer, touched_table
 
 
@@ -80,6 +79,8 @@ def train_td(
     had_pools = run.settings.get("practice") == "phases"
     choose = functools.partial(choose_settings, game, budget=run.budget, threads=threads)
     settings = runs.settle(run, OPTIONS, given, game_flags(game), choose, preset, threads)
+    if start is not None:
+        runs.note_origin(run, start.metadata)
     if not resume and (name := score_option(given)) and "value" not in given:
         notify(f"--{name} is for a network of scores, so this run has --value score.")
     _check_memory(game, settings)
@@ -110,9 +111,12 @@ def _check_memory(game: Game, settings: Settings) -> None:
 
 def _new_network(game: Game, settings: Settings, start: Network | None, own: Functions) -> Network:
     # Optimistic initialisation (Guei et al., 2022) as a bias, which equals raising every weight.
-    layout = table_layout(game, settings) if start is None else start.layout
     features = (start and start.features) or given_features(game, own)
-    layout = dataclasses.replace(layout, own_sizes=tuple(each.size for each in features))
+    layout = dataclasses.replace(
+        table_layout(game, settings),
+        is_symmetric=start is None or start.layout.is_symmetric,
+        own_sizes=tuple(each.size for each in features),
+    )
     if features:
         size = layout.size * (len(settings.stages) + 1) * (12 if settings.method == "tc" else 4)
         require_memory(size, "These tables", "Give the features fewer weights.")
@@ -120,7 +124,5 @@ def _new_network(game: Game, settings: Settings, start: Network | None, own: Fun
     traits = settings.relative_from or 0, settings.discount or 0.0, features
     network = Network(game, layout, weights, settings.optimism, settings.stages, *traits)
     if start is not None:
-        for old, new in zip(start.weights, weights, strict=True):
-            copy_mapped(old, new[: len(old)])
-        start.require_numbers(weights)
+        take_weights(start, network)
     return network
