@@ -20,13 +20,10 @@ def images(game):
 
 
 def relative_codes(ranks, first, span):
-    """Walk up the large ranks. A gap of a chain's step or less stays, and so does one wider gap."""
-    codes, below, code, has_gap = {}, first - 1, first - 1, False
+    """Walk up the large ranks. A gap is at most a chain's step, and one more for the first."""
+    codes, below, code = {}, first - 1, first - 1
     for rank in sorted({rank for rank in ranks if rank >= first}):
-        step = rank - below
-        if step > span + 1:
-            step, has_gap = span + 1 + (not has_gap), True
-        codes[rank] = code = code + step
+        codes[rank] = code = code + min(rank - below, span + 1 + (not codes))
         below = rank
     return [codes.get(rank, rank) for rank in ranks]
 

@@ -13,9 +13,10 @@ from plyforge.core.modelfile import Contents, read_file, save_file
 from plyforge.core.runs import Budget
 from plyforge.settings.td import OPTIONS
 from plyforge.tiles import Board, Game, advise, evaluate, load_model, train_td
+from plyforge.tiles.ntuple import practice
 from plyforge.tiles.ntuple.presets import choose_settings
 
-from support import POSITION
+from support import POSITION, board_of
 
 GAME, SMALL = Game("2048"), {"patterns": "5x4patt", "seed": 1, "threads": 1}
 BOARD = Board.parse(GAME, POSITION)
@@ -159,6 +160,30 @@ def test_init_goes_on_from_a_compressed_network(run):
     assert "--init small" in last
     Path("small").unlink()
     assert train_td(GAME, out=more.model, resume=True, games=1).games == 301
+
+
+def test_a_stored_network_that_sees_a_high_gap_keeps_it(run):
+    boards = [board_of(GAME, [top, 512, 256, 2] + [0] * 12) for top in (1024, 2048, 8192)]
+    network = load_model(run.model)
+    assert len(set(network.outputs(boards))) == 1
+    stored = network.copy_contents()
+    layout = stored.metadata["layout"].replace("+ordered", "+relative")
+    save_file(Path("old"), Contents({**stored.metadata, "layout": layout}, stored.tensors))
+    for model in ("old", train_td(GAME, init="old", games=1).model):
+        near, far, further = load_model(model).outputs(boards)
+        assert near != far == further
+
+
+def test_a_new_network_is_steered_to_a_corner(monkeypatch):
+    def cornered(out):
+        train_td(GAME, out=out, games=100, **SMALL)
+        boards = read_file(Path(f"{out}.resume.safetensors")).tensors["pools"][1:].reshape(-1, 32)
+        boards = boards[boards.any(axis=1)]
+        return (boards[:, [0, 3, 12, 15]].max(axis=1) == boards.max(axis=1)).mean()
+
+    steered = cornered("steered")
+    monkeypatch.setattr(practice, "_STEERED_EPISODES", 0)
+    assert steered > cornered("free") + 0.1
 
 
 def test_init_takes_the_learner_of_a_score_network(model):

@@ -2,8 +2,11 @@
 
 Small tiles keep their ranks. The large ones are numbered upward as if they formed a chain, in which
 each is the next that the one below must grow into. Ranks that are closer than that stay as close,
-the lowest wider gap stays one rank wider, and the other gaps close. So in 2048, 8192 4096 2048 1024
-and 32768 16384 4096 2048 have the same codes above the same small tiles.
+a wider gap just above the small tiles stays one rank wider, and the other gaps close. So in 2048,
+8192 4096 2048 1024 and 32768 16384 4096 2048 have the same codes above the same small tiles.
+
+If a higher gap showed, the player could choose when to see it. A large network learns to hoard
+pairs of tiles, so as to see the gaps that raise its value, and plays worse.
 """
 
 from typing import Any
@@ -33,8 +36,13 @@ def merge_span(rules: Rules, first: int) -> int:
     return max((abs(front - back) for front, back in pairs), default=0)
 
 
+def gap_mask(span: int, shows_any_gap: bool) -> np.uint32:
+    """Where the lowest gap may lie, if it is to stay open."""
+    return np.uint32(2**32 - 1 if shows_any_gap else 2 << span)
+
+
 @inline
-def relative_codes(ranks: Vector, first: int, span: int) -> Vector:
+def relative_codes(ranks: Vector, first: int, span: int, gaps: np.uint32) -> Vector:
     """The codes of a board's cells. `first` is the rank of the smallest large tile."""
     zero = ranks ^ ranks
     small = smaller(ranks, zero + (first - 1))
@@ -42,5 +50,5 @@ def relative_codes(ranks: Vector, first: int, span: int) -> Vector:
     kept = np.uint32(union(bits) | 1)
     for _ in range(span):
         kept |= np.uint32(kept << 1)
-    kept |= np.uint32(kept + 1)  # the lowest gap
+    kept |= np.uint32((kept + 1) & gaps)  # the lowest gap
     return small + count_bits((bits - 1) & kept)

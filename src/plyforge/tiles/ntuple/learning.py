@@ -71,6 +71,7 @@ def _step(game: Mechanics, learner: Learner, episode: Struct, alpha: float) -> N
     """Make the best move, and learn from what it shows of the afterstates before."""
     policy, spawner, rule, trace, starts, curriculum, _, _ = learner
     network, latest = policy.evaluator.lookup.fixed(), episode.moves - 1
+    starts.steer(game, episode)
     move, target = policy.best_move(episode)
     is_last = move == ILLEGAL
     if is_last or episode.moves == episode.phase_ends:

@@ -22,6 +22,7 @@ from plyforge.core.simd import (
     widen_16,
     widen_32,
 )
+from plyforge.core.vectors import Vector
 from plyforge.tiles.mechanics import RANKS, top_rank
 from plyforge.tiles.ntuple.codes import relative_codes
 from plyforge.tiles.ntuple.contexts import Neighbours, count_contexts
@@ -48,6 +49,7 @@ class Lookup(NamedTuple):
     ranks: int  # how many the tables tell apart
     relative_from: int  # the rank from which codes are relative; 0 for none
     merge_span: int
+    gap_mask: np.uint32
     mask: np.uint32  # wraps an index into a hashed table
     terms: U32  # [block of features, cell, rank, feature]: what that cell adds to the index
     recipes: U32  # [block of features, row, feature]; empty where shuffles cannot serve
@@ -90,6 +92,7 @@ def _with_one_block(network: Lookup, own: I64) -> Lookup:
         network.ranks,
         network.relative_from,
         network.merge_span,
+        network.gap_mask,
         network.mask,
         network.terms[:1],
         network.recipes[:1],
@@ -126,9 +129,14 @@ def _indices_of_patterns(network: Lookup, board: U8, indices: U32) -> None:
             return
     codes = widen_32(board)
     if network.relative_from:
-        codes = relative_codes(codes, network.relative_from, network.merge_span)
+        codes = _relative(network, codes)
     store_vector(indices, MAX_FEATURES, codes)
     _indices_by_terms(network.terms, network.mask, indices[MAX_FEATURES:], indices)
+
+
+@inline
+def _relative(network: Lookup, ranks: Vector) -> Vector:
+    return relative_codes(ranks, network.relative_from, network.merge_span, network.gap_mask)
 
 
 @inline
@@ -147,8 +155,7 @@ def _indices_by_terms(terms: U32, mask: np.uint32, codes: U32, indices: U32) -> 
 def _indices_by_shuffles(network: Lookup, board: U8, indices: U32) -> None:
     """The tuned way, for up to 16 cells and patterns of up to 8: it reads far less memory."""
     if network.relative_from:
-        codes = relative_codes(widen_16(board), network.relative_from, network.merge_span)
-        ranks = repeat_as_bytes(codes, network.ranks - 1)
+        ranks = repeat_as_bytes(_relative(network, widen_16(board)), network.ranks - 1)
     else:
         ranks = repeat_as_bytes(widen_16(board), network.ranks - 1)
     low = ranks & splat(0x03030303)

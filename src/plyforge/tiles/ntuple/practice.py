@@ -17,7 +17,7 @@ from plyforge.core.jit import inline, routine
 from plyforge.core.memory import zeros
 from plyforge.core.rng import below, fraction, next_bits
 from plyforge.tiles.episode import Fields
-from plyforge.tiles.mechanics import BOARD_BYTES, Mechanics, copy_board, deal
+from plyforge.tiles.mechanics import BOARD_BYTES, Mechanics, copy_board, deal, top_rank
 from plyforge.tiles.ntuple.lifetable import DEATHS, ENTRANTS, MAX_PHASES, MOVES, count_game
 from plyforge.tiles.ntuple.starts import Curriculum, Starts
 from plyforge.tiles.rules import Game
@@ -26,6 +26,7 @@ PHASES_PER_EPISODE = 8
 POOL = 256  # boards; a larger pool teaches no more, and its boards come from an older player
 
 _LEAST_DEATH_RATE = 0.002  # so that the safe phases still come up
+_STEERED_EPISODES = 30_000
 
 PRACTICE_FIELDS: Fields = [("progress", np.float64)]  # towards a game's worth of moves
 
@@ -37,6 +38,7 @@ class _Pools(NamedTuple):
     episodes: I64  # [1]: the next one's number
     usual_value: F64  # [1]: a moving mean over the episodes that were cut short
     hope: float  # the share of that which surviving an episode is worth at the least
+    steered: int  # how many of the first episodes keep their largest tile in a corner
 
 
 class Practice(Starts, _Pools):
@@ -58,6 +60,12 @@ class Practice(Starts, _Pools):
         episode.score = episode.moves = 0
         curriculum.enter_phase(episode, phase)
         return True
+
+    @inline
+    def steer(self, game: Mechanics, episode: Struct) -> None:
+        """Left alone, a new network often builds from the middle of an edge, and never recovers."""
+        if episode.number < self.steered:
+            _keep_cornered_moves(game, episode)
 
     @routine
     def end_phase(self, curriculum: Curriculum, episode: Struct, died: bool) -> bool:
@@ -114,6 +122,18 @@ class Practice(Starts, _Pools):
             raise ValueError("its pools hold something other than boards")
 
 
+@routine
+def _keep_cornered_moves(game: Mechanics, episode: Struct) -> None:
+    kept, last = 0, game.cells - 1
+    for choice in range(episode.choices):
+        after = episode.afters[episode.legal[choice]]
+        above = max(after[0], after[game.columns - 1])
+        if max(above, after[last + 1 - game.columns], after[last]) == top_rank(after):
+            episode.legal[kept] = episode.legal[choice]
+            kept += 1
+    episode.choices = kept or episode.choices
+
+
 @inline
 def _survival(life: Struct, phase: int) -> float:
     """Never 0, or the phases after a wall would never come up again."""
@@ -121,7 +141,7 @@ def _survival(life: Struct, phase: int) -> float:
     return max(1 - float(counts[DEATHS] / (counts[ENTRANTS] + 1)), 0.01)
 
 
-def new_practice(first_episode: int, hope: float) -> Practice:
+def new_practice(first_episode: int, hope: float, is_blank: bool) -> Practice:
     return Practice(
         boards=zeros((MAX_PHASES, POOL, BOARD_BYTES), np.uint8),
         stored=zeros(MAX_PHASES, np.int64),
@@ -129,4 +149,5 @@ def new_practice(first_episode: int, hope: float) -> Practice:
         episodes=np.array([first_episode], np.int64),
         usual_value=zeros(1, np.float64),
         hope=hope,
+        steered=_STEERED_EPISODES * is_blank,
     )

@@ -71,6 +71,10 @@ class Starts:
         """The episode is about to slide."""
 
     @inline
+    def steer(self, game: Mechanics, episode: Struct) -> None:
+        """It may strike some of the episode's legal moves from the list."""
+
+    @inline
     def final_target(self, value: float) -> float:
         """What to learn from, if an episode is cut short where the network sees this value."""
         return value

@@ -30,7 +30,7 @@ from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT
 from plyforge.tiles.ntuple.practice import PHASES_PER_EPISODE, Practice, new_practice
 from plyforge.tiles.ntuple.restarts import Restarts
 from plyforge.tiles.ntuple.settings import horizon, leading_patterns, learning_rates
-from plyforge.tiles.ntuple.starts import Curriculum
+from plyforge.tiles.ntuple.starts import Curriculum, Starts
 from plyforge.tiles.ntuple.trace import new_trace
 from plyforge.tiles.ntuple.update import PlainTD, TemporalCoherence, UpdateRule, new_burst_td
 from plyforge.tiles.spawners import BuiltInSpawner, make_spawner
@@ -67,7 +67,9 @@ class TDTrainer:
         )
         self.curriculum.games[0], self.alphas = run.games, learning_rates(settings, not run.moves)
         hope = _HOPE if network.discount else 0.0  # scores to come do fall towards a game's end
-        self.starts = new_practice(run.moves, hope) if by_phase else Restarts(settings.restarts)
+        self.starts: Starts = Restarts(settings.restarts)
+        if by_phase:
+            self.starts = new_practice(run.moves, hope, is_blank=not settings.init)
         trace = new_trace(settings.lambda_, horizon(settings), settings.updates == "backward")
         fields = LEARNING_FIELDS + trace.fields(network.layout.reads)
         self.episodes = new_episodes(threads * GAMES_IN_FLIGHT, fields).reshape(threads, -1)
