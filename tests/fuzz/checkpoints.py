@@ -9,15 +9,17 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from promises import keeping
 from promises.recipes import MODEL, RECIPES, STATE, resume
 
 from plyforge import InputError
 from plyforge.core.modelfile import Contents, read_file, save_file
 
 _RUNS = {
-    state.parent.name: (read_file(state.with_name(MODEL)), read_file(state))
-    for state in sorted(Path(__file__).parents[1].glob(f"promises/fixtures/*/*/{STATE}"))
-    if all(map(importlib.util.find_spec, RECIPES[state.parent.name].needs))
+    note["recipe"]: (read_file(folder / MODEL), read_file(folder / STATE))
+    for folder, note in sorted(keeping.kept().items())
+    if (folder / STATE).exists()
+    and all(map(importlib.util.find_spec, RECIPES[note["recipe"]].needs))
 }
 _STAMPS = ("format", "format_version", "identity", "kind")
 _SHOWN_TENSORS, _SHOWN_BYTES = 12, 16
