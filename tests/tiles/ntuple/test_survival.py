@@ -118,6 +118,14 @@ def test_a_few_games_log_no_score():
     assert plyforge.read_metrics(model)[-1]["mean_score"] is None
 
 
+def test_absolute_codes_serve_rules_whose_distant_tiles_merge():
+    rules = tiles.Rules(
+        "ones", range(1, 36), 10, lambda a, b: a + b if 1 in (a, b) and a + b < 36 else 0
+    )
+    result = train_td(Game(rules, spawn={1: 1}), games=5, patterns="01", method="td", threads=1)
+    assert load_model(result.model).weights.any()
+
+
 def test_a_users_own_rules_learn():
     faces = [1, 2] + [3 * 2**n for n in range(15)]
     rules = tiles.Rules("threes", faces, 384, lambda a, b: a + b if a + b == 3 or a == b > 2 else 0)

@@ -38,7 +38,7 @@ def merge_span(rules: Rules, first: int) -> int:
 
 def gap_mask(span: int, shows_any_gap: bool) -> np.uint32:
     """Where the lowest gap may lie, if it is to stay open."""
-    return np.uint32(2**32 - 1 if shows_any_gap else 2 << span)
+    return np.uint32((-1 if shows_any_gap else 2 << span) % 2**32)  # any span, with absolute codes
 
 
 @inline
