@@ -60,7 +60,7 @@ def learn(
                     _begin_episode(game, learner, episodes[turn])
                 else:
                     _step(game, learner, episodes[turn], alpha)
-        playing = curriculum.games[0] < curriculum.game_limit
+        playing = not curriculum.is_spent()
         for turn in range(len(episodes)):
             playing |= episodes[turn].number != IDLE
     learner.rule.flush(learner.policy.evaluator.lookup)

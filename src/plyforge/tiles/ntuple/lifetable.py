@@ -11,7 +11,8 @@ from plyforge.core.jit import inline, routine
 from plyforge.core.memory import zeros
 from plyforge.tiles.rules import Game
 
-MAX_PHASES = 8192  # the last stands for all later ones
+MAX_PHASES = 8192
+LAST_PHASE = MAX_PHASES - 2  # stands for all later ones; the place after it stays empty
 LONGEST_EPISODE = 256  # moves
 # Counts fade to 1/e over a share of the games so far, within these bounds.
 _MEMORY_SHARE, _SHORTEST_MEMORY, _LONGEST_MEMORY = 0.03, 150.0, 1000.0
@@ -66,6 +67,8 @@ def count_game(table: Struct) -> None:
     for phase in range(table.phases):
         counts = table.counts[phase]
         share = reach / max(counts[ENTRANTS], 1e-100)
+        if phase == LAST_PHASE:  # a game enters it again and again, until it is lost
+            share = reach / max(counts[DEATHS], 1.0)
         moves += share * counts[MOVES]
         points += share * counts[POINTS]
         goals += share * counts[GOALS]

@@ -21,7 +21,14 @@ from plyforge.core.memory import zeros
 from plyforge.core.rng import below, fraction, next_bits
 from plyforge.tiles.episode import Fields
 from plyforge.tiles.mechanics import BOARD_BYTES, Mechanics, copy_board, deal, top_rank
-from plyforge.tiles.ntuple.lifetable import DEATHS, ENTRANTS, MAX_PHASES, MOVES, count_game
+from plyforge.tiles.ntuple.lifetable import (
+    DEATHS,
+    ENTRANTS,
+    LAST_PHASE,
+    MAX_PHASES,
+    MOVES,
+    count_game,
+)
 from plyforge.tiles.ntuple.starts import Curriculum, Starts
 from plyforge.tiles.rules import Game
 
@@ -67,7 +74,7 @@ class Practice(Starts, _Pools):
 
     @inline
     def is_ending(self, curriculum: Curriculum) -> bool:
-        return bool(curriculum.games[0] >= curriculum.game_limit)
+        return curriculum.is_spent()
 
     @inline
     def steer(self, game: Mechanics, episode: Struct) -> None:
@@ -80,10 +87,10 @@ class Practice(Starts, _Pools):
         life, short = curriculum.life[0], PHASES_PER_EPISODE * curriculum.phase_moves
         curriculum.count_phase(episode, died)
         if not died:
-            later = min(episode.phase + 1, MAX_PHASES - 2)
+            later = min(episode.phase + 1, LAST_PHASE)
             copy_board(episode.board, self.boards[later, unsigned(self.stored[later] % POOL)])
             self.stored[later] += 1
-            is_whole_game = episode.moves == later * curriculum.phase_moves
+            is_whole_game = episode.moves >= later * curriculum.phase_moves
             if (is_whole_game or episode.moves < short) and not self.is_ending(curriculum):
                 curriculum.enter_phase(episode, later)
                 return False

@@ -10,7 +10,7 @@ from plyforge.core.jit import inline
 from plyforge.core.rng import stream_start
 from plyforge.tiles.episode import Fields
 from plyforge.tiles.mechanics import Mechanics, top_rank
-from plyforge.tiles.ntuple.lifetable import MAX_PHASES, count_phase
+from plyforge.tiles.ntuple.lifetable import LAST_PHASE, count_phase
 
 PHASE_FIELDS: Fields = [
     ("phase", np.int64),
@@ -38,16 +38,20 @@ class Curriculum(NamedTuple):
         episode.stream[0] = stream_start(self.seed, -1 - number)
 
     @inline
+    def is_spent(self) -> bool:
+        return bool(self.games[0] >= self.game_limit)
+
+    @inline
     def take_game(self) -> int:
         """The number of the budget's next game, or -1 if none is left."""
-        if self.games[0] >= self.game_limit:
+        if self.is_spent():
             return -1
         number: int = fetch_add(self.games, 0, 1)
         return number if number < self.game_limit else -1  # another thread took the last
 
     @inline
     def enter_phase(self, episode: Struct, phase: int) -> None:
-        episode.phase = min(phase, MAX_PHASES - 1)
+        episode.phase = min(phase, LAST_PHASE)
         episode.phase_ends, episode.score_before = episode.moves + self.phase_moves, episode.score
         episode.had_goal = top_rank(episode.board) >= self.goal_rank
 

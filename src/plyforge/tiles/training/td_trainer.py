@@ -127,7 +127,7 @@ class TDTrainer:
         whole_games, self.logged_games = games - self.logged_games, games
         score, goal_rate = np.mean(estimates, axis=0).tolist() if estimates else (None, None)
         if self.network.discount and self.run.fraction >= 1:
-            # The pools hold an earlier player's boards, so the estimate lags a short run's end.
+            # The life table averages over recent games, so it lags the cooldown's quick gains.
             measured = self.calibrator.measured()
             score, goal_rate = measured.mean_score, measured.reach[self.curriculum.goal_rank]
         return {
