@@ -4,11 +4,12 @@ import sys
 
 from programs import describe, plyforge
 
+SEED = 2101
 DEPTH_1 = "expectimax:depth=1,model=best"  # the network alone
 # The game, the agent, how many games, the tile to report, and further options.
 ROWS = {
-    "2048-depth-3": (2048, "best:depth=3", 300, 32768, ("--seed", 2101)),
-    "2584-depth-2": (2584, "best:depth=2", 300, 121393, ("--seed", 2101)),
+    "2048-depth-3": (2048, "best:depth=3", 300, 32768, ()),
+    "2584-depth-2": (2584, "best:depth=2", 300, 121393, ()),
     "2048-evil": (2048, DEPTH_1, 200, 2048, ("--against", "evil")),
     "2584-evil": (2584, DEPTH_1, 200, 2584, ("--against", "evil")),
     "minimax": (2048, "minimax:time=10ms", 30, 2048, ("--until", 2048)),
@@ -20,6 +21,6 @@ if __name__ == "__main__":
         sys.exit(f"No row {unknown.pop()}. The rows are {', '.join(ROWS)}.")
     for name in sys.argv[1:] or ROWS:
         game, agent, games, tile, options = ROWS[name]
-        result = plyforge("eval", game, agent, "--games", games, "--seed", 2, *options)
+        result = plyforge("eval", game, agent, "--games", games, "--seed", SEED, *options)
         speed = f"{result['moves_per_second']:,.0f} moves/s"
         print(f"{name}: {describe(result, tile)}; {speed}", flush=True)
