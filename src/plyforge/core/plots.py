@@ -152,6 +152,8 @@ def _draw_panel(
     axes.set_title(_PANELS[panel][0], loc="left", fontsize=11)
     if panel == "loss":  # its parts differ a hundredfold
         axes.set_yscale("log")
+        if (limits := axes.get_ylim())[1] < 10 * limits[0]:  # too narrow for powers of ten
+            axes.set_yscale("linear")
     elif panel not in ("elo", "fitness"):
         axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(_PANELS[panel][1])
