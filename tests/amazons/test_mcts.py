@@ -1,10 +1,13 @@
 import functools
+import itertools
 import math
 
+import numpy as np
 import pytest
 
 from plyforge import InputError
 from plyforge.amazons import Position, advise, make_agent, match
+from plyforge.amazons.arena.openings import openings
 from plyforge.amazons.evaluation.models import load_evaluator
 from plyforge.amazons.mcts.search import USED, SearchParams
 from plyforge.amazons.mcts.searcher import Searcher, min_memory
@@ -149,3 +152,32 @@ def test_the_agents_rank_as_they_should(stronger, weaker, least):
 def test_a_bad_agent_is_refused(agent, reason):
     with pytest.raises(InputError, match=reason):
         make_agent(agent)
+
+
+def tried_arrows(nodes, position):
+    def tried(node):
+        return nodes[node["first"] :][: node["opened"]]
+
+    return [arrow for a in tried(position) for landing in tried(a) for arrow in tried(landing)]
+
+
+@pytest.mark.kernels
+def test_the_history_corrects_towards_what_the_search_then_finds():
+    searcher, corrections, errors = new_searcher(), [], []
+    for start in itertools.islice(openings(START, 4, seed=1), 6):
+        searcher.search(start, 150_000, math.inf)
+        nodes = searcher._tree.nodes
+        for move in tried_arrows(nodes, nodes[ROOT]):
+            for reply in tried_arrows(nodes, move):
+                if reply["visits"] > 1:
+                    corrections.append(reply["static"] - reply["raw"])
+                    errors.append(reply["mean"] - reply["raw"])
+    assert np.corrcoef(corrections, errors)[0, 1] > 0.1
+
+
+def test_a_search_owes_nothing_to_an_earlier_one():
+    used, fresh = new_searcher(), new_searcher()
+    used.search(START.play("c1-c5/e5"), 30_000, math.inf)
+    for searcher in (used, fresh):
+        searcher.search(START, 30_000, math.inf)
+    assert used.ranking(5) == fresh.ranking(5)

@@ -10,10 +10,11 @@ from plyforge.amazons.evaluation.batch import (
     shoot_in_lane,
 )
 from plyforge.amazons.evaluation.floods import LANES
+from plyforge.amazons.mcts.history import ARROWS, HISTORY_SHAPE, LANDINGS, corrected
 from plyforge.amazons.mcts.tree import publish_children, start_node
 from plyforge.amazons.mechanics import AMAZONS, MAX_REACH, STATE, reach
 from plyforge.amazons.moves import LARGEST_SIZE
-from plyforge.core.arrays import F32, U8, Struct, Structs, signed, unsigned
+from plyforge.core.arrays import F32, Struct, Structs, signed, unsigned
 from plyforge.core.jit import inline, routine
 
 _MAX_CHOICES = AMAZONS * MAX_REACH + LANES
@@ -24,7 +25,10 @@ THREAD_DATA = np.dtype(
     [
         ("batch", BATCH),
         ("values", np.float32, (_MAX_CHOICES,)),
+        ("corrected", np.float32, (_MAX_CHOICES,)),
+        ("history", np.float32, HISTORY_SHAPE),
         ("path", np.int32, (3 * LARGEST_SIZE**2,)),
+        ("trail", np.int32, (3 * LARGEST_SIZE**2,)),  # the square of each node of the path
         ("state", STATE),
         ("free", np.int64),  # the next node of the block that it has claimed
         ("block_end", np.int64),
@@ -39,7 +43,9 @@ THREAD_DATA = np.dtype(
 
 
 @routine
-def expand_position(evaluator: Evaluator, nodes: Structs, node: Struct, thread: Struct) -> None:
+def expand_position(
+    evaluator: Evaluator, nodes: Structs, node: Struct, thread: Struct, history_weight: float
+) -> None:
     """Add the amazons that can move, with their landings."""
     state, batch, starts = thread.state, thread.batch, thread.starts
     origins, total = state.amazons[state.turn], 0
@@ -57,11 +63,12 @@ def expand_position(evaluator: Evaluator, nodes: Structs, node: Struct, thread: 
         _score(evaluator, thread, start, min(LANES, total - start))
     thread.evaluations += total
 
-    mobile = 0
+    mobile, history = 0, thread.history[state.turn, LANDINGS]
     for slot in range(AMAZONS):
         thread.best[slot] = -np.inf
         for choice in range(starts[slot], starts[slot + 1]):
-            thread.best[slot] = max(thread.best[slot], thread.values[choice])
+            _correct(thread, choice, history, origins[slot], history_weight)
+            thread.best[slot] = max(thread.best[slot], thread.corrected[choice])
         mobile += starts[slot + 1] > starts[slot]
     first = _take_nodes(thread, mobile)
     for slot in range(AMAZONS):
@@ -69,15 +76,20 @@ def expand_position(evaluator: Evaluator, nodes: Structs, node: Struct, thread: 
         if high > low:
             amazon = nodes[first + _place(thread.best, slot)]
             start_node(amazon, slot, thread.best[slot])
-            _add_children(nodes, amazon, thread, thread.squares[low:high], thread.values[low:high])
+            _add_children(nodes, amazon, thread, low, high)
     _link(node, first, mobile)
 
 
 @routine
-def expand_landing(evaluator: Evaluator, nodes: Structs, node: Struct, thread: Struct) -> None:
+def expand_landing(
+    evaluator: Evaluator, nodes: Structs, node: Struct, thread: Struct, history_weight: float
+) -> None:
     """Add the arrows of the amazon that has just landed."""
     total = value_arrows(evaluator, thread, node.choice)
-    _add_children(nodes, node, thread, thread.squares[:total], thread.values[:total])
+    history = thread.history[thread.state.turn, ARROWS]
+    for choice in range(total):
+        _correct(thread, choice, history, node.choice, history_weight)
+    _add_children(nodes, node, thread, 0, total)
 
 
 @routine
@@ -101,12 +113,21 @@ def _score(evaluator: Evaluator, thread: Struct, start: int, lanes: int) -> None
         thread.values[unsigned(start + lane)] = -thread.batch.values[lane]
 
 
+@inline
+def _correct(thread: Struct, choice: int, history: F32, start: int, weight: float) -> None:
+    end, value = thread.squares[choice], thread.values[choice]
+    thread.corrected[choice] = corrected(history, start, end, value, weight)
+
+
 @routine
-def _add_children(nodes: Structs, node: Struct, thread: Struct, squares: U8, values: F32) -> None:
-    first = _take_nodes(thread, len(squares))
-    for choice in range(len(squares)):
-        start_node(nodes[unsigned(first + _place(values, choice))], squares[choice], values[choice])
-    _link(node, first, len(squares))
+def _add_children(nodes: Structs, node: Struct, thread: Struct, low: int, high: int) -> None:
+    """A child for each of the thread's choices from `low` up to `high`."""
+    first, values = _take_nodes(thread, high - low), thread.corrected[low:high]
+    for choice in range(high - low):
+        child = nodes[unsigned(first + _place(values, choice))]
+        start_node(child, thread.squares[low + choice], values[choice])
+        child.raw = thread.values[low + choice]
+    _link(node, first, high - low)
 
 
 @inline
@@ -126,7 +147,7 @@ def _take_nodes(thread: Struct, count: int) -> int:
 
 @inline
 def _link(node: Struct, first: int, count: int) -> None:
-    """Two threads may expand a node at once. They build equal children, so either set will do."""
+    """Two threads may expand a node at once. Only the order may differ, so either set will do."""
     if node.first == 0:
         node.count = count
         publish_children(node, first)

@@ -12,6 +12,7 @@ import numpy as np
 
 from plyforge.amazons.evaluation.batch import Evaluator
 from plyforge.amazons.mcts.expansion import MAX_NEW_NODES, expand_landing, expand_position
+from plyforge.amazons.mcts.history import ARROWS, LANDINGS, note_error
 from plyforge.amazons.mcts.tree import (
     AMAZON,
     LANDING,
@@ -46,6 +47,7 @@ class SearchParams(NamedTuple):
     fpu_reduction: float = 0.014  # first-play urgency: an untried child's loss against its parent
     fpu_static_gap: float = 0.41  # and this share of its static gap to the best child
     minimax_weight: float = 0.2
+    history_weight: float = 0.55  # the share of a step's mean error that is corrected
 
     def priors(self) -> F32:
         """[the parent's level, the child's place], with the exploration constant multiplied in."""
@@ -97,7 +99,7 @@ def grow(tree: Tree, state: Struct, thread: Struct, evaluations: int, deadline: 
 
 @inline
 def _simulate(tree: Tree, thread: Struct) -> None:
-    nodes, state, path = tree.nodes, thread.state, thread.path
+    nodes, state, path, trail = tree.nodes, thread.state, thread.path, thread.trail
     index, depth, level, slot, reached_leaf = ROOT, 0, POSITION, 0, False
     while True:
         node = nodes[unsigned(index)]
@@ -107,28 +109,33 @@ def _simulate(tree: Tree, thread: Struct) -> None:
         node.visits += 1  # on the way down, to steer other threads elsewhere
         if node.first == 0:
             if level == LANDING:
-                expand_landing(tree.evaluator, nodes, node, thread)
+                expand_landing(tree.evaluator, nodes, node, thread, tree.params.history_weight)
                 reached_leaf = True
             elif can_move(state):
-                expand_position(tree.evaluator, nodes, node, thread)
+                expand_position(tree.evaluator, nodes, node, thread, tree.params.history_weight)
             else:
                 _prove(node, WON)
         if node.proof != UNPROVEN:
             break
         index = _select(tree, node, level)
-        choice = signed(nodes[unsigned(index)].choice)
+        square = signed(nodes[unsigned(index)].choice)
         if level == POSITION:
-            slot = choice
+            slot, square = square, signed(state.amazons[state.turn, square])
         elif level == AMAZON:
-            move_amazon(state, slot, choice)
+            move_amazon(state, slot, square)
         else:
-            shoot(state, choice)
+            shoot(state, square)
         depth, level = depth + 1, (level + 1) % 3
-    value = node.mean
+        trail[unsigned(depth)] = square
+    value, side = node.mean, state.turn ^ (level == POSITION)  # that chose the node
     for above in range(depth - 1, -1, -1):
-        level = (level + 2) % 3
-        value = -value if level == POSITION else value
-        _back_up(nodes, nodes[unsigned(path[unsigned(above)])], level, value)
+        node, level = nodes[unsigned(path[unsigned(above)])], (level + 2) % 3
+        if level == POSITION:
+            value, side = -value, side ^ 1
+        _back_up(nodes, node, level, value)
+        if above and level != AMAZON:
+            history = thread.history[side, LANDINGS if level == LANDING else ARROWS]
+            note_error(history, trail[unsigned(above - 1)], trail[unsigned(above)], node, value)
 
 
 @inline

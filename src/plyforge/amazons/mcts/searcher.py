@@ -60,6 +60,8 @@ class Searcher:
     def search(self, position: Position, evaluations: int, deadline: float) -> int:
         """Search a position that has a move. Returns how many evaluations that took."""
         self._move_root(position, deadline)
+        for thread in self._threads:
+            thread["history"] = 0
         return self.go_on(evaluations, deadline)
 
     def go_on(self, evaluations: int, deadline: float) -> int:

@@ -19,7 +19,8 @@ NODE = np.dtype(
     [
         ("mean", np.float32),  # of the values backed up through it
         ("minimax", np.float32),  # of the static values at the leaves below
-        ("static", np.float32),
+        ("static", np.float32),  # as the history corrected it
+        ("raw", np.float32),  # as the evaluator gave it
         ("visits", np.int32),
         ("first", np.int32),  # its children lie together, the best by static value first; 0: none
         ("count", np.uint8),
@@ -37,7 +38,7 @@ first_child, publish_children = published("first")
 @inline
 def start_node(node: Struct, choice: int, static: float) -> None:
     """The static value counts as a first visit."""
-    node.mean = node.minimax = node.static = static
+    node.mean = node.minimax = node.static = node.raw = static
     node.visits, node.first, node.choice = 1, 0, choice
     node.count = node.opened = node.proof = 0
 

@@ -118,6 +118,7 @@ def _play(
         start_node(nodes[ROOT], 0, 0.0)
         tree.counters[USED] = 1
         thread.free = thread.block_end = thread.evaluations = 0
+        thread.history.fill(0)
         budget = evaluations // _SPEED_UP if decided else evaluations
         grow(tree, state, thread, budget, np.inf)
         found = find_best_moves(nodes, ROOT, buffers.best)
@@ -156,7 +157,10 @@ def _note_tree(
         copy_state(root, state)
         move_amazon(state, slot, nodes[landing].choice)
         if branch == 0 or landing != buffers.best[branch - 1, 1]:
-            _note(examples[count], state, AMAZONS + slot, -nodes[nodes[landing].first].static)
+            best, first = -1.0, signed(nodes[landing].first)
+            for child in range(first, first + nodes[landing].count):
+                best = max(best, nodes[child].raw)
+            _note(examples[count], state, AMAZONS + slot, -best)
             count += 1
         shoot(state, nodes[arrow].choice)
         if branch and nodes[arrow].visits >= _LEAST_VISITS:  # the best is the next one played
