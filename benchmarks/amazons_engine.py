@@ -1,6 +1,6 @@
 """The Amazons engine against the baselines and against itself, and how it keeps its clock.
 
-python benchmarks/amazons_engine.py baselines time threads learned best ponder game_clock clock
+python benchmarks/amazons_engine.py baselines time threads learned ponder game_clock clock
 """
 
 import argparse
@@ -39,12 +39,6 @@ def learned(options: argparse.Namespace) -> None:
         show_match(options, *agents, size, 100, "--adjudicate")
 
 
-def best(options: argparse.Namespace) -> None:
-    for size in (8, 10):
-        agents = "best:time=100ms", "mcts:time=100ms,model=learned"
-        show_match(options, *agents, size, 100, "--adjudicate")
-
-
 def ponder(options: argparse.Namespace) -> None:
     show_match(options, "best:time=10ms,ponder=on", "best:time=10ms", 8, 600, "--adjudicate")
 
@@ -73,7 +67,7 @@ def clock(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    named = baselines, threads, learned, best, ponder, game_clock, clock
+    named = baselines, threads, learned, ponder, game_clock, clock
     parts = {"time": more_time} | {part.__name__: part for part in named}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
