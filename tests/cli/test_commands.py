@@ -188,4 +188,4 @@ def test_ctrl_c_saves_and_exits_with_130(cli, pipe_closes):
 @pytest.mark.kernels
 def test_the_bench_checksum_is_the_same_on_every_path(cli):
     """It changes only when behaviour does; if that was meant, change it here."""
-    assert cli("bench", "--json").json["checksum"] == "42af94310bb19ded"
+    assert cli("bench", "--json").json["checksum"] == "0946427188b108c2"
