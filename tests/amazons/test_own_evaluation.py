@@ -59,7 +59,7 @@ def test_a_function_ranks_moves_by_its_own_values_and_beats_greedy():
     assert leads == sorted(leads, reverse=True)
     assert [entry.terms["own_code:lead"] for entry in advice.moves] == leads
     agent = amazons.make_agent("mcts:nodes=10000", 6, model=own_code.lead)
-    assert amazons.match(agent, "greedy", 40, size=6, seed=1).score > 0.7
+    assert amazons.match(agent, "greedy", 200, size=6, seed=1).score > 0.7
     travelled = pickle.loads(pickle.dumps(agent))  # as to a Ray worker
     assert amazons.advise(START, travelled).moves == amazons.advise(START, copy.copy(agent)).moves
 
