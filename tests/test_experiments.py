@@ -93,6 +93,14 @@ def test_smoothing_keeps_a_straight_line_and_leaves_out_what_is_no_number():
     assert smoothed.get_ydata() == pytest.approx(scores[2:])
 
 
+@pytest.mark.parametrize(("first", "scale"), [(0.36, "linear"), (30, "log")])
+def test_losses_get_a_log_scale_only_if_they_span_one(first, scale):
+    losses = enumerate(np.linspace(first, 0.3, 10))
+    rows = ({"seconds": at, "games": at, "moves": at, "loss": loss} for at, loss in losses)
+    Path("fit.metrics.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert plots.curves_figure(["fit.safetensors"], "games").axes[0].get_yscale() == scale
+
+
 def test_the_difference_across_seeds_is_welchs():
     first, second = np.random.default_rng(1).normal(0, [[1], [5]], (2, 40))
     expected = stats.ttest_ind(first, second[:25], equal_var=False).confidence_interval()
