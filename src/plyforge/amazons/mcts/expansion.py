@@ -33,6 +33,7 @@ THREAD_DATA = np.dtype(
         ("free", np.int64),  # the next node of the block that it has claimed
         ("block_end", np.int64),
         ("evaluations", np.int64),
+        ("has_history", np.bool_),  # of this root
         ("starts", np.int64, (AMAZONS + 1,)),  # of each amazon's landings in `squares`
         ("best", np.float32, (AMAZONS,)),
         ("squares", np.uint8, (_MAX_CHOICES,)),

@@ -80,6 +80,9 @@ def grow(tree: Tree, state: Struct, thread: Struct, evaluations: int, deadline: 
     """Simulate until the thread has made `evaluations`, or the time is up, or the root is
     proven, or the tree is full; but at least once. Returns whether the tree is full."""
     root, simulations = tree.nodes[ROOT], 0
+    if not thread.has_history:  # cleared here, so that threads do not wait for one another's
+        thread.history.fill(0)
+        thread.has_history = True
     while True:
         if thread.block_end - thread.free < MAX_NEW_NODES:
             start = fetch_add(tree.counters, USED, BLOCK)
@@ -118,9 +121,9 @@ def _simulate(tree: Tree, thread: Struct) -> None:
         if node.proof != UNPROVEN:
             break
         index = _select(tree, node, level)
-        square = signed(nodes[unsigned(index)].choice)
+        choice = square = signed(nodes[unsigned(index)].choice)
         if level == POSITION:
-            slot, square = square, signed(state.amazons[state.turn, square])
+            slot, square = choice, signed(state.amazons[state.turn, choice])
         elif level == AMAZON:
             move_amazon(state, slot, square)
         else:

@@ -61,7 +61,7 @@ class Searcher:
         """Search a position that has a move. Returns how many evaluations that took."""
         self._move_root(position, deadline)
         for thread in self._threads:
-            thread["history"] = 0
+            thread["has_history"] = False
         return self.go_on(evaluations, deadline)
 
     def go_on(self, evaluations: int, deadline: float) -> int:

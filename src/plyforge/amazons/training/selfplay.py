@@ -118,7 +118,7 @@ def _play(
         start_node(nodes[ROOT], 0, 0.0)
         tree.counters[USED] = 1
         thread.free = thread.block_end = thread.evaluations = 0
-        thread.history.fill(0)
+        thread.has_history = False
         budget = evaluations // _SPEED_UP if decided else evaluations
         grow(tree, state, thread, budget, np.inf)
         found = find_best_moves(nodes, ROOT, buffers.best)
