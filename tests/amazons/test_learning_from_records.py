@@ -66,5 +66,5 @@ def test_alphazero_starts_from_a_network_of_any_size():
     assert all(np.allclose(new.tensors[name], old.tensors[name], atol=1e-5) for name in weights)
     origin = read_metadata(bundled_path(6))["command"]
     assert read_metadata(run.model)["command"].startswith(f"{origin}; then plyforge train")
-    with pytest.raises(InputError, match="has 3 blocks, and this run is to have 2"):
+    with pytest.raises(InputError, match="has 3 blocks, and this run is to have only 2"):
         amazons.train_alphazero(6, init="best", preset="small", games=1)

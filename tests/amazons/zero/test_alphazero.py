@@ -18,7 +18,7 @@ from plyforge.amazons.mechanics import square_code
 from plyforge.amazons.zero import trainer, workers
 from plyforge.amazons.zero.examples import EXAMPLE, as_arrays
 from plyforge.amazons.zero.learner import Learner
-from plyforge.amazons.zero.models import load_zero_model
+from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.torch_network import ResidualTrunk, load_weights, move_log_priors
 from plyforge.core.elo import Pairs
 from plyforge.core.modelfile import read_file, save_file
@@ -45,6 +45,34 @@ def _one_quick_opponent(request, monkeypatch):
 
 def tensors(path):
     return {name: tensor.copy() for name, tensor in read_file(Path(path)).tensors.items()}
+
+
+@pytest.mark.parametrize(("blocks", "channels"), [(5, 32), (3, 48), (4, 64)])
+def test_a_grown_network_answers_as_the_small_one_and_all_of_it_learns(blocks, channels):
+    small = load_zero_model(bundled_path(6))
+    run = train_alphazero(6, games=4, **TINY)
+    examples = read_examples(run.model, count=16)
+    same, grown = Learner((3, 32), 6, "cpu"), Learner((blocks, channels), 6, "cpu")
+    for learner in (same, grown):
+        learner.start_from(small.tensors)
+    planes = torch.from_numpy(examples.planes)
+    torch.testing.assert_close(grown.average(planes), same.average(planes), atol=1e-3, rtol=1e-4)
+
+    for _ in range(3):
+        grown.step(examples, 0.001, 1.0)
+    for name, weight in grown.network.named_parameters():
+        assert weight.grad[-16:].any(), name
+
+
+def test_init_grows_the_network_to_the_shape_that_is_asked_for():
+    options = {**TINY, "preset": None, "blocks": 4, "channels": 48}
+    path = train_alphazero(6, init="best", games=4, learning_rate=1e-9, **options).model
+    model = load_zero_model(path)
+    assert (model.blocks, model.channels) == (4, 48)
+    start = Position.start(6)
+    grown, small = (amazons.make_agent(f"zero:model={name},sims=1", 6) for name in (path, "best"))
+    found, expected = (agent.analyse(start).moves[0].probabilities for agent in (grown, small))
+    assert found == pytest.approx(expected, rel=0.02)
 
 
 def test_the_loop_learns_who_wins_and_what_to_play():

@@ -119,15 +119,16 @@ def train_alphazero(
 def _first_network(
     init: PathLike, size: int, given: dict[str, Any], preset: str | None
 ) -> tuple[Path, ZeroModel]:
-    """Its shape goes into `given`. No layer depends on the board, so it may be of any size."""
+    """Its shape is the default, and the least. No layer depends on the board's size."""
     bundled = min((each for each in BUNDLED_SIZES if each >= size), default=LARGEST_SIZE)
     path = bundled_path(bundled) if init == "best" else Path(init)
     model, asked = load_zero_model(path), PRESETS.get(str(preset).lower(), {}) | given
     for name in () if model.module else ("blocks", "channels"):
-        given[name] = own = getattr(model, name)
-        if asked.get(name, own) != own:
+        own = getattr(model, name)
+        given[name] = asked.get(name, own)
+        if given[name] < own:
             raise InputError(
-                f"--init {init} has {own} {name}, and this run is to have {asked[name]}.",
-                "Leave out --blocks, --channels and --preset.",
+                f"--init {init} has {own} {name}, and this run is to have only {given[name]}.",
+                "Ask for more, or leave out --blocks, --channels and --preset.",
             )
     return path, dataclasses.replace(model, size=size)

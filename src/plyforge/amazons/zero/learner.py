@@ -109,6 +109,13 @@ class Learner:
                 arrays |= to_arrays(moments, f"optimiser.{number}.{index}.")
         return arrays
 
+    def start_from(self, arrays: Mapping[str, Any]) -> None:
+        """Take on a trained network's weights. Our own trunk may be larger than that network's."""
+        if isinstance(self.network.trunk, ResidualTrunk):
+            arrays = _grown(arrays, to_arrays(self.network.state_dict()))
+        for network in (self.network, self.average):
+            load_weights(network, arrays)
+
     def restore(self, arrays: Mapping[str, Any]) -> None:
         load_weights(self.network, arrays, "network.")
         load_weights(self.average, arrays, "average.")
@@ -119,6 +126,20 @@ class Learner:
             }
             state = {index: moments for index, moments in stored.items() if moments}
             optimiser.load_state_dict({"state": state, "param_groups": groups})
+
+
+def _grown(trained: Mapping[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
+    """Put a trained network inside a fresh one, which then computes the same (Chen et al., 2016).
+
+    New channels keep their random weights, so that they can learn, but no old one reads them yet.
+    """
+    for name, array in fresh.items():
+        if name in trained:
+            array[: len(trained[name])] = 0
+            array[tuple(map(slice, trained[name].shape))] = trained[name]
+        elif name.endswith(".bias"):
+            array[:] = 0  # with its last weights at zero too, a new block is the identity
+    return fresh
 
 
 def _check_loss(loss: float) -> None:

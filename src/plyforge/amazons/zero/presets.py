@@ -30,5 +30,9 @@ def choose_settings(
     cost = chosen["blocks"] / 3 * (chosen["channels"] / 32) ** 2 * chosen["sims"] / 32
     planned = round((budget.games or medium_games / math.sqrt(cost)) / _ITERATIONS)
     chosen.setdefault("iteration_games", min(max(planned, _FEWEST_GAMES), _MOST_GAMES))
-    chosen.setdefault("arena_games", min(max(chosen["iteration_games"] // 16 * 2, 4), 64))
+    chosen.setdefault("arena_games", usual_arena_games(chosen["iteration_games"]))
     return Settings(**chosen)
+
+
+def usual_arena_games(iteration_games: int) -> int:
+    return min(max(iteration_games // 16 * 2, 4), 64)

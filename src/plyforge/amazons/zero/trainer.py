@@ -18,6 +18,7 @@ from plyforge.amazons.players import BuiltInAgent
 from plyforge.amazons.zero.examples import EXAMPLE, TARGET_MOVES
 from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import ZeroModel
+from plyforge.amazons.zero.presets import usual_arena_games
 from plyforge.amazons.zero.replay import ReplayBuffer
 from plyforge.amazons.zero.search import evaluation_bytes, search_params
 from plyforge.amazons.zero.selfplay import recorded_examples
@@ -196,7 +197,8 @@ class AlphaZeroTrainer:
 
     def _rate(self, tick: Tick) -> Iterator[None]:
         player = self._player(self.champion, self.settings.sims, noisy=False)
-        games = max(self.settings.arena_games, _MIN_RATING_GAMES)
+        usual = usual_arena_games(self.settings.iteration_games)  # even if there is no arena
+        games = max(self.settings.arena_games, usual, _MIN_RATING_GAMES)
         for name, spec in OPPONENTS.items():
             opponent = AgentPlayer(self._agents[spec], 1)
             pairs = yield from self._match([player, opponent], games, _RATING, tick)
@@ -242,8 +244,8 @@ class AlphaZeroTrainer:
         return Contents(metadata, model.tensors), state
 
     def start_from(self, champion: ZeroModel) -> None:
-        self.champion, roles = champion, ("network", "average")
-        self.learner.restore({f"{r}.{k}": v for r in roles for k, v in champion.tensors.items()})
+        self.learner.start_from(champion.tensors)
+        self.champion = self._candidate()
 
     def restore(
         self, run: Run, model: Contents, champion: ZeroModel, state: Contents | None
