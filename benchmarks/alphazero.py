@@ -1,6 +1,6 @@
 """AlphaZero's targets: what it learns on 6x6, the larger bundled networks, speed and memory.
 
-python benchmarks/alphazero.py [six] [bundled] [speed] [memory] [--runs FOLDER] [--threads N]
+python benchmarks/alphazero.py [six] [eight] [ten] [speed] [memory] [--runs FOLDER] [--threads N]
 """
 
 import argparse
@@ -22,13 +22,14 @@ from plyforge.amazons.zero.torch_network import ResidualTrunk
 
 # A run that stops before its first iteration ends leaves the untrained network.
 TRAININGS = {"untrained": "1ms", "5m": "5m", "30m": "30m"}
+SEED = 2101  # of the matches; it had no part in training or tuning
 
 
 def report_match(
-    title: str, agent: str, opponent: str, games: int, size: int, threads: int
+    title: str, agent: str, opponent: str, games: int, size: int, threads: int, *flags: str
 ) -> None:
-    options = ("--games", games, "--size", size, "--seed", 1, "--threads", threads)
-    result = plyforge("match", "amazons", agent, opponent, *options)
+    options = ("--games", games, "--size", size, "--seed", SEED, "--threads", threads)
+    result = plyforge("match", "amazons", agent, opponent, *options, *flags)
     low, high = result["score_ci95"]
     score = f"{result['score']:.1%} ({low:.1%} to {high:.1%})"
     print(f"{title:<10} against {opponent:<16}{score} in {games} games", flush=True)
@@ -49,12 +50,18 @@ def six(runs: Path, threads: int) -> None:
             report_match(name, f"zero:model={model},sims=100", opponent, 200, 6, threads)
 
 
-def bundled(runs: Path, threads: int) -> None:
-    for size in (8, 10):
-        print(plyforge("info", bundled_path(size))["command"])
-        report_match("sims=100", "zero:sims=100", "mcts:nodes=100", 200, size, threads)
-        for opponent in ("mcts:time=100ms", "best:time=100ms"):
-            report_match("100 ms", "zero:time=100ms", opponent, 30, size, threads)
+def against_the_engine(size: int, threads: int) -> None:
+    print(plyforge("info", bundled_path(size))["command"])
+    for opponent in ("mcts:time=200ms", "best:time=200ms"):
+        report_match("200 ms", "zero:time=200ms", opponent, 200, size, threads, "--adjudicate")
+
+
+def eight(runs: Path, threads: int) -> None:
+    against_the_engine(8, threads)
+
+
+def ten(runs: Path, threads: int) -> None:
+    against_the_engine(10, threads)
 
 
 def speed(runs: Path, threads: int) -> None:
@@ -110,7 +117,7 @@ def memory(runs: Path, threads: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (six, bundled, speed, memory)}
+    parts = {part.__name__: part for part in (six, eight, ten, speed, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--runs", type=Path, default=Path("runs/alphazero"))

@@ -289,6 +289,18 @@ def test_a_row_waits_for_the_end_of_an_iteration(monkeypatch):
     assert "elo_random" in rows[-1]
 
 
+def test_a_run_without_an_arena_is_rated_in_as_many_games(monkeypatch):
+    pairs = []
+
+    def play_pairs(first, second, size, seeds):
+        pairs.extend(seeds)
+        return Pairs(split=len(seeds))
+
+    monkeypatch.setattr(workers, "play_pairs", play_pairs)
+    train_alphazero(4, games=96, **TINY | {"iteration_games": 96, "arena_games": 0})
+    assert len(pairs) == 96 // 8 // 2
+
+
 def test_the_command_trains_and_its_run_can_be_plotted(cli):
     options = ["--size", 4, "--games", 8, "--preset", "small", "--threads", 1]
     result = cli("train", "alphazero", "amazons", *options, "--json").json
