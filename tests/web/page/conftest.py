@@ -13,7 +13,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 FIREFOX = os.environ.get("PLYFORGE_FIREFOX")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # while it lasts, Playwright keeps an event loop running
 def browser():
     installed = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     found = FIREFOX or os.environ.get("PLYFORGE_CHROMIUM") or installed
