@@ -194,6 +194,17 @@ def test_a_new_network_is_steered_to_a_corner(monkeypatch):
     assert steered > cornered("free") + 0.1
 
 
+def test_a_trained_network_practises_nearer_to_its_reach(run, monkeypatch):
+    def mean_phase(out):
+        train_td(GAME, out=out, init=run.model, games=2000, seed=1, threads=1)
+        pooled = read_file(Path(f"{out}.resume.safetensors")).tensors["pooled"]
+        return np.average(np.arange(len(pooled)), weights=pooled)
+
+    trained = mean_phase("trained")
+    monkeypatch.setattr(practice, "_TRAINED_REACH_POWER", practice._NEW_REACH_POWER)
+    assert trained < 0.95 * mean_phase("new")
+
+
 def test_init_takes_the_learner_of_a_score_network(model):
     more = load_model(train_td(GAME, init=load_model(model), games=1).model)
     assert json.loads(more.metadata["settings"])["value"] == "score"

@@ -38,6 +38,8 @@ POOL = 256  # boards; a larger pool teaches no more, and its boards come from an
 _LEAST_DEATH_RATE = 0.002  # so that the safe phases still come up
 _WHOLE_GAMES = 1 / 3  # their moves, for each move of the short episodes
 _STEERED_EPISODES = 30_000
+# A new network gains from phases far past its reach. A trained one pays for them in the early game.
+_NEW_REACH_POWER, _TRAINED_REACH_POWER = 0.3, 0.55
 
 PRACTICE_FIELDS: Fields = [("progress", np.float64)]  # towards a game's worth of moves
 
@@ -50,6 +52,7 @@ class _Pools(NamedTuple):
     usual_value: F64  # [1]: a moving mean over the episodes that were cut short
     hope: float  # the share of that which surviving an episode is worth at the least
     steered: int  # how many of the first episodes keep their largest tile in a corner
+    reach_power: float  # of the chance of reaching a phase, in its odds
 
 
 class Practice(Starts, _Pools):
@@ -117,7 +120,7 @@ class Practice(Starts, _Pools):
             survival = 1.0
             for later in range(phase, min(phase + PHASES_PER_EPISODE, life.phases)):
                 survival *= _survival(life, later)
-            total += (1 - survival + _LEAST_DEATH_RATE) ** 0.5 * reach**0.3
+            total += (1 - survival + _LEAST_DEATH_RATE) ** 0.5 * reach**self.reach_power
             reach *= _survival(life, phase)
             self.odds[phase] = total
         opening = _WHOLE_GAMES * total * episode_moves / max(life.per_game[MOVES], episode_moves)
@@ -168,4 +171,5 @@ def new_practice(first_episode: int, hope: float, is_blank: bool) -> Practice:
         usual_value=zeros(1, np.float64),
         hope=hope,
         steered=_STEERED_EPISODES * is_blank,
+        reach_power=_NEW_REACH_POWER if is_blank else _TRAINED_REACH_POWER,
     )
