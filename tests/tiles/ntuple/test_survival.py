@@ -14,7 +14,9 @@ from plyforge.core.runs import Budget
 from plyforge.settings.td import OPTIONS
 from plyforge.tiles import Board, Game, advise, evaluate, load_model, train_td
 from plyforge.tiles.ntuple import practice
+from plyforge.tiles.ntuple.lifetable import LONGEST_EPISODE
 from plyforge.tiles.ntuple.presets import choose_settings
+from plyforge.tiles.training.td_trainer import TDTrainer
 
 from support import POSITION, board_of
 
@@ -175,7 +177,19 @@ def test_a_high_gap_between_tiles_does_not_show(run):
     assert len(set(load_model(run.model).outputs(boards))) == 1
 
 
-def test_whole_games_keep_the_log_abreast_of_the_player():
+def test_some_of_practice_is_whole_games(monkeypatch):
+    moves, advance = [], TDTrainer.advance
+
+    def watched(trainer, run):
+        advance(trainer, run)
+        moves.extend(trainer.episodes["moves"].ravel())
+
+    monkeypatch.setattr(TDTrainer, "advance", watched)
+    train_td(GAME, games=6000, **SMALL)
+    assert 0 < np.mean(np.array(moves) > LONGEST_EPISODE) < 0.5
+
+
+def test_the_log_keeps_abreast_of_the_player():
     game = Game("2584")
     model = train_td(game, games=4000, schedule="constant", **SMALL).model
     logged = np.mean([row["mean_score"] for row in plyforge.read_metrics(model)[-3:-1]])
