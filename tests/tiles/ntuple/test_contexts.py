@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from plyforge import InputError, ModelError
 from plyforge.tiles import Board, Game, kit, load_model, save_model, train_td
+from plyforge.tiles.ntuple import lead
 from plyforge.tiles.ntuple.layout import Layout
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.patterns import parse_patterns
@@ -93,10 +94,23 @@ def test_the_leading_patterns_learn_alone_at_first(monkeypatch):
         return [load_model(result.model).pattern_weights(number).any() for number in range(3)]
 
     assert trained("whole", patterns="012,01+room,456") == [True, True, True]
-    monkeypatch.setattr(td_trainer, "_LEAD_SHARE", 2)
+    monkeypatch.setattr(lead, "_BUDGET_SHARE", 2.0)
     assert trained("early", patterns="012,01+room,456") == [True, False, False]
     assert trained("later", init="early") == [True, True, True]
     assert trained("unled", patterns="01+room,012,456") == [True, True, True]
+    resumed = train_td(GAME, out="early", resume=True, games=10, threads=1)
+    assert load_model(resumed.model).pattern_weights(1).any()
+    monkeypatch.setattr(lead, "_MOVES", 10_000)
+    assert trained("brief", patterns="012,01+room,456") == [True, True, True]
+
+
+def test_a_seed_repeats_wherever_the_clock_cuts_the_work(monkeypatch):
+    def weights(out, seconds):
+        monkeypatch.setattr(td_trainer, "CHUNK_SECONDS", seconds)
+        result = train_td(GAME, out=out, games=1500, patterns="012,01+room", seed=1, threads=1)
+        return load_model(result.model).weights
+
+    assert np.array_equal(weights("short", 0.001), weights("long", 0.1))
 
 
 def test_contexts_are_saved_but_not_for_tdl2048():

@@ -10,6 +10,7 @@ from plyforge.core.jit import inline, kernel, routine
 from plyforge.core.rng import next_bits
 from plyforge.tiles.episode import IDLE, Fields, make_slide
 from plyforge.tiles.mechanics import ILLEGAL, Mechanics
+from plyforge.tiles.ntuple.lead import Lead
 from plyforge.tiles.ntuple.policy import LOOK_AHEAD_FIELDS, NetworkPolicy
 from plyforge.tiles.ntuple.practice import PRACTICE_FIELDS
 from plyforge.tiles.ntuple.restarts import RESTART_FIELDS
@@ -38,6 +39,7 @@ class Learner(NamedTuple):
     trace: Trace
     starts: Starts
     curriculum: Curriculum
+    lead: Lead
     alphas: F64  # the learning rate at even steps from the run's start to its end
     rounds: int  # of moves, between two looks at the clock
 
@@ -54,6 +56,7 @@ def learn(
     while playing and (now() < deadline or learner.starts.is_ending(curriculum)):
         used = min(max(time_used, curriculum.games[0] / curriculum.game_limit), 1.0)
         alpha = learner.alphas[int(used * (len(learner.alphas) - 1))]
+        learner.lead.advance(learner.rounds * len(episodes), used)
         for _ in range(learner.rounds):
             for turn in range(len(episodes)):
                 if episodes[turn].number == IDLE:
@@ -69,7 +72,7 @@ def learn(
 @inline
 def _step(game: Mechanics, learner: Learner, episode: Struct, alpha: float) -> None:
     """Make the best move, and learn from what it shows of the afterstates before."""
-    policy, spawner, rule, trace, starts, curriculum, _, _ = learner
+    policy, spawner, rule, trace, starts, curriculum, _, _, _ = learner
     network, latest = policy.evaluator.lookup.fixed(), episode.moves - 1
     starts.steer(game, episode)
     move, target = policy.best_move(episode)

@@ -28,14 +28,6 @@ def table_memory(game: Game, settings: Settings) -> int:
     return weights * (12 if settings.method == "tc" else 4)
 
 
-def leading_patterns(layout: Layout) -> int | None:
-    """How many patterns learn alone at a run's start: those before the first with a context.
-
-    Alone, they find the strategy of a chain from a corner. All together often settle on a worse.
-    """
-    return next((number for number, each in enumerate(layout.contexts) if each), 0) or None
-
-
 def horizon(settings: Settings) -> int:
     return _BACKWARD_MOVES if settings.updates == "backward" else delayed_horizon(settings.lambda_)
 
@@ -50,8 +42,7 @@ def learning_rates(settings: Settings, is_new: bool) -> F64:
     """Alpha in each thousandth of the budget."""
     schedule = SCHEDULES[settings.schedule]
     rates = np.array([settings.alpha * schedule(n / 1000) for n in range(1000)])
-    if (
-        settings.init and is_new
-    ):  # until the pools fill, the network would learn from openings alone
+    # Until the pools fill, the network would learn from openings alone.
+    if settings.init and is_new:
         rates[:_WARM_UP] *= np.linspace(0, 1, _WARM_UP) ** 2
     return rates

@@ -16,6 +16,7 @@ from plyforge.core.specs import spec_name
 from plyforge.core.threads import CHUNK_SECONDS, run_together
 from plyforge.settings.td import Settings
 from plyforge.tiles.episode import new_episodes
+from plyforge.tiles.ntuple.lead import new_lead
 from plyforge.tiles.ntuple.learning import LEARNING_FIELDS, Learner, learn
 from plyforge.tiles.ntuple.lifetable import (
     GOALS,
@@ -29,7 +30,7 @@ from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT
 from plyforge.tiles.ntuple.practice import PHASES_PER_EPISODE, Practice, new_practice
 from plyforge.tiles.ntuple.restarts import Restarts
-from plyforge.tiles.ntuple.settings import horizon, leading_patterns, learning_rates
+from plyforge.tiles.ntuple.settings import horizon, learning_rates
 from plyforge.tiles.ntuple.starts import Curriculum, Starts
 from plyforge.tiles.ntuple.trace import new_trace
 from plyforge.tiles.ntuple.update import PlainTD, TemporalCoherence, UpdateRule, new_burst_td
@@ -44,7 +45,6 @@ _HELD_BACK = 26
 _DIVERGED = 1000  # a mean error this many times any score or starting value means divergence
 _HOPE = 0.5  # see `Practice.final_target`
 _FIRST_CHUNK, _CHUNK_GROWTH = 0.005, 0.03
-_LEAD_MOVES, _LEAD_SHARE = 60_000_000, 0.2  # `leading_patterns` learn alone until either is used
 _FEWEST_GAMES = 50  # for a score to be logged
 
 
@@ -73,7 +73,7 @@ class TDTrainer:
         trace = new_trace(settings.lambda_, horizon(settings), settings.updates == "backward")
         fields = LEARNING_FIELDS + trace.fields(network.layout.reads)
         self.episodes = new_episodes(threads * GAMES_IN_FLIGHT, fields).reshape(threads, -1)
-        self.shares = network.layout.shares()
+        self.lead = new_lead(network.layout, is_blank=not (settings.init or run.moves))
         self.learners = [
             Learner(
                 network.policy(game),
@@ -82,6 +82,7 @@ class TDTrainer:
                 trace,
                 self.starts,
                 self.curriculum,
+                self.lead,
                 self.alphas,
                 _ROUNDS if spec_name(settings.against) == "random" else 1,
             )
@@ -97,7 +98,6 @@ class TDTrainer:
         self.run, self.logged_games = run, 0
 
     def advance(self, run: runs.Run) -> None:
-        self._share_out(run)
         time_used = 0.0 if run.budget.games else run.fraction
         # The first chunks are short, so that a quick run's log has several rows.
         seconds = min(_FIRST_CHUNK + _CHUNK_GROWTH * run.seconds, CHUNK_SECONDS, run.seconds_left)
@@ -158,15 +158,8 @@ class TDTrainer:
                     self.starts.restore(self.network.game, state.tensors)
                     restore_life_table(self.curriculum.life[0], state.tensors["life"])
 
-    def _share_out(self, run: runs.Run) -> None:
-        layout = self.network.layout
-        if layout.contexts:
-            is_early = run.moves < _LEAD_MOVES and run.fraction < _LEAD_SHARE
-            leading = leading_patterns(layout) if is_early and not self.settings.init else None
-            self.shares[:] = layout.shares(leading)
-
     def _update_rule(self, threads: int) -> UpdateRule:
-        network, shares = self.network, self.shares
+        network, shares = self.network, self.lead.shares
         if self.settings.method == "tc":
             return TemporalCoherence(shares, self.coherence)
         # Smaller boards and patterns come back to their weights too soon to wait for updates.
