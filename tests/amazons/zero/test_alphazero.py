@@ -1,4 +1,5 @@
 import itertools
+import json
 import signal
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,7 +12,14 @@ pytest.importorskip("torch")
 import torch
 
 import plyforge
-from plyforge import InputError, ModelError, TrainingError, TrainingInterrupted, amazons
+from plyforge import (
+    InputError,
+    ModelError,
+    ResourceError,
+    TrainingError,
+    TrainingInterrupted,
+    amazons,
+)
 from plyforge.amazons import Position, read_examples, train_alphazero
 from plyforge.amazons.arena.openings import openings
 from plyforge.amazons.mechanics import square_code
@@ -20,8 +28,9 @@ from plyforge.amazons.zero.examples import EXAMPLE, as_arrays
 from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.torch_network import ResidualTrunk, load_weights, move_log_priors
+from plyforge.core import memory
 from plyforge.core.elo import Pairs
-from plyforge.core.modelfile import read_file, save_file
+from plyforge.core.modelfile import Contents, read_file, save_file
 
 from reference.amazons import random_position
 from reference.zero import random_model
@@ -277,6 +286,23 @@ def test_a_bad_resume_or_a_diverging_loss_leaves_the_checkpoint():
         assert files[0].read_bytes() == good[0]
     files[1].unlink()
     assert train_alphazero(**again | {"games": 4}).games == 8
+
+
+def test_a_resume_never_reshapes_the_network():
+    train_alphazero(4, out="m", games=4, **TINY)
+    Path("m.resume.safetensors").unlink()
+    stored = read_file(Path("m"))
+    settings = json.loads(stored.metadata["settings"]) | {"blocks": 1}
+    metadata = {**stored.metadata, "settings": json.dumps(settings)}
+    save_file(Path("m"), Contents(metadata, tensors("m")))
+    with pytest.raises(InputError, match="weights do not fit"):
+        train_alphazero(out="m", games=4, resume=True, threads=1)
+
+
+def test_a_batch_that_memory_cannot_hold_is_refused_before_any_game(monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 1 << 30)
+    with pytest.raises(ResourceError, match="--batch"):
+        train_alphazero(10, games=4, batch=4096, device="cpu", **TINY | {"preset": "large"})
 
 
 @pytest.mark.usefixtures("eager_log")

@@ -113,6 +113,9 @@ class Learner:
         """Take on a trained network's weights. Our own trunk may be larger than that network's."""
         if isinstance(self.network.trunk, ResidualTrunk):
             arrays = _grown(arrays, to_arrays(self.network.state_dict()))
+        self.load(arrays)
+
+    def load(self, arrays: Mapping[str, Any]) -> None:
         for network in (self.network, self.average):
             load_weights(network, arrays)
 

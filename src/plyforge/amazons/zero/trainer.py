@@ -47,6 +47,7 @@ OPPONENTS = {"random": "random", "greedy": "greedy", "mcts": "mcts:nodes=1000", 
 
 _RATING_INTERVAL = 6  # iterations
 _MIN_RATING_GAMES = 8
+_HEAD_FLOATS = 256  # for each cell of an example, in a step of training
 _EVALUATIONS_AT_ONCE = 2048  # by one thread between two pauses
 _PYTORCH_BATCH = 256
 _TREES_BYTES = 1 << 30
@@ -93,7 +94,8 @@ class AlphaZeroTrainer:
         affordable = _TREES_BYTES // (settings.sims * evaluation_bytes(self.size))
         wanted = _EVALUATIONS_AT_ONCE // settings.sims if self._compiled else _PYTORCH_BATCH
         self._trees = 2 * max(min(wanted, affordable) // 2, 1)
-        _check_memory(self.size, settings, 0 if pool.is_remote else self._trees * self._workers)
+        trees = 0 if pool.is_remote else self._trees * self._workers
+        _check_memory(self.size, settings, trees, learner.network.device.type == "cpu")
         self._agents = {spec: make_agent(spec) for spec in (*OPPONENTS.values(), TEACHER)}
         self._work: Iterator[None] | None = None
         self._speed, self._unchecked, self._evaluations = 0.0, False, 0
@@ -250,7 +252,8 @@ class AlphaZeroTrainer:
     def restore(
         self, run: Run, model: Contents, champion: ZeroModel, state: Contents | None
     ) -> None:
-        self.start_from(champion)
+        self.learner.load(champion.tensors)
+        self.champion = self._candidate()
         with parsing(run.files.model):
             self.iteration = whole_number("iteration", model.metadata["iteration"], 0, 2**31 - 2)
         if state is not None:
@@ -270,11 +273,14 @@ def _warmed_up(size: int, player: NetworkPlayer, agents: Sequence[BuiltInAgent])
     return worker
 
 
-def _check_memory(size: int, settings: Settings, trees: int) -> None:
+def _check_memory(size: int, settings: Settings, trees: int, learns_on_cpu: bool) -> None:
     # A game fills about half of the board, and the window is copied as it grows.
     window = settings.window * settings.iteration_games * size**2 * EXAMPLE.itemsize
+    # A step keeps two layers of each block for the gradient, and works on a few more.
+    floats = settings.channels * (2 * settings.blocks + 5) + _HEAD_FLOATS
+    step = 4 * floats * size**2 * settings.batch * learns_on_cpu
     require_memory(
-        window + trees * settings.sims * evaluation_bytes(size),
-        "The replay window and the search trees",
-        "Lower --window, --iteration-games or --sims.",
+        window + step + trees * settings.sims * evaluation_bytes(size),
+        "The replay window, a batch and the search trees",
+        "Lower --window, --iteration-games, --batch or --sims.",
     )
