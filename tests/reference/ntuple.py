@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from plyforge.tiles.ntuple.outlook import _RATE
 from plyforge.tiles.ntuple.settings import horizon
 
 from reference import tiles
@@ -38,7 +39,7 @@ class Learner:
         ]
         self.weights = [{} for _ in range(len(settings.stages) + 1)]
         self.net, self.gross = defaultdict(f32), defaultdict(f32)
-        self.seen = []
+        self.outlook, self.seen = defaultdict(lambda: 1.0), []
 
     def keys(self, board):
         faces = [0, *tiles.FACES[self.game.name]]
@@ -66,8 +67,16 @@ class Learner:
         a, b, c, d = (sum(weights[start::4], f32(0)) for start in range(4))
         return self.settings.optimism + float((a + b) + (c + d))
 
+    def factor(self, board):
+        return self.outlook[sum(board) // (16 * tiles.FACES[self.game.name][0])]
+
     def update(self, board, goal):
-        error, stage = goal - self.value(board), self.stage(board)
+        factor, stage = self.factor(board), self.stage(board)
+        error = goal - factor * self.value(board)
+        if self.settings.discount:
+            row = sum(board) // (16 * tiles.FACES[self.game.name][0])
+            self.outlook[row] = float(f32(factor + _RATE * self.settings.alpha * error))
+        error /= factor
         for feature, key in zip(self.features, self.keys(board), strict=True):
             share = f32(1 / (len(self.features) * self.features.count(feature)))
             change = f32(self.settings.alpha * error) * share
@@ -87,9 +96,8 @@ class Learner:
             self.update(after := waiting.pop(), target)
             outcomes.pop()
             if outcomes:
-                target = self.worth(
-                    outcomes[-1][0], (1 - decay) * self.value(after) + decay * target
-                )
+                updated = self.factor(after) * self.value(after)
+                target = self.worth(outcomes[-1][0], (1 - decay) * updated + decay * target)
 
     def lambda_return(self, outcomes):
         (reward, target), *later = outcomes
@@ -110,7 +118,10 @@ class Learner:
                     options.values(), key=lambda o: self.worth(o[1], self.value(o[0]))
                 )
                 if waiting:
-                    outcomes.append((reward, self.worth(reward, self.value(after))))
+                    worth = self.worth(reward, self.value(after))
+                    if self.settings.discount:
+                        worth = 1 + self.factor(after) * (worth - 1)
+                    outcomes.append((reward, worth))
                 if len(waiting) == horizon(self.settings) and backward:
                     self.go_back(waiting, outcomes)
                 elif len(waiting) == horizon(self.settings):

@@ -133,8 +133,9 @@ def train_the_twin(game, patterns, settings, games):
         (Game("2048", "3x3", "2:0.5,8:0.5"), Settings("0134,4", RANKS, lambda_=1.0)),
         (Game("2048"), Settings("0123,0145", 8, relative_from=32, lambda_=0.8, updates="backward")),
         (Game("2584"), Settings("0123,0145", 16, relative_from=13, discount=0.99, lambda_=0.5)),
+        (Game("2048"), Settings("0123,0145", 8, discount=0.99, lambda_=0.8, updates="backward")),
     ],
-    ids=["td", "tc-lambda", "stages", "restarts", "monte-carlo", "relative-backward", "survival"],
+    ids=["td", "tc", "stages", "restarts", "monte-carlo", "relative", "survival", "backward"],
 )
 def test_learning_and_playing_agree_with_the_twin(game, settings):
     network = train_one_game_at_a_time(game, settings, games=6)

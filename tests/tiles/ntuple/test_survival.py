@@ -173,7 +173,7 @@ def test_init_goes_on_from_a_compressed_network(run):
 
 
 def test_a_high_gap_between_tiles_does_not_show(run):
-    boards = [board_of(GAME, [top, 512, 256, 2] + [0] * 12) for top in (1024, 2048, 8192)]
+    boards = [board_of(GAME, [top, 512, 128, 2] + [0] * 12) for top in (1024, 2048, 8192)]
     assert len(set(load_model(run.model).outputs(boards))) == 1
 
 

@@ -40,6 +40,7 @@ from plyforge.tiles.ntuple.lookup import (
     specialised,
     value_boards,
 )
+from plyforge.tiles.ntuple.outlook import NoOutlook, Outlook, all_factors, learned_factors
 from plyforge.tiles.ntuple.patterns import Pattern, parse_patterns
 from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS, NetworkPolicy
 from plyforge.tiles.ntuple.survival import SurvivalEvaluator
@@ -72,7 +73,7 @@ class Network(Model):
         self.relative_from, self.discount, self.features = relative_from, discount, features
         if layout.reads > MAX_FEATURES:
             raise InputError(f"A board may read {MAX_FEATURES} weights, not {layout.reads}.")
-        self.calibration = UNCALIBRATED
+        self.calibration, self.outlook = UNCALIBRATED, all_factors()
         self.tdl_counters: tdl.Counters = {}  # kept only to be written back
 
     @classmethod
@@ -152,6 +153,7 @@ class Network(Model):
         twin = copy.copy(self)
         twin.weights, twin.is_shared = zeros(self.weights.shape, np.float32), False
         copy_mapped(self.weights, twin.weights)
+        twin.outlook = self.outlook.copy()
         return twin
 
     def begin_changes(self) -> None:
@@ -253,6 +255,7 @@ class Network(Model):
         if _SURVIVAL in traits:
             network.discount = real_number("discount", metadata["discount"], 0.5, 1)
             network.calibration = checked_calibration(contents.tensors["calibration"])
+            network.outlook = all_factors(contents.tensors.get("outlook", ()))
         return network
 
     def encode(self) -> Contents:
@@ -263,12 +266,15 @@ class Network(Model):
         traits += [_CONTEXTS] * bool(self.layout.contexts)
         layout = "+".join([self.layout.name, *traits])
         names = {"patterns": str(self.layout.pattern_set), "layout": layout}
-        calibration = {"calibration": self.calibration} if self.discount else {}
         counters = {f"{_COUNTERS}.{at}": each for at, each in self.tdl_counters.items()}
         return Contents(
             names | shape | stored(self.features),
-            {"weights": self.weights, **calibration, **counters},
+            {"weights": self.weights, **self.survival_tensors(), **counters},
         )
+
+    def survival_tensors(self) -> dict[str, F32]:
+        both = {"calibration": self.calibration, "outlook": learned_factors(self.outlook)}
+        return both if self.discount else {}
 
     def copy_contents(self, step: str = "") -> Contents:
         self.require_numbers(self.weights)  # a user's own learner may have diverged
@@ -322,7 +328,9 @@ class Network(Model):
     def evaluator(self, game: Game) -> NetworkEvaluator:
         require_models_game(self.name, self.game, game)
         kind = SurvivalEvaluator if self.discount else NetworkEvaluator
-        return kind(specialised(self._lookup), new_leaf_cache(), self.discount, self.calibration)
+        outlook = (Outlook if self.discount else NoOutlook)(self.outlook)
+        lookup = specialised(self._lookup)
+        return kind(lookup, new_leaf_cache(), self.discount, self.calibration, outlook)
 
     def policy(self, game: Game) -> NetworkPolicy:
         """For one thread's whole games."""

@@ -43,7 +43,7 @@ _SURVIVAL_LEARNER = {
     "updates": "backward",
 }
 _RESTARTS, _DISCOUNT = 0.8, 0.99995
-_SMALL_TILE_RATIO = {False: 128, True: 34}  # the first large tile over the smallest
+_SMALL_TILE_RATIO = {False: 64, True: 21}  # the first large tile over the smallest
 # An option, and the choice that it belongs to.
 _DETAILS = (
     ("discount", "value", "survival"),

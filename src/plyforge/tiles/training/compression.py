@@ -92,7 +92,7 @@ def _compressed(
     reads = _count_reads(network, games, seed, threads, progress).reshape(-1)
     weights = network.weights.reshape(-1)
     inherited = _inherited(network.weights).reshape(-1)
-    small = {name: kept for name, kept in network.encode().tensors.items() if name == "calibration"}
+    small = network.survival_tensors()
     room = limit - _HEADER_BYTES - 32 * math.ceil(len(weights) / sparse.SLAB)
     room -= sum(tensor.nbytes for tensor in small.values())
     if room <= 0:

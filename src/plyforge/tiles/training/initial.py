@@ -55,4 +55,5 @@ def take_weights(start: Network, network: Network) -> None:
     for old, new in zip(start.weights, network.weights, strict=True):
         copy_mapped(old[:old_end], new[:old_end])
         copy_mapped(old[old_end:], new[new_end:][: len(old) - old_end])
+    network.outlook[:] = start.outlook
     start.require_numbers(network.weights)
