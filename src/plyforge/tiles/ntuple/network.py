@@ -73,7 +73,8 @@ class Network(Model):
         self.relative_from, self.discount, self.features = relative_from, discount, features
         if layout.reads > MAX_FEATURES:
             raise InputError(f"A board may read {MAX_FEATURES} weights, not {layout.reads}.")
-        self.calibration, self.outlook = UNCALIBRATED, all_factors()
+        self.calibration = UNCALIBRATED
+        self.outlook = all_factors() if discount else np.ones(0, np.float32)
         self.tdl_counters: tdl.Counters = {}  # kept only to be written back
 
     @classmethod
