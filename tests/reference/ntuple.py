@@ -4,8 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from plyforge.tiles.ntuple.outlook import _RATE
-from plyforge.tiles.ntuple.settings import horizon
+from plyforge.tiles.ntuple.settings import horizon, table_layout
 
 from reference import tiles
 
@@ -29,6 +28,11 @@ def relative_codes(ranks, first, span):
     return [codes.get(rank, rank) for rank in ranks]
 
 
+def outlook_key(ranks, first, bits):
+    keys = [(rank - first + 1) * 0x9E3779B1 % 2**32 for rank in ranks if rank >= first]
+    return sum(key ^ key >> 15 for key in keys) * 0x9E3779B1 % 2**32 >> 32 - bits
+
+
 class Learner:
     def __init__(self, game, patterns, settings):
         self.game, self.settings = game, settings
@@ -37,18 +41,23 @@ class Learner:
             for number, pattern in enumerate(patterns)
             for image in images(game)
         ]
+        self.has_outlook = (settings.codes, settings.value) == ("relative", "survival")
+        self.outlook_bits = table_layout(game, settings).outlook_bits
         self.weights = [{} for _ in range(len(settings.stages) + 1)]
         self.net, self.gross = defaultdict(f32), defaultdict(f32)
-        self.outlook, self.seen = defaultdict(lambda: 1.0), []
+        self.seen = []
 
     def keys(self, board):
         faces = [0, *tiles.FACES[self.game.name]]
-        ranks = [faces.index(face) for face in board]
+        ranks, outlook = [faces.index(face) for face in board], []
         if self.settings.relative_from:
             span = {"2048": 0, "2584": 1}[self.game.name]
-            ranks = relative_codes(ranks, faces.index(self.settings.relative_from), span)
+            first = faces.index(self.settings.relative_from)
+            outlook = [outlook_key(ranks, first, self.outlook_bits)] * self.has_outlook
+            ranks = relative_codes(ranks, first, span)
         ranks = [min(rank, self.settings.ranks - 1) for rank in ranks]
-        return [(number, *(ranks[cell] for cell in cells)) for number, cells in self.features]
+        keys = [(number, *(ranks[cell] for cell in cells)) for number, cells in self.features]
+        return keys + outlook
 
     def stage(self, board):
         return sum(max(board) >= tile for tile in self.settings.stages)
@@ -64,21 +73,15 @@ class Learner:
         weights = [self.weight(stage, key) for key in self.keys(board)]
         if stage:
             return self.settings.optimism + float(sum(weights, f32(0)))
+        factor = max(1 + float(weights.pop()) * (1 / 5000), 0.1) if self.has_outlook else 1
         a, b, c, d = (sum(weights[start::4], f32(0)) for start in range(4))
-        return self.settings.optimism + float((a + b) + (c + d))
-
-    def factor(self, board):
-        return self.outlook[sum(board) // (16 * tiles.FACES[self.game.name][0])]
+        return (self.settings.optimism + float((a + b) + (c + d))) * factor
 
     def update(self, board, goal):
-        factor, stage = self.factor(board), self.stage(board)
-        error = goal - factor * self.value(board)
-        if self.settings.discount:
-            row = sum(board) // (16 * tiles.FACES[self.game.name][0])
-            self.outlook[row] = float(f32(factor + _RATE * self.settings.alpha * error))
-        error /= factor
-        for feature, key in zip(self.features, self.keys(board), strict=True):
-            share = f32(1 / (len(self.features) * self.features.count(feature)))
+        error, stage = goal - self.value(board), self.stage(board)
+        features = self.features + ["outlook"] * self.has_outlook
+        for feature, key in zip(features, self.keys(board), strict=True):
+            share = f32(1 / (len(features) * features.count(feature)))
             change = f32(self.settings.alpha * error) * share
             if self.settings.method == "tc":
                 net, gross, tiny = self.net[stage, key], self.gross[stage, key], f32(1e-20)
@@ -96,8 +99,9 @@ class Learner:
             self.update(after := waiting.pop(), target)
             outcomes.pop()
             if outcomes:
-                updated = self.factor(after) * self.value(after)
-                target = self.worth(outcomes[-1][0], (1 - decay) * updated + decay * target)
+                target = self.worth(
+                    outcomes[-1][0], (1 - decay) * self.value(after) + decay * target
+                )
 
     def lambda_return(self, outcomes):
         (reward, target), *later = outcomes
@@ -118,10 +122,7 @@ class Learner:
                     options.values(), key=lambda o: self.worth(o[1], self.value(o[0]))
                 )
                 if waiting:
-                    worth = self.worth(reward, self.value(after))
-                    if self.settings.discount:
-                        worth = 1 + self.factor(after) * (worth - 1)
-                    outcomes.append((reward, worth))
+                    outcomes.append((reward, self.worth(reward, self.value(after))))
                 if len(waiting) == horizon(self.settings) and backward:
                     self.go_back(waiting, outcomes)
                 elif len(waiting) == horizon(self.settings):

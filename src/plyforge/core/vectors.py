@@ -154,13 +154,17 @@ def count_bits(_typing: Any, vector: Any) -> Any:
     return vector(vector), lambda _c, b, _s, args: _call(b, name, args[0])
 
 
-@intrinsic
-def union(_typing: Any, vector: Any) -> Any:
-    """The bits that any element has."""
+def _reducer(operation: str) -> Any:
+    def reduce(_typing: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            kind = ir.FunctionType(vector.llvm.element, [vector.llvm])
+            name = f"llvm.vector.reduce.{operation}.v{vector.width}i{vector.element.bitwidth}"
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(vector.llvm.element, [vector.llvm])
-        name = f"llvm.vector.reduce.or.v{vector.width}i{vector.element.bitwidth}"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+        return vector.element(vector), generate
 
-    return vector.element(vector), generate
+    return intrinsic(reduce)
+
+
+union = _reducer("or")  # the bits that any element has
+total = _reducer("add")

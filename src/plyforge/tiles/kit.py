@@ -186,7 +186,7 @@ def random(randomness: Stream) -> float:
 
 @public
 def value(network: Weights, board: Packed) -> float:
-    """The sum of the weights that an afterstate reads."""
+    """The sum of the weights that an afterstate reads, times the outlook if there is one."""
     lookup, indices = network.lookup.fixed(), _new_indices()
     return value_at(lookup, _find(lookup, board, indices), indices)
 

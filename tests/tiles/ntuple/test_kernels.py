@@ -22,6 +22,7 @@ from support import board_of, boards, images
 
 pytestmark = pytest.mark.kernels
 
+OUTLOOK = {"codes": "relative", "value": "survival", "discount": 0.999}
 NOISE = np.random.default_rng(1).normal(size=(1, 1 << 22)).astype(np.float32)
 
 
@@ -113,7 +114,7 @@ def train_the_twin(game, patterns, settings, games):
     """The afterstates that it met, their values in the end, and the scores of three more games."""
     learner = twin.Learner(game, patterns, settings)
     learner.train(seed=3, games=games)
-    weight = 1e9 if settings.discount else 1  # so that rewards play no part
+    weight = 1e30 if settings.discount else 1  # so that rewards do not even break ties
     scores = [reference.play(game, 9, n, lambda b: weight * learner.value(b)) for n in range(3)]
     return (
         [board_of(game, after) for after in learner.seen],
@@ -133,9 +134,13 @@ def train_the_twin(game, patterns, settings, games):
         (Game("2048", "3x3", "2:0.5,8:0.5"), Settings("0134,4", RANKS, lambda_=1.0)),
         (Game("2048"), Settings("0123,0145", 8, relative_from=32, lambda_=0.8, updates="backward")),
         (Game("2584"), Settings("0123,0145", 16, relative_from=13, discount=0.99, lambda_=0.5)),
-        (Game("2048"), Settings("0123,0145", 8, discount=0.99, lambda_=0.8, updates="backward")),
+        (Game("2048"), Settings("0123,4567,0145,1256", 8, relative_from=16, **OUTLOOK)),
+        (Game("2584", "4x5"), Settings("0156,67", 12, relative_from=13, method="tc", **OUTLOOK)),
     ],
-    ids=["td", "tc", "stages", "restarts", "monte-carlo", "relative", "survival", "backward"],
+    ids=[
+        *("td", "tc-lambda", "stages", "restarts", "monte-carlo", "relative-backward"),
+        *("survival", "outlook", "wide-outlook"),
+    ],
 )
 def test_learning_and_playing_agree_with_the_twin(game, settings):
     network = train_one_game_at_a_time(game, settings, games=6)

@@ -1,65 +1,72 @@
-"""The factor for each sum of the tiles: what it learns, what it leaves alone, and where it goes."""
-
-from pathlib import Path
+"""The factor for each collection of large tiles: what it learns, and where it goes."""
 
 import numpy as np
 import pytest
 
-from plyforge import ModelError, tiles
-from plyforge.core.modelfile import Contents, read_file, save_file
-from plyforge.tiles import Board, Game, advise, evaluate, load_model, train_td
-
-from support import POSITION
+from plyforge import tiles
+from plyforge.tiles import Board, Game, load_model, train_td
 
 GAME = Game("2048")
-SMALL = {"patterns": "5x4patt", "seed": 1, "threads": 1}
+ONE_GAME = {"games": 1, "seed": 1, "threads": 1}
+
+
+def board(text):
+    return Board.parse(GAME, f"{text}/2 0 0 0/0 0 0 0/0 0 0 0")
+
+
+# They share their codes. The first is about to shrink to one tile, and the second to grow longer.
+NEAR, FAR = board("512 256 128 0"), board("2048 1024 128 0")
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     out = tmp_path_factory.mktemp("outlook") / "m.safetensors"
-    return train_td(GAME, out=out, games=10_000, **SMALL).model
+    return train_td(GAME, out=out, games=10_000, patterns="5x4patt", seed=1, threads=1).model
 
 
-def with_outlook(model, outlook):
-    contents = read_file(model)
-    save_file(
-        Path("changed"), Contents(contents.metadata, {**contents.tensors, "outlook": outlook})
-    )
-    return load_model("changed")
+def outlooks(model):
+    return [load_model(model).board_weights(each)[-1] for each in (NEAR, FAR)]
 
 
 def test_it_tells_apart_chains_that_share_their_codes(trained):
-    """The first chain is about to shrink to one tile, and the second to grow far longer."""
     network = load_model(trained)
-    rows = ["512 256 128 0", "2048 1024 128 0"]
-    boards = [Board.parse(GAME, f"{row}/2 0 0 0/0 0 0 0/0 0 0 0") for row in rows]
-    assert len(set(network.outputs(boards))) == 1
-    near, far = (network.outlook[sum(board.faces) // 32] for board in boards)
+    assert np.array_equal(network.board_weights(NEAR)[:-1], network.board_weights(FAR)[:-1])
+    near, far = network.outputs([NEAR, FAR])
     assert near > 1.05 * far
 
 
-@pytest.mark.parametrize("depth", [1, 2])
-def test_it_changes_advice_in_points_but_no_move(trained, depth):
-    changed = with_outlook(trained, load_model(trained).outlook / 2)
-    agents = [tiles.Expectimax(GAME, depth=depth, model=each) for each in (trained, changed)]
-    first, second = (evaluate(GAME, agent, 5, seed=1).scores.tolist() for agent in agents)
-    assert first == second
-    whole, half = (advise(Board.parse(GAME, POSITION), agent).moves[0].value for agent in agents)
-    assert half == pytest.approx(whole / 2, rel=0.01)
-
-
-def test_compressing_and_init_keep_it_and_a_copy_has_its_own(trained):
+def test_it_sees_only_which_large_tiles_there_are(trained):
     network = load_model(trained)
-    tiles.compress(trained, "small", max_size="1MB", games=20, seed=1)
-    assert np.array_equal(load_model("small").outlook, network.outlook)
-    more = load_model(train_td(GAME, init="small", games=1, seed=1, threads=1).model)
-    assert np.abs(network.outlook - 1).max() > 0.1
-    assert more.outlook == pytest.approx(network.outlook, abs=0.03)
-    assert not np.shares_memory(network.copy().outlook, network.outlook)
+    rows = ["512 256 128 0", "128 64 512 256", "512 128 128 128"]
+    same, moved, unmerged = (network.board_weights(board(row))[-1] for row in rows)
+    assert same == moved != unmerged
 
 
-@pytest.mark.parametrize("stored", [[1, 0], [np.nan], [np.inf], [[1, 1], [1, 1]], [1] * 40_000])
-def test_an_impossible_one_is_refused(trained, stored):
-    with pytest.raises(ModelError, match="damaged"):
-        with_outlook(trained, np.array(stored, np.float32))
+@pytest.mark.parametrize(("weight", "factor"), [(0, 1), (2500, 1.5), (-1e6, 0.1)])
+def test_it_multiplies_the_other_weights(trained, weight, factor):
+    network = load_model(trained)
+    others = network.board_weights(NEAR)[:-1]
+    network.set_board_weights(NEAR, [*others, weight])
+    assert network.outputs([NEAR]) == pytest.approx([factor * others.sum()], rel=1e-5)
+    assert sum(network.terms(NEAR).values()) == pytest.approx(network.value(NEAR))
+
+
+def test_compressing_keeps_it_more_exactly_than_the_patterns(trained):
+    tiles.compress(trained, "small", max_size="64KiB", games=20, seed=1)
+    before, after = (load_model(each).board_weights(FAR) for each in (trained, "small"))
+    errors = np.abs(after - before)
+    assert errors[-1] < errors[:-1].mean() / 2
+
+
+def test_init_keeps_it_when_more_patterns_make_its_table_larger(trained):
+    start = load_model(trained).layout
+    more = train_td(GAME, init=trained, patterns=f"{start.pattern_set},01245", **ONE_GAME).model
+    assert load_model(more).layout.outlook_bits > start.outlook_bits
+    assert min(map(abs, outlooks(trained))) > 10
+    assert outlooks(more) == pytest.approx(outlooks(trained), abs=1)
+
+
+@pytest.mark.parametrize("part", [{"codes": "absolute"}, {"value": "score", "codes": "relative"}])
+def test_only_survival_with_relative_codes_has_one(part):
+    model = train_td(GAME, patterns="5x4patt", **part, **ONE_GAME).model
+    assert len(load_model(model).board_weights(NEAR)) == 40

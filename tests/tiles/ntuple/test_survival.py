@@ -172,9 +172,10 @@ def test_init_goes_on_from_a_compressed_network(run):
     assert train_td(GAME, out=more.model, resume=True, games=1).games == 301
 
 
-def test_a_high_gap_between_tiles_does_not_show(run):
+def test_a_high_gap_between_tiles_does_not_show_in_the_patterns(run):
     boards = [board_of(GAME, [top, 512, 128, 2] + [0] * 12) for top in (1024, 2048, 8192)]
-    assert len(set(load_model(run.model).outputs(boards))) == 1
+    network = load_model(run.model)
+    assert len({tuple(network.board_weights(board)[:-1]) for board in boards}) == 1
 
 
 def test_some_of_practice_is_whole_games(monkeypatch):

@@ -83,11 +83,8 @@ class LearningPolicy(Policy, _Learning):
         network, made = evaluator.lookup.fixed(), unsigned(move & 3)
         if move != ILLEGAL:
             value = value_at(network, episode.stages[made], episode.indices[made])
-            row = evaluator.outlook.row(game, episode.board)
-            target = evaluator.outlook.scaled(
-                row, evaluator.move_value(episode.rewards[made], value)
-            )
-            self.trace.push(network, episode, made, row)
+            target = evaluator.move_value(episode.rewards[made], value)
+            self.trace.push(network, episode, made)
         self.trace.note_outcome(episode, latest, episode.rewards[made], target)
         self.trace.learn(evaluator, self.rule, episode, latest, move == ILLEGAL, self.alpha)
         return move

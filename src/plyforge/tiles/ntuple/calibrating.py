@@ -113,7 +113,7 @@ def _play_stretch(
     outcomes: Structs,
 ) -> None:
     """Play each board on, or a new game for an empty one, until its tiles add up to `end`."""
-    episode, outlook = episodes[0], policy.evaluator.outlook
+    episode = episodes[0]
     for number in range(len(boards)):
         outcome = outcomes[number]
         episode.stream[0], episode.score = stream_start(_SEED, first + number), 0
@@ -130,7 +130,6 @@ def _play_stretch(
             move, value = policy.best_move(episode)
             if move == ILLEGAL or total >= end:
                 break
-            value = outlook.scaled(outlook.row(game, episode.board), value)
             outcome.values[top_rank(episode.board)] += max(value, 1.0)
             outcome.moves[top_rank(episode.board)] += 1
             outcome.earned += earned

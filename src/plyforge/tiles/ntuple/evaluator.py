@@ -17,7 +17,6 @@ from plyforge.tiles.ntuple.lookup import (
     prefetch_features,
     value_at,
 )
-from plyforge.tiles.ntuple.outlook import Outlook
 
 _RECENT = 1 << 13  # how many leaves' values are kept
 _LEAVES = 4 * MAX_CELLS
@@ -45,7 +44,6 @@ class _Network(NamedTuple):
     cache: Structs  # [1]
     discount: float  # of each later move, in a survival network
     calibration: F32  # of a survival network
-    outlook: Outlook
 
 
 class NetworkEvaluator(Evaluator, _Network):

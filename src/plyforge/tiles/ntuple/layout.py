@@ -29,6 +29,7 @@ from plyforge.core.memory import zeros
 from plyforge.core.simd import VECTOR_WIDTH
 from plyforge.tiles.mechanics import RANKS
 from plyforge.tiles.ntuple import lookup
+from plyforge.tiles.ntuple.outlook import outlook_bits
 from plyforge.tiles.ntuple.patterns import CONTEXT_VALUES, CONTEXTS, Contexts, Pattern, PatternSet
 from plyforge.tiles.rules import symmetries
 
@@ -60,6 +61,7 @@ class Layout:
     is_symmetric: bool = True  # or else a pattern reads only its own cells
     own_sizes: tuple[int, ...] = ()  # of the tables of a user's features, which follow the rest
     contexts: tuple[Contexts, ...] = ()  # of each pattern; empty if none has any
+    has_outlook: bool = False  # whose table comes last
 
     @property
     def pattern_set(self) -> PatternSet:
@@ -75,7 +77,7 @@ class Layout:
     @property
     def size(self) -> int:
         """Weights in one stage."""
-        return self.own_bases[-1]
+        return self.own_bases[-1] + (self.has_outlook << self.outlook_bits)
 
     @property
     def own_bases(self) -> list[int]:
@@ -84,9 +86,18 @@ class Layout:
         return [*itertools.accumulate(self.own_sizes, initial=first)]
 
     @property
+    def outlook(self) -> slice:
+        """Where its table lies, which is empty if it has none."""
+        return slice(self.own_bases[-1], self.size)
+
+    @property
+    def outlook_bits(self) -> int:
+        return outlook_bits(self.own_bases[0])
+
+    @property
     def reads(self) -> int:
         """How many weights a board reads."""
-        return len(self.features) + len(self.own_sizes)
+        return len(self.features) + len(self.own_sizes) + self.has_outlook
 
     @property
     def mask(self) -> np.uint32:
@@ -109,7 +120,7 @@ class Layout:
         A pattern that a symmetry maps onto itself reads one weight k times and updates it k
         times, so each of those updates must be k times smaller.
         """
-        copies, own = Counter(self.features), [1] * len(self.own_sizes)
+        copies, own = Counter(self.features), [1] * (self.reads - len(self.features))
         times = [copies[feature] for feature in self.features] + own
         learns = [patterns is None or number < patterns for number, _ in self.features] + own
         return np.array(np.divide(learns, times) / sum(learns), np.float32)

@@ -76,9 +76,7 @@ def _step(game: Mechanics, learner: Learner, episode: Struct, alpha: float) -> N
     network, latest = policy.evaluator.lookup.fixed(), episode.moves - 1
     starts.steer(game, episode)
     move, target = policy.best_move(episode)
-    row = policy.evaluator.outlook.row(game, episode.board)
     is_last = move == ILLEGAL
-    target = target if is_last else policy.evaluator.outlook.scaled(row, target)
     if is_last or episode.moves == episode.phase_ends:
         is_last = starts.end_phase(curriculum, episode, is_last)
         if is_last and move != ILLEGAL:
@@ -87,7 +85,7 @@ def _step(game: Mechanics, learner: Learner, episode: Struct, alpha: float) -> N
     if is_last:
         episode.number = IDLE
     else:
-        trace.push(network, episode, unsigned(move), row)
+        trace.push(network, episode, unsigned(move))
         starts.visit(episode)
         make_slide(episode, move)
         episode.slides += 1

@@ -26,6 +26,7 @@ from plyforge.core.vectors import Vector
 from plyforge.tiles.mechanics import RANKS, top_rank
 from plyforge.tiles.ntuple.codes import relative_codes
 from plyforge.tiles.ntuple.contexts import Neighbours, count_contexts
+from plyforge.tiles.ntuple.outlook import outlook_factor, outlook_index
 
 MAX_FEATURES = 512
 # The last vector is scratch space, and keeps rows from all falling into the same few cache sets.
@@ -55,6 +56,9 @@ class Lookup(NamedTuple):
     own: I64  # [the user's feature]: its function's address, and its table's first index
     context_strides: U32  # [block of features, context, feature]; empty if there are none
     neighbours: Neighbours
+    has_outlook: bool  # as its last feature
+    outlook_base: int
+    outlook_bits: int
 
     @inline
     def fixed(self) -> "Lookup":
@@ -63,14 +67,22 @@ class Lookup(NamedTuple):
 
 
 class UsualLookup(Lookup):
-    """Four patterns in one stage, on the tuned path: what nearly every run trains.
+    """Four patterns in one stage, on the tuned path, as in nearly every run.
 
     Code compiled for it loses its loops' counters and its tests for stages.
     """
 
     @inline
     def fixed(self) -> Lookup:
-        return _with_one_block(self, self.own[:0])
+        return _with_one_block(self, self.own[:0], False)
+
+
+class UsualOutlookLookup(Lookup):
+    """The same with an outlook."""
+
+    @inline
+    def fixed(self) -> Lookup:
+        return _with_one_block(self, self.own[:0], True)
 
 
 class ExtendedLookup(Lookup):
@@ -78,14 +90,14 @@ class ExtendedLookup(Lookup):
 
     @inline
     def fixed(self) -> Lookup:
-        return _with_one_block(self, self.own)
+        return _with_one_block(self, self.own, self.has_outlook)
 
 
 @inline
-def _with_one_block(network: Lookup, own: I64) -> Lookup:
+def _with_one_block(network: Lookup, own: I64, has_outlook: bool) -> Lookup:
     return Lookup(
         network.weights[:1],
-        32 + len(own),
+        32 + len(own) + has_outlook,
         network.bias,
         network.stage_of_rank,
         network.ranks,
@@ -97,14 +109,24 @@ def _with_one_block(network: Lookup, own: I64) -> Lookup:
         own,
         network.context_strides[:0],
         network.neighbours,
+        has_outlook,
+        network.outlook_base,
+        network.outlook_bits,
     )
 
 
 def specialised(network: Lookup) -> Lookup:
-    is_one_block = network.features - len(network.own) == 32 and len(network.recipes) == 1
+    is_one_block = _pattern_features(network) == 32 and len(network.recipes) == 1
     if not is_one_block or len(network.weights) > 1 or len(network.context_strides):
         return network
-    return ExtendedLookup(*network) if len(network.own) else UsualLookup(*network)
+    if len(network.own):
+        return ExtendedLookup(*network)
+    return UsualOutlookLookup(*network) if network.has_outlook else UsualLookup(*network)
+
+
+@inline
+def _pattern_features(network: Lookup) -> int:
+    return network.features - len(network.own) - network.has_outlook
 
 
 @inline
@@ -113,10 +135,20 @@ def find_indices(network: Lookup, board: U8, indices: U32) -> None:
     _indices_of_patterns(network, board, indices)
     if len(network.context_strides):
         _add_contexts(network, board, indices)
-    first = network.features - len(network.own)
+    first = _pattern_features(network)
     for feature in range(len(network.own)):
         index = signed(call_pointer(network.own[feature, 0], board))
         indices[unsigned(first + feature)] = network.own[feature, 1] + index
+    if network.has_outlook:
+        indices[unsigned(network.features - 1)] = _outlook_index(network, board)
+
+
+@inline
+def _outlook_index(network: Lookup, board: U8) -> int:
+    first, bits = network.relative_from, network.outlook_bits
+    if network.neighbours.cells <= 16:
+        return network.outlook_base + signed(outlook_index(widen_16(board), first, bits))
+    return network.outlook_base + signed(outlook_index(widen_32(board), first, bits))
 
 
 @inline
@@ -241,15 +273,17 @@ def _sum_promoted(weights: F32, stage: int, indices: U32, features: int) -> Any:
 @inline
 def value_at(network: Lookup, stage: int, indices: U32) -> float:
     """The value of the board that has these indices."""
+    terms = network.features - network.has_outlook
     if stage > 0:
-        total = _sum_promoted(network.weights, signed(stage), indices, network.features)
+        total = _sum_promoted(network.weights, signed(stage), indices, terms)
     else:
         zeros = (_ZERO, _ZERO, _ZERO, _ZERO)
-        a, b, c, d = for_features(
-            _add_weight, network.features, zeros, (network.weights[0], indices)
-        )
+        a, b, c, d = for_features(_add_weight, terms, zeros, (network.weights[0], indices))
         total = (a + b) + (c + d)
-    return network.bias + float(total)
+    value = network.bias + float(total)
+    if network.has_outlook:  # only survival has one, and so one stage
+        value *= outlook_factor(network.weights[0, indices[unsigned(terms)]])
+    return value
 
 
 @kernel

@@ -40,15 +40,14 @@ from plyforge.tiles.ntuple.lookup import (
     specialised,
     value_boards,
 )
-from plyforge.tiles.ntuple.outlook import NoOutlook, Outlook, all_factors, learned_factors
 from plyforge.tiles.ntuple.patterns import Pattern, parse_patterns
 from plyforge.tiles.ntuple.policy import GAMES_IN_FLIGHT, LOOK_AHEAD_FIELDS, NetworkPolicy
 from plyforge.tiles.ntuple.survival import SurvivalEvaluator
 from plyforge.tiles.ntuple.weights import table_indices
 from plyforge.tiles.rules import Game, Move
 
-_TRAITS = "ordered", "survival", "asymmetric", "features", "contexts"
-_ORDERED, _SURVIVAL, _ASYMMETRIC, _OWN, _CONTEXTS = _TRAITS
+_TRAITS = "ordered", "survival", "asymmetric", "features", "contexts", "outlook"
+_ORDERED, _SURVIVAL, _ASYMMETRIC, _OWN, _CONTEXTS, _OUTLOOK = _TRAITS
 _COUNTERS = "tdl_counters"
 
 
@@ -74,7 +73,6 @@ class Network(Model):
         if layout.reads > MAX_FEATURES:
             raise InputError(f"A board may read {MAX_FEATURES} weights, not {layout.reads}.")
         self.calibration = UNCALIBRATED
-        self.outlook = all_factors() if discount else np.ones(0, np.float32)
         self.tdl_counters: tdl.Counters = {}  # kept only to be written back
 
     @classmethod
@@ -108,7 +106,7 @@ class Network(Model):
         ]
 
     def outputs(self, afterstates: Sequence[Board]) -> list[float]:
-        """The sums of the weights: points in a score network, and moves in a survival network."""
+        """What the weights give: points in a score network, and moves in a survival network."""
         for game in {board.game for board in afterstates}:
             require_models_game(self.name, self.game, game)
         outputs = np.zeros(len(afterstates))
@@ -125,14 +123,16 @@ class Network(Model):
         names = [f"pattern {patterns[number]}" for number, _ in self.layout.features]
         names += [feature.name for feature in self.features]
         sums = {"bias": self.bias} if self.bias else {}
-        for name, weight in zip(names, self.board_weights(board).tolist(), strict=True):
+        weights = self.board_weights(board)[: len(names)]  # an outlook only scales them
+        for name, weight in zip(names, weights.tolist(), strict=True):
             sums[name] = sums.get(name, 0.0) + weight
-        (output,) = self.outputs([board])
+        output = sum(sums.values())
         scale = self.value(board) / output if output else 1.0
         return {name: scale * total for name, total in sums.items()}
 
     def board_weights(self, afterstate: Board) -> F32:
-        """Those that a board reads: each pattern's under each symmetry, then each feature's."""
+        """Those that a board reads: each pattern's under each symmetry, then each feature's, then
+        the outlook's."""
         return self._read(*self._indices(afterstate))
 
     def set_board_weights(self, afterstate: Board, weights: ArrayLike) -> None:
@@ -154,7 +154,6 @@ class Network(Model):
         twin = copy.copy(self)
         twin.weights, twin.is_shared = zeros(self.weights.shape, np.float32), False
         copy_mapped(self.weights, twin.weights)
-        twin.outlook = self.outlook.copy()
         return twin
 
     def begin_changes(self) -> None:
@@ -229,6 +228,7 @@ class Network(Model):
             is_symmetric=_ASYMMETRIC not in traits,
             own_sizes=tuple(each.size for each in features),
             contexts=patterns.contexts,
+            has_outlook=_OUTLOOK in traits,
         )
         stages = tuple(game.rules.face(game.rules.rank(t)) for t in parse_json(metadata["stages"]))
         bias, shape = float(metadata["bias"]), (len(stages) + 1, layout.size)
@@ -256,7 +256,6 @@ class Network(Model):
         if _SURVIVAL in traits:
             network.discount = real_number("discount", metadata["discount"], 0.5, 1)
             network.calibration = checked_calibration(contents.tensors["calibration"])
-            network.outlook = all_factors(contents.tensors.get("outlook", ()))
         return network
 
     def encode(self) -> Contents:
@@ -264,18 +263,15 @@ class Network(Model):
         # In the layout's name, so that a release without these refuses the file.
         traits = [_ORDERED] * bool(self.relative_from) + [_SURVIVAL] * bool(self.discount)
         traits += [_ASYMMETRIC] * (not self.layout.is_symmetric) + [_OWN] * bool(self.features)
-        traits += [_CONTEXTS] * bool(self.layout.contexts)
+        traits += [_CONTEXTS] * bool(self.layout.contexts) + [_OUTLOOK] * self.layout.has_outlook
         layout = "+".join([self.layout.name, *traits])
         names = {"patterns": str(self.layout.pattern_set), "layout": layout}
+        calibration = {"calibration": self.calibration} if self.discount else {}
         counters = {f"{_COUNTERS}.{at}": each for at, each in self.tdl_counters.items()}
         return Contents(
             names | shape | stored(self.features),
-            {"weights": self.weights, **self.survival_tensors(), **counters},
+            {"weights": self.weights, **calibration, **counters},
         )
-
-    def survival_tensors(self) -> dict[str, F32]:
-        both = {"calibration": self.calibration, "outlook": learned_factors(self.outlook)}
-        return both if self.discount else {}
 
     def copy_contents(self, step: str = "") -> Contents:
         self.require_numbers(self.weights)  # a user's own learner may have diverged
@@ -329,9 +325,7 @@ class Network(Model):
     def evaluator(self, game: Game) -> NetworkEvaluator:
         require_models_game(self.name, self.game, game)
         kind = SurvivalEvaluator if self.discount else NetworkEvaluator
-        outlook = (Outlook if self.discount else NoOutlook)(self.outlook)
-        lookup = specialised(self._lookup)
-        return kind(lookup, new_leaf_cache(), self.discount, self.calibration, outlook)
+        return kind(specialised(self._lookup), new_leaf_cache(), self.discount, self.calibration)
 
     def policy(self, game: Game) -> NetworkPolicy:
         """For one thread's whole games."""
@@ -393,6 +387,9 @@ class Network(Model):
             neighbours=neighbours(
                 self.game.rows, self.game.columns, merge_span(self.game.rules, LARGE_RANK)
             ),
+            has_outlook=self.layout.has_outlook,
+            outlook_base=self.layout.outlook.start,
+            outlook_bits=self.layout.outlook_bits,
         )
 
 

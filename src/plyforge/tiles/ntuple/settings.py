@@ -19,7 +19,15 @@ _WARM_UP = 200  # thousandths of the budget
 def table_layout(game: Game, settings: Settings) -> Layout:
     hash_bits = (settings.table_size // 4).bit_length() - 1 if settings.table_size else 0
     cells, contexts = parse_patterns(settings.patterns, game)
-    return Layout(game.rows, game.columns, cells, settings.ranks, hash_bits, contexts=contexts)
+    return Layout(
+        game.rows,
+        game.columns,
+        cells,
+        settings.ranks,
+        hash_bits,
+        contexts=contexts,
+        has_outlook=(settings.codes, settings.value) == ("relative", "survival"),
+    )
 
 
 def table_memory(game: Game, settings: Settings) -> int:

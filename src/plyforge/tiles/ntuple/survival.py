@@ -19,7 +19,7 @@ class SurvivalEvaluator(NetworkEvaluator):
         return (move_value - 1.0) / self.discount
 
     def points(self, board: Board, move_value: float) -> float:
-        return points_of(self.calibration, board, self.outlook.scaled_on(board, move_value))
+        return points_of(self.calibration, board, move_value)
 
     def chance(self, board: Board, move_value: float, rank: int) -> float | None:
-        return chance_of(self.calibration, board, self.outlook.scaled_on(board, move_value), rank)
+        return chance_of(self.calibration, board, move_value, rank)

@@ -10,7 +10,7 @@ from plyforge.core.simd import VECTOR_WIDTH, load_vector, store_vector
 from plyforge.tiles.episode import Fields
 from plyforge.tiles.ntuple.evaluator import NetworkEvaluator
 from plyforge.tiles.ntuple.lookup import Lookup, prefetch_features, value_at
-from plyforge.tiles.ntuple.update import UpdateRule, apply_error
+from plyforge.tiles.ntuple.update import UpdateRule, td_update
 
 MAX_HORIZON = 31  # of delayed updates
 
@@ -32,7 +32,6 @@ class Trace(_Ring):
         return [
             ("past_indices", np.uint32, (ring, row)),
             ("past_stages", np.uint64, (ring,)),
-            ("past_rows", np.uint64, (ring,)),  # of the outlook
             ("past_rewards", np.int64, (ring,)),  # of the slide that followed the afterstate
             ("past_targets", np.float64, (ring,)),  # that slide's value: the one-step target
         ]
@@ -42,13 +41,13 @@ class Trace(_Ring):
         return unsigned(step & self.mask)
 
     @inline
-    def push(self, network: Lookup, episode: Struct, move: int, row: int) -> None:
+    def push(self, network: Lookup, episode: Struct, move: int) -> None:
         """Keep the afterstate of the move that is about to be made."""
         slot = self.slot(episode.moves)
         chosen, kept = episode.indices[move], episode.past_indices[slot]
         for block in range((network.features + VECTOR_WIDTH - 1) // VECTOR_WIDTH):
             store_vector(kept, block * VECTOR_WIDTH, load_vector(chosen, block * VECTOR_WIDTH))
-        episode.past_stages[slot], episode.past_rows[slot] = episode.stages[move], row
+        episode.past_stages[slot] = episode.stages[move]
 
     @inline
     def note_outcome(self, episode: Struct, step: int, reward: int, target: float) -> None:
@@ -66,31 +65,6 @@ class Trace(_Ring):
     ) -> None:
         """Make the updates that are due, now that the outcome of step `latest` is known."""
         raise NotImplementedError
-
-
-@inline
-def _past_value(evaluator: NetworkEvaluator, episode: Struct, slot: int) -> float:
-    stage, indices = episode.past_stages[slot], episode.past_indices[slot]
-    factor = evaluator.outlook.factor(episode.past_rows[slot])
-    return factor * value_at(evaluator.lookup.fixed(), stage, indices)
-
-
-@inline
-def _update(
-    evaluator: NetworkEvaluator,
-    rule: UpdateRule,
-    episode: Struct,
-    slot: int,
-    target: float,
-    alpha: float,
-) -> None:
-    """Move a kept afterstate's value towards a target."""
-    stage, indices = episode.past_stages[slot], episode.past_indices[slot]
-    network, outlook, row = evaluator.lookup.fixed(), evaluator.outlook, episode.past_rows[slot]
-    error = target - _past_value(evaluator, episode, slot)
-    apply_error(network, rule, stage, indices, error / outlook.factor(row), alpha)
-    outlook.learn(row, error, alpha)
-    episode.errors += abs(error)
 
 
 class DelayedTrace(Trace):
@@ -116,7 +90,9 @@ class DelayedTrace(Trace):
                 followed = evaluator.move_value(episode.past_rewards[self.slot(later)], target)
                 one_step = episode.past_targets[self.slot(later)]
                 target = (1 - self.decay) * one_step + self.decay * followed
-            _update(evaluator, rule, episode, self.slot(step), target, alpha)
+            slot = self.slot(step)
+            stage, indices = episode.past_stages[slot], episode.past_indices[slot]
+            episode.errors += abs(td_update(network, rule, stage, indices, target, alpha))
 
 
 class BackwardTrace(Trace):
@@ -155,9 +131,10 @@ class BackwardTrace(Trace):
             stage, indices = episode.past_stages[slot], episode.past_indices[slot]
             prefetch_features(network.weights[stage], indices, network.features, 1)
             rule.prefetch(network, stage, indices)
-            _update(evaluator, rule, episode, self.slot(step), target, alpha)
-            updated = _past_value(evaluator, episode, self.slot(step))
-            blend = (1 - self.decay) * updated + self.decay * target
+            slot = self.slot(step)
+            stage, indices = episode.past_stages[slot], episode.past_indices[slot]
+            episode.errors += abs(td_update(network, rule, stage, indices, target, alpha))
+            blend = (1 - self.decay) * value_at(network, stage, indices) + self.decay * target
             target = evaluator.move_value(episode.past_rewards[self.slot(step - 1)], blend)
 
 

@@ -19,6 +19,7 @@ from plyforge.tiles.ntuple.lookup import (
     for_features,
     prefetch_features,
     promoted_weight,
+    value_at,
 )
 
 MAX_BURST = 256
@@ -48,6 +49,16 @@ class UpdateRule:
     @inline
     def flush(self, network: Lookup) -> None:
         """Make any update that it has held back."""
+
+
+@inline
+def td_update(
+    network: Lookup, rule: UpdateRule, stage: int, indices: U32, target: float, alpha: float
+) -> float:
+    """Move the value of the board that has these indices towards a target. Returns the TD error."""
+    error = target - value_at(network, stage, indices)
+    apply_error(network, rule, stage, indices, error, alpha)
+    return error
 
 
 @inline

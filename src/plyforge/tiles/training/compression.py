@@ -33,6 +33,7 @@ _HEADER_BYTES = 8 << 10
 _SMALLEST_FILE = 64 << 10
 _FINEST, _COARSEST = 1.0, 1e12  # at the finest, even an unseen weight is right to about a point
 _SAMPLE_PIECE = 1 << 12
+_OUTLOOK_READS = 256  # for each real one: a player seeks out the outlook's errors
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def _compressed(
     reads = _count_reads(network, games, seed, threads, progress).reshape(-1)
     weights = network.weights.reshape(-1)
     inherited = _inherited(network.weights).reshape(-1)
-    small = network.survival_tensors()
+    small = {name: kept for name, kept in network.encode().tensors.items() if name == "calibration"}
     room = limit - _HEADER_BYTES - 32 * math.ceil(len(weights) / sparse.SLAB)
     room -= sum(tensor.nbytes for tensor in small.values())
     if room <= 0:
@@ -121,6 +122,8 @@ def _count_reads(
     with open_pool(threads, max_workers=games) as pool:
         sampling = renamed(progress, "Sampling")
         play_batch(network.game, counter, RandomSpawner(), scoreboard, pool, sampling)
+    outlook = reads[:, network.layout.outlook]
+    outlook[:] = _OUTLOOK_READS * (outlook + 1)
     return reads
 
 

@@ -50,10 +50,13 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
 
 
 def take_weights(start: Network, network: Network) -> None:
-    """Fill a blank network, which may have further patterns or features."""
+    """Fill a blank network, which may have further patterns or features, or an outlook."""
     old_end, new_end = start.layout.own_bases[0], network.layout.own_bases[0]
     for old, new in zip(start.weights, network.weights, strict=True):
         copy_mapped(old[:old_end], new[:old_end])
-        copy_mapped(old[old_end:], new[new_end:][: len(old) - old_end])
-    network.outlook[:] = start.outlook
+        own = old[old_end : start.layout.own_bases[-1]]
+        copy_mapped(own, new[new_end:][: len(own)])
+        if len(outlook := old[start.layout.outlook]):
+            # A larger table takes more bits of the same hash.
+            new[network.layout.outlook].reshape(len(outlook), -1)[:] = outlook[:, None]
     start.require_numbers(network.weights)
