@@ -30,7 +30,8 @@ def relative_codes(ranks, first, span):
 
 def outlook_key(ranks, first, bits):
     keys = [(rank - first + 1) * 0x9E3779B1 % 2**32 for rank in ranks if rank >= first]
-    return sum(key ^ key >> 15 for key in keys) * 0x9E3779B1 % 2**32 >> 32 - bits
+    keys = [(key ^ key >> 15) * 0x85EBCA6B % 2**32 for key in keys]
+    return sum(key ^ key >> 13 for key in keys) * 0x9E3779B1 % 2**32 >> 32 - bits
 
 
 class Learner:

@@ -51,6 +51,8 @@ def test_layouts_never_change():
     patterns = ((0, 1, 2, 3, 4, 5), (4, 5, 6), (0, 1, 2, 4, 5))
     terms = [Layout(4, 4, patterns, 24, bits).terms().tobytes() for bits in (0, 24)]
     assert hashlib.sha256(b"".join(terms)).hexdigest()[:16] == "b3d8c93eeacd9973"
+    hashed = [Layout(4, 4, patterns, 24, bits, has_outlook=True) for bits in (14, 25, 30)]
+    assert [layout.size for layout in hashed] == [2**14 + 2**11, 2**25 + 2**22, 2**30 + 2**22]
 
 
 @pytest.mark.parametrize("length", [0, 3, 9, 100, 5000, -1])
@@ -67,6 +69,7 @@ def test_a_model_cut_short_is_refused_by_name(model, length):
         ({"format_version": "3"}, "Upgrade Plyforge"),
         ({"kind": "resume-state"}, "cannot play"),
         ({"layout": "spiral"}, "Upgrade Plyforge"),
+        ({"layout": "split4+outlook"}, "outlook is impossible"),
         ({"patterns": "012345"}, "do not fit"),
         ({"patterns": None}, "lacks 'patterns'"),
         ({"ranks": "15"}, "impossible"),

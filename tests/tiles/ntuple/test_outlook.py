@@ -1,10 +1,18 @@
 """The factor for each collection of large tiles: what it learns, and where it goes."""
 
+import itertools
+
 import numpy as np
 import pytest
+from promises.keeping import FIXTURES
 
 from plyforge import tiles
+from plyforge.settings.td import Settings
 from plyforge.tiles import Board, Game, load_model, train_td
+from plyforge.tiles.ntuple.settings import table_layout
+
+import own_code
+from reference.ntuple import outlook_key
 
 GAME = Game("2048")
 ONE_GAME = {"games": 1, "seed": 1, "threads": 1}
@@ -48,7 +56,8 @@ def test_it_multiplies_the_other_weights(trained, weight, factor):
     others = network.board_weights(NEAR)[:-1]
     network.set_board_weights(NEAR, [*others, weight])
     assert network.outputs([NEAR]) == pytest.approx([factor * others.sum()], rel=1e-5)
-    assert sum(network.terms(NEAR).values()) == pytest.approx(network.value(NEAR))
+    share = next(iter(network.terms(NEAR).values())) / network.value(NEAR)
+    assert share == pytest.approx(others[:8].sum() / others.sum(), rel=1e-4)
 
 
 def test_compressing_keeps_it_more_exactly_than_the_patterns(trained):
@@ -70,3 +79,34 @@ def test_init_keeps_it_when_more_patterns_make_its_table_larger(trained):
 def test_only_survival_with_relative_codes_has_one(part):
     model = train_td(GAME, patterns="5x4patt", **part, **ONE_GAME).model
     assert len(load_model(model).board_weights(NEAR)) == 40
+
+
+def test_init_keeps_it_behind_new_features(trained):
+    more = train_td(GAME, init=trained, features=own_code.empties, **ONE_GAME).model
+    assert len(load_model(more).board_weights(NEAR)) == 42
+    assert outlooks(more) == pytest.approx(outlooks(trained), abs=1)
+
+
+def test_init_gives_one_to_a_network_without_and_changes_no_value():
+    start = load_model(FIXTURES / "format-2/ntuple-survival/run.safetensors")
+    more = load_model(train_td(start.game, init=start, alpha=1e-9, **ONE_GAME).model)
+    assert more.layout.reads == start.layout.reads + 1
+    assert more.outputs([NEAR]) == pytest.approx(start.outputs([NEAR]), rel=1e-4)
+
+
+@pytest.mark.parametrize(("patterns", "table_size"), [(64, 0), (1, 16 << 30)])
+def test_it_gives_way_at_the_limits(patterns, table_size):
+    def has_one(patterns, table_size):
+        pairs = map("".join, itertools.combinations("0123456789abcdef", 2))
+        cells = ",".join(itertools.islice(pairs, patterns))
+        settings = Settings(cells, 16, table_size, codes="relative", value="survival")
+        return table_layout(GAME, settings).has_outlook
+
+    assert has_one(min(patterns, 63), table_size // 2)
+    assert not has_one(patterns, table_size)
+
+
+def test_no_two_usual_collections_share_a_hash():
+    collections = [*itertools.product(range(3), repeat=9)]
+    ranks = ([n + 1 for n, count in enumerate(each) for _ in range(count)] for each in collections)
+    assert len({outlook_key(each, 1, 32) for each in ranks}) == len(collections)

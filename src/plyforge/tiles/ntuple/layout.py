@@ -114,8 +114,8 @@ class Layout:
         ]
 
     def shares(self, patterns: int | None = None) -> F32:
-        """Each feature's part of an update, such that a board's value moves by the whole. If a
-        number of patterns is given, the later ones get none.
+        """Each feature's part of an update, such that the sum of a board's weights moves by the
+        whole. If a number of patterns is given, the later ones get none.
 
         A pattern that a symmetry maps onto itself reads one weight k times and updates it k
         times, so each of those updates must be k times smaller.

@@ -235,6 +235,8 @@ class Network(Model):
         # Kernels check no index, so everything that bounds one is checked here.
         if layout.ranks % 4 or layout.name != tables or layout.size > MAX_WEIGHTS:
             raise ValueError("its layout is impossible")
+        if layout.has_outlook and (stages or not {_ORDERED, _SURVIVAL} <= set(traits)):
+            raise ValueError("its outlook is impossible")
         if not math.isfinite(bias):
             raise ValueError("its bias is not a number")
         if "encoding" in metadata:

@@ -17,7 +17,7 @@ from plyforge.core.vectors import Vector, smaller, total
 _MOST_BITS = 22
 _USUAL_VALUE = 5000.0  # a weight is the moves that it adds to a board of this value
 _LEAST_FACTOR = 0.1  # so that safer boards always count for more
-_MIX = 0x9E3779B1
+_MIX, _REMIX = 0x9E3779B1, 0x85EBCA6B
 
 
 def outlook_bits(pattern_weights: int) -> int:
@@ -30,7 +30,8 @@ def outlook_index(ranks: Vector, first: int, bits: int) -> np.uint32:
     """A hash of the tiles from rank `first` on, wherever they lie."""
     zero = ranks ^ ranks
     keys = (ranks - smaller(ranks, zero + (first - 1))) * _MIX
-    return np.uint32(total(keys ^ (keys >> 15)) * _MIX) >> np.uint32(32 - bits)
+    keys = (keys ^ (keys >> 15)) * _REMIX  # after one round, many keys add up to others
+    return np.uint32(total(keys ^ (keys >> 13)) * _MIX) >> np.uint32(32 - bits)
 
 
 @inline

@@ -1,12 +1,14 @@
 """What follows from the settings of TD learning: the tables, the horizon and the rates."""
 
+import dataclasses
 import math
 
 import numpy as np
 
 from plyforge.core.arrays import F64
 from plyforge.settings.td import SCHEDULES, Settings
-from plyforge.tiles.ntuple.layout import Layout
+from plyforge.tiles.ntuple.layout import MAX_WEIGHTS, Layout
+from plyforge.tiles.ntuple.lookup import MAX_FEATURES
 from plyforge.tiles.ntuple.patterns import parse_patterns
 from plyforge.tiles.ntuple.trace import MAX_HORIZON
 from plyforge.tiles.rules import Game
@@ -19,15 +21,11 @@ _WARM_UP = 200  # thousandths of the budget
 def table_layout(game: Game, settings: Settings) -> Layout:
     hash_bits = (settings.table_size // 4).bit_length() - 1 if settings.table_size else 0
     cells, contexts = parse_patterns(settings.patterns, game)
-    return Layout(
-        game.rows,
-        game.columns,
-        cells,
-        settings.ranks,
-        hash_bits,
-        contexts=contexts,
-        has_outlook=(settings.codes, settings.value) == ("relative", "survival"),
-    )
+    layout = Layout(game.rows, game.columns, cells, settings.ranks, hash_bits, contexts=contexts)
+    if (settings.codes, settings.value) != ("relative", "survival"):
+        return layout
+    whole = dataclasses.replace(layout, has_outlook=True)
+    return whole if whole.reads <= MAX_FEATURES and whole.size <= MAX_WEIGHTS else layout
 
 
 def table_memory(game: Game, settings: Settings) -> int:

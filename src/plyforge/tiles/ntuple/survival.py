@@ -8,7 +8,7 @@ from plyforge.tiles.ntuple.evaluator import NetworkEvaluator
 
 class SurvivalEvaluator(NetworkEvaluator):
     """A value is the discounted number of moves still to come. Score follows from that, since every
-    move adds a tile; and unlike score, it means the same on all boards that share their codes."""
+    move adds a tile; and unlike a reward, a move counts the same under any large tiles."""
 
     @inline
     def move_value(self, reward: int, value: float) -> float:
