@@ -81,9 +81,10 @@ class Learner:
 
     def step(self, examples: Examples, rate: float, averaging: float) -> dict[str, float]:
         """Learn from one batch, and return its losses."""
-        losses = self.network.losses(examples)
         self.network.zero_grad()
-        losses["loss"].backward()  # type: ignore[no-untyped-call]
+        with _repeatable(self.network.device):
+            losses = self.network.losses(examples)
+            losses["loss"].backward()  # type: ignore[no-untyped-call]
         norm = nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
         figures = {name: loss.item() for name, loss in losses.items()}
         _check_loss(figures["loss"] if norm.isfinite() else math.nan)
@@ -129,6 +130,20 @@ class Learner:
             }
             state = {index: moments for index, moments in stored.items() if moments}
             optimiser.load_state_dict({"state": state, "param_groups": groups})
+
+
+@contextlib.contextmanager
+def _repeatable(device: torch.device) -> Iterator[None]:
+    """By default CUDA adds up gradients in any order, so a seed would not repeat."""
+    if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
+        yield
+        return
+    # A user's own network may need an operation that has no such form.
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(False)
 
 
 def _grown(trained: Mapping[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
