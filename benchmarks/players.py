@@ -4,7 +4,7 @@ import sys
 
 from programs import describe, plyforge
 
-SEED = 2101
+SEED = 2103
 DEPTH_1 = "expectimax:depth=1,model=best"  # the network alone
 # The game, the agent, how many games, the tile to report, and further options.
 ROWS = {
