@@ -16,7 +16,8 @@ from plyforge import amazons, read_metrics
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.policy import ROW
 from plyforge.amazons.zero.rankers import search_ranker
-from plyforge.amazons.zero.search import TreeBatch, search_params
+from plyforge.amazons.zero.root import search_params
+from plyforge.amazons.zero.search import TreeBatch
 from plyforge.amazons.zero.selfplay import self_play
 from plyforge.amazons.zero.torch_network import ResidualTrunk
 

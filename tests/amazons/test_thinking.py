@@ -1,6 +1,7 @@
 """When an agent thinks, and for how long."""
 
 import threading
+from unittest.mock import Mock
 
 import pytest
 
@@ -63,15 +64,16 @@ def test_what_pondering_found_is_kept_and_it_stops_with_the_game(monkeypatch):
 
 
 def test_zero_finds_what_it_pondered_in_its_cache():
-    agent, plain = (amazons.make_agent(f"zero:sims=300,ponder={on}", 6) for on in ("on", "off"))
+    spec = "zero:sims=300,memory=8MiB,ponder="
+    agent, plain = (amazons.make_agent(spec + on, 6, threads=1) for on in ("on", "off"))
     position = START.play(agent.choose(START))
     assert plain.choose(START) == position.moves[0]
     agent._pondering._thread.join()  # it ends once its tree is full
     position = position.play(amazons.advise(position, "zero:sims=600").best)
     spent = []
     for each in (agent, plain):
-        before = each._tree_batch.evaluations
-        spent.append((each.analyse(position).best, each._tree_batch.evaluations - before))
+        network = each._searcher._networks[0] = Mock(wraps=each._searcher._networks[0].__call__)
+        spent.append((each.analyse(position).best, network.call_count))
     assert spent[0][0] == spent[1][0]
     assert spent[0][1] < spent[1][1]
 

@@ -110,7 +110,7 @@ def priors(position, rows, chosen):
     return {square: math.exp(logit) / total for square, logit in logits.items()}
 
 
-def puct(position, evaluate, simulations):
+def puct(position, evaluate, simulations, c_puct):
     """The visits and the summed results of every path of squares from the root.
 
     `evaluate(position, path)` gives the rows, the logit of a win and the margin.
@@ -124,11 +124,12 @@ def puct(position, evaluate, simulations):
                 options = priors(here, rows[start], path[len(start) :])
                 mean = utilities[path] / max(visits[path], 1) * (1 if part else -1)
                 tried = sum(prior for square, prior in options.items() if visits[*path, square])
-                scores = {}
+                scores, untried = {}, mean - 0.2 * c_puct * tried**0.5
+                bonus = c_puct * max(visits[path], 1) ** 0.5
                 for square, prior in options.items():
                     count = visits[*path, square]
-                    value = utilities[*path, square] / count if count else mean - 0.2 * tried**0.5
-                    scores[square] = value + max(visits[path], 1) ** 0.5 * prior / (1 + count)
+                    value = utilities[*path, square] / count if count else untried
+                    scores[square] = value + bonus * prior / (1 + count)
                 path = (*path, max(scores, key=scores.get))
             here = here.play("{}-{}/{}".format(*path[-3:]))
         mine, theirs = (

@@ -1,6 +1,7 @@
 """The result of analysing a position."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from plyforge.amazons.moves import Move
 from plyforge.core.sheets import html_table
@@ -37,3 +38,11 @@ class Advice:
     @property
     def best(self) -> Move | None:
         return self.moves[0].move if self.moves else None
+
+
+def by_value(most_visited: Sequence[MoveAdvice]) -> list[MoveAdvice]:
+    """The first move, then the others in order of value. An estimate from fewer visits is too
+    noisy to be put above the first one's, so it is capped there."""
+    cap = next((entry.value or 0.0 for entry in most_visited), 0.0)
+    capped = [replace(entry, value=min(entry.value or 0.0, cap)) for entry in most_visited]
+    return sorted(capped, key=lambda entry: -(entry.value or 0.0))

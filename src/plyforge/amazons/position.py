@@ -131,6 +131,13 @@ class Position:
         """Where `moves` began."""
         return self._origin or self
 
+    def moves_since(self, earlier: "Position") -> tuple[Move, ...] | None:
+        """The moves played after an earlier position of this game; None for any other position."""
+        played = len(earlier.moves)
+        if earlier.origin != self.origin or self.moves[:played] != earlier.moves:
+            return None
+        return self.moves[played:]
+
     @functools.cached_property
     def empty(self) -> frozenset[Square]:
         return _squares(self.size).difference(self.arrows, self.white, self.black)

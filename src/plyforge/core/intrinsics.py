@@ -96,6 +96,26 @@ def fetch_add(_typing: Any, array: Any, offset: Any, amount: Any) -> Any:
 
 
 @intrinsic
+def try_lock(_typing: Any, array: Any, offset: Any) -> Any:
+    """Take the lock that an int64 is, if it is 0. Its holder sees all that the last one wrote."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args, 8)
+        return builder.extract_value(builder.cmpxchg(address, _I64(0), _I64(1), "acquire"), 1)
+
+    return types.boolean(array, offset), generate
+
+
+@intrinsic
+def unlock(_typing: Any, array: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store_atomic(_I64(0), _address(context, builder, signature, args, 8), "release", 8)
+        return context.get_dummy_value()
+
+    return types.void(array, offset), generate
+
+
+@intrinsic
 def is_set(_typing: Any, flag: Any) -> Any:
     """Whether `flag[0]`, which another thread may set, is not 0. A loop reads it each time."""
 

@@ -9,7 +9,8 @@ from plyforge import AgentError, InputError, ModelError, amazons
 from plyforge.amazons import Position
 from plyforge.amazons.protocols.clock import ClockedAgent
 from plyforge.amazons.zero.models import bundled_path
-from plyforge.amazons.zero.search import TreeBatch, search_params
+from plyforge.amazons.zero.root import search_params
+from plyforge.amazons.zero.search import TreeBatch
 from plyforge.core.modelfile import Contents, read_file, save_file
 
 from reference.amazons import random_position
@@ -96,6 +97,9 @@ def test_a_path_alone_plays_and_knows_its_size(five, cli):
         ("sims=0", "sims must be"),
         ("sims=5,time=1s", "not both"),
         ("time=1s,search=gumbel", "give it sims"),
+        ("memory=1KiB", "memory must be from"),
+        ("memory=4MiB,sims=1000", "sims must be"),
+        ("threads=0", "threads must be"),
         ("temperature=-1", "temperature must be"),
         ("network=os:getcwd", "built-in network"),
     ],

@@ -5,7 +5,8 @@ from plyforge.amazons import Position
 from plyforge.amazons.mechanics import coded_move, square_code
 from plyforge.amazons.zero.examples import EXAMPLE, as_arrays
 from plyforge.amazons.zero.planes import planes_of
-from plyforge.amazons.zero.search import TreeBatch, search_params
+from plyforge.amazons.zero.root import search_params
+from plyforge.amazons.zero.search import TreeBatch
 from plyforge.amazons.zero.selfplay import _final_margins, search_policy
 
 from reference import zero as twin
@@ -75,8 +76,9 @@ def test_puct_matches_its_twin_which_changes_sign_after_arrows_only(seed):
     position, model = random_position(seed, 5, filled=0.2 * seed), twin.random_model(5, seed=seed)
     # An amazon keeps its slot as it moves, which a Position does not: so slots must not matter.
     model.tensors["trunk.stem.weight"][:, 4:12] = 0
-    visits, results = twin.puct(position, lambda here, _: outputs(model, here), 60)
-    (ranked,), _ = search(model, position, search_params("puct", 60, False), 60)
+    params = search_params("puct", 60, False)
+    visits, results = twin.puct(position, lambda here, _: outputs(model, here), 60, params.c_puct)
+    (ranked,), _ = search(model, position, params, 60)
     tried = {coded_move(*entry["move"]): entry for entry in ranked if entry["visits"]}
     assert sum(entry["visits"] for entry in tried.values()) == 59
     for move, entry in tried.items():
@@ -116,7 +118,7 @@ def test_root_noise_keeps_priors_summing_to_one_and_varies_the_search():
     ranked, tree_batch = search(
         twin.random_model(5), Position.start(5), search_params("puct", 8, True), 1, 16
     )
-    amazons = tree_batch.nodes["prior"][:, 1:5]
+    amazons = tree_batch._forest.nodes["prior"][:, 1:5]
     np.testing.assert_allclose(amazons.sum(axis=1), 1, rtol=1e-5)
     assert len(set(amazons[:, 0])) == 16
     assert len({bytes(move) for move in ranked["move"][:, 0]}) > 1

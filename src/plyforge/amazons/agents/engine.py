@@ -3,7 +3,7 @@
 import functools
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from plyforge.amazons.analysis import Advice, MoveAdvice
@@ -53,13 +53,17 @@ class MctsAgent(BuiltInAgent, Picklable):
         elif "nodes" in options or self.evaluation.calls_python:
             threads = 1  # the same budget then gives the same move; and Python takes one at a time
         self.threads = threads
-        self._memory = _checked_memory(options.get("memory"), threads)
+        self._memory = checked_memory(options.get("memory"), min_memory(threads))
         self._solves = switch("endgame", options.get("endgame", "on"))
+
+    @property
+    def _tree_memory(self) -> int:
+        return self._memory
 
     @functools.cached_property
     def _searcher(self) -> Searcher:
         evaluator, is_slow = self.evaluation.evaluator, self.evaluation.calls_python
-        searcher = Searcher(evaluator, SearchParams(), self.threads, self._memory, is_slow)
+        searcher = Searcher(evaluator, SearchParams(), self.threads, self._tree_memory, is_slow)
         for _ in range(2):  # compiles; the second search reuses the first one's tree
             searcher.search(Position.start(self._size), 1, math.inf)
         searcher.ranking(1)
@@ -88,7 +92,10 @@ class MctsAgent(BuiltInAgent, Picklable):
         if (size := max(size, min_memory(self.threads))) < self._memory:
             self.close()
             self._memory = size
-            vars(self).pop("_searcher", None)
+            self._drop_trees()
+
+    def _drop_trees(self) -> None:
+        vars(self).pop("_searcher", None)
 
     def warm_up(self) -> None:
         _ = self._searcher, self._solver
@@ -121,9 +128,12 @@ class MctsAgent(BuiltInAgent, Picklable):
         if self.ponders and advice.best and not advice.moves[0].proven:
             after = position.play(advice.best)
             if not after.is_over:
-                ponder = functools.partial(self._searcher.ponder, after, advice.seconds)
-                self._pondering = Pondering(ponder)
+                self._pondering = Pondering(self._ponderer(after, advice.seconds))
         return advice
+
+    def _ponderer(self, position: Position, seconds: float) -> Callable[[float], object]:
+        """A search that takes its deadline. The move before took `seconds`."""
+        return functools.partial(self._searcher.ponder, position, seconds)
 
     def _searched(self, position: Position, allowance: Allowance | None, count: int) -> Advice:
         self.warm_up()
@@ -135,16 +145,21 @@ class MctsAgent(BuiltInAgent, Picklable):
         allowance = allowance or Allowance(self._seconds, self._seconds)
         moves, nodes = self._solved(position, count, evaluations, allowance.usual), 0
         if not moves:
-            searcher, start = self._searcher, began - _REPORTING_SECONDS
-            limits = allowance.limits()
-            nodes = searcher.search(position, evaluations, start + next(limits))
-            for limit in limits:
-                if searcher.is_settled():
-                    break
-                nodes += searcher.go_on(evaluations, start + limit)
-            self.evaluation.check()
-            moves = searcher.ranking(count)
+            moves, nodes = self._tree_search(position, evaluations, allowance, began, count)
         return Advice(tuple(moves), nodes, time.perf_counter() - began)
+
+    def _tree_search(
+        self, position: Position, evaluations: int, allowance: Allowance, began: float, count: int
+    ) -> tuple[list[MoveAdvice], int]:
+        """The best moves, and how many evaluations they took."""
+        searcher, start, limits = self._searcher, began - _REPORTING_SECONDS, allowance.limits()
+        nodes = searcher.search(position, evaluations, start + next(limits))
+        for limit in limits:
+            if searcher.is_settled():
+                break
+            nodes += searcher.go_on(evaluations, start + limit)
+        self.evaluation.check()
+        return searcher.ranking(count), nodes
 
     def _solved(
         self, position: Position, count: int, evaluations: int, seconds: float
@@ -175,12 +190,11 @@ def ending_advice(ending: Ending) -> MoveAdvice:
     return MoveAdvice(ending.line[0], chance, ending.line, ending.proven, margin)
 
 
-def _checked_memory(given: str | None, threads: int) -> int:
-    minimum = min_memory(threads)
+def checked_memory(given: str | None, minimum: int) -> int:
     memory = max(_DEFAULT_MEMORY, minimum) if given is None else parse_bytes(given)
     if not minimum <= memory <= _MAX_MEMORY:
         raise InputError(
-            f"On {threads} thread(s), memory must be from {format_bytes(minimum)} to "
+            f"For this search, memory must be from {format_bytes(minimum)} to "
             f"{format_bytes(_MAX_MEMORY)}, not {format_bytes(memory)}."
         )
     require_memory(memory, "The search tree", "Lower the agent's limit, as in memory=64MiB.")

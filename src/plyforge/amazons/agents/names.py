@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from plyforge.amazons import book
 from plyforge.amazons.agents.alphabeta import ALPHA_BETA_OPTIONS, AlphaBetaAgent
+from plyforge.amazons.agents.best import BestAgent
 from plyforge.amazons.agents.engine import BEST_OPTIONS, MCTS_OPTIONS, MctsAgent
 from plyforge.amazons.agents.simple import GreedyAgent, RandomAgent
 from plyforge.amazons.agents.zero import ZERO_OPTIONS, ZeroAgent
@@ -47,16 +48,11 @@ class ModelInfo(NamedTuple):
 
 _Builder = Callable[[_Setup, dict[str, Any]], Agent]
 
-_BEST = {"model": "best", "book": "on"}
-
 # Each name's builder, and the options that it takes.
 _BY_NAME: dict[str, tuple[_Builder, tuple[str, ...]]] = {
-    "best": (
-        lambda setup, options: MctsAgent(setup.size, setup.threads, _BEST | options),
-        BEST_OPTIONS,
-    ),
+    "best": (lambda setup, options: BestAgent(setup.size, setup.threads, options), BEST_OPTIONS),
     "mcts": (lambda setup, options: MctsAgent(setup.size, setup.threads, options), MCTS_OPTIONS),
-    "zero": (lambda setup, options: ZeroAgent(setup.size, setup.seed, options), ZERO_OPTIONS),
+    "zero": (lambda setup, options: ZeroAgent(*setup, options), ZERO_OPTIONS),
     "alphabeta": (lambda setup, options: AlphaBetaAgent(setup.size, options), ALPHA_BETA_OPTIONS),
     "greedy": (lambda setup, options: GreedyAgent(setup.size, options), MODEL_OPTIONS),
     "random": (lambda setup, options: RandomAgent(setup.seed), ()),

@@ -159,6 +159,11 @@ def solve(position: Position | str, *, nodes: int = 1_000_000) -> Ending | None:
     return EndgameSolver().solve(position, nodes=whole_number("nodes", nodes, 1))
 
 
+def contested_squares(position: Position) -> int:
+    """How many empty squares both sides can reach."""
+    return _shared_squares(_board_of(position))
+
+
 def _board_of(position: Position) -> Board:
     mine, theirs = position.white, position.black
     if position.turn is Side.BLACK:

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from plyforge.amazons.analysis import MoveAdvice
+from plyforge.amazons.analysis import MoveAdvice, by_value
 from plyforge.amazons.evaluation.batch import Evaluator
 from plyforge.amazons.mcts.expansion import THREAD_DATA
 from plyforge.amazons.mcts.search import BLOCK, STOP, USED, SearchParams, new_tree, search
@@ -105,11 +105,9 @@ class Searcher:
         for parts in ranked[: best_moves(nodes, ROOT, ranked)]:
             arrow, line = nodes[parts[2]], self._line(parts)
             chance = (1 + float(arrow["mean"])) / 2
-            if found:  # an estimate from fewer visits is too noisy to be put above the best
-                chance = min(chance, found[0].value or 0.0)
             proven, visits = bool(arrow["proof"]), int(arrow["visits"])
             found.append(MoveAdvice(line[0], chance, line, proven, visits=visits))
-        return sorted(found, key=lambda entry: -(entry.value or 0.0))
+        return by_value(found)
 
     def _line(self, parts: I64) -> tuple[Move, ...]:
         nodes, line, best = self._tree.nodes, [], np.array([parts])
@@ -137,7 +135,7 @@ class Searcher:
     def _move_root(self, position: Position, deadline: float) -> None:
         """Reuse the subtree of this position, if the tree has one."""
         state, root = position.to_state(), -1
-        if (moves := self._moves_to(position)) is not None:
+        if self._position and (moves := position.moves_since(self._position)) is not None:
             amazons, turn, choices = self._state["amazons"][0].tolist(), self._state["turn"][0], []
             for amazon, landing, arrow in (map(square_code, move) for move in moves):
                 slot = amazons[turn].index(amazon)
@@ -148,13 +146,6 @@ class Searcher:
         self._position = None  # until the tree is that of the new one, in case of a Ctrl-C
         self._keep(root, deadline - time.perf_counter())
         self._position, self._state = position, state
-
-    def _moves_to(self, position: Position) -> tuple[Move, ...] | None:
-        known = self._position
-        if known is None or known.origin != position.origin:
-            return None
-        played = len(known.moves)
-        return position.moves[played:] if position.moves[:played] == known.moves else None
 
     def _keep(self, root: int, seconds: float) -> None:
         """Keep only the most visited part of a node's subtree, or nothing if `root` is -1."""

@@ -1,6 +1,7 @@
 """The network's outputs, kept by position: for transpositions, and for the next move's search.
 
-Searches fill the slots from either end in turn, so each finds most of what the last one left.
+Searches fill the slots from either end in turn, so each finds most of what the last one left. An
+entry is known by its number, and a long search wraps round and overwrites its oldest.
 """
 
 from typing import NamedTuple
@@ -25,7 +26,7 @@ class Cache(NamedTuple):
     cursor: I64
 
     def turn(self) -> None:
-        """Before each search."""
+        """Before each search that starts from an empty tree."""
         self.cursor[:] = 0, not self.cursor[_IS_DOWNWARD]
 
     @property
@@ -33,29 +34,33 @@ class Cache(NamedTuple):
         return int(self.cursor[_TAKEN])
 
     @inline
-    def take_slot(self) -> int:
-        taken = self.cursor[_TAKEN]
+    def slot_of(self, entry: int) -> int:
+        place = entry % len(self.keys)
+        return signed(len(self.keys) - 1 - place if self.cursor[_IS_DOWNWARD] else place)
+
+    @inline
+    def holds(self, entry: int) -> bool:
+        return bool(self.cursor[_TAKEN] - entry <= len(self.keys))
+
+    @inline
+    def find(self, key: int) -> int:
+        """The slot with that position's outputs, or -1."""
+        slot = signed(self.slots[key & unsigned(len(self.slots) - 1)])
+        return slot if self.keys[slot] == key else -1
+
+    @inline
+    def add(self, key: int, rows: F32, values: F32) -> int:
+        """Return the new entry's number."""
+        entry = signed(self.cursor[_TAKEN])
         self.cursor[_TAKEN] += 1
-        return signed(len(self.keys) - 1 - taken if self.cursor[_IS_DOWNWARD] else taken)
-
-    @inline
-    def recall(self, slot: int, key: int) -> bool:
-        """Fill a slot from an earlier one of that position, if there is one."""
-        earlier = self.slots[key & unsigned(len(self.slots) - 1)]
-        if self.keys[earlier] != key:
-            self.keys[slot] = 0
-            return False
-        self.fill(slot, key, self.rows[earlier], self.values[earlier])
-        return True
-
-    @inline
-    def fill(self, slot: int, key: int, rows: F32, values: F32) -> None:
+        slot = self.slot_of(entry)
         own = self.rows[slot]
         for cell in range(len(rows)):
             for number in range(ROW):
                 own[cell, number] = rows[cell, number]
         self.values[slot, 0], self.values[slot, 1] = values[0], values[1]
         self.keys[slot], self.slots[key & unsigned(len(self.slots) - 1)] = key, slot
+        return entry
 
 
 def new_cache(size: int, slots: int) -> Cache:

@@ -12,7 +12,7 @@ import numpy as np
 
 from plyforge.amazons.moves import board_size
 from plyforge.amazons.zero.inference import compiled_network, packed_weights
-from plyforge.amazons.zero.search import Inference
+from plyforge.amazons.zero.simulation import Inference
 from plyforge.core.arrays import I16
 from plyforge.core.errors import InputError, ModelError, quote
 from plyforge.core.extras import require_extra

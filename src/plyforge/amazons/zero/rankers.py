@@ -11,7 +11,8 @@ from plyforge.amazons.position import Position
 from plyforge.amazons.zero.examples import TARGET_MOVES
 from plyforge.amazons.zero.planes import QUEEN_FIRST, planes_of
 from plyforge.amazons.zero.root import SearchParams
-from plyforge.amazons.zero.search import RANKED, Inference, TreeBatch
+from plyforge.amazons.zero.search import TreeBatch
+from plyforge.amazons.zero.simulation import RANKED, Inference
 from plyforge.core.arrays import U64, Structs
 from plyforge.core.hooks import call
 

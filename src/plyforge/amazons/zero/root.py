@@ -14,6 +14,7 @@ from plyforge.core.arrays import F32, U64, Struct, Structs, signed
 from plyforge.core.jit import inline, routine
 from plyforge.core.rng import fraction, next_bits
 
+_C_PUCT, _C_PUCT_IN_PLAY = 1.0, 0.6
 _DIRICHLET_FRACTION = 0.25
 _VALUE_SCALE = 20.0  # Gumbel's sigma: logits for a unit of utility
 _PRIOR_POWER = 0.6  # below 1, so that the policy does not collapse onto one move over time
@@ -36,6 +37,14 @@ class SearchParams(NamedTuple):
     simulations: int  # the root's own evaluation is the first
     candidates: int  # moves that Gumbel search draws; 0 for PUCT
     noisy: bool
+    c_puct: float
+
+
+def search_params(search: str, simulations: int, noisy: bool) -> SearchParams:
+    if search == "puct":
+        return SearchParams(simulations, 0, noisy, _C_PUCT if noisy else _C_PUCT_IN_PLAY)
+    candidates = max(simulations // 2 if simulations <= 32 else simulations // 6 + 11, 1)
+    return SearchParams(simulations, min(candidates, 64), noisy, _C_PUCT)
 
 
 @inline
@@ -47,11 +56,13 @@ def _gamma_half(stream: U64) -> float:
 
 @routine
 def _expand_with_noise(
-    tree: Struct, nodes: Structs, index: int, outputs: F32, params: SearchParams
+    tree: Struct, nodes: Structs, index: int, rows: F32, params: SearchParams
 ) -> range:
     """Expand a node of the first move, under PUCT with Dirichlet(1/2) noise."""
-    expand(tree, nodes, index, outputs)
-    children = range(signed(nodes[index].first), signed(tree.nodes))
+    node = nodes[index]
+    if node.children == 0:  # a tree that was kept has some already
+        expand(tree, nodes, index, rows)
+    children = range(signed(node.first), signed(node.first) + signed(node.children))
     if params.noisy and not params.candidates:
         start, total = tree.stream[0], 0.0
         for _ in children:
@@ -65,14 +76,14 @@ def _expand_with_noise(
 
 @routine
 def expand_root(
-    tree: Struct, nodes: Structs, moves: Structs, outputs: F32, params: SearchParams
+    tree: Struct, nodes: Structs, moves: Structs, rows: F32, params: SearchParams
 ) -> None:
     """List every whole move, and draw Gumbel's candidates to the front."""
     count = 0
-    for amazon in _expand_with_noise(tree, nodes, ROOT, outputs, params):
-        for landing in _expand_with_noise(tree, nodes, amazon, outputs, params):
+    for amazon in _expand_with_noise(tree, nodes, ROOT, rows, params):
+        for landing in _expand_with_noise(tree, nodes, amazon, rows, params):
             play_node(tree.state, nodes, landing)
-            for arrow in _expand_with_noise(tree, nodes, landing, outputs, params):
+            for arrow in _expand_with_noise(tree, nodes, landing, rows, params):
                 move = moves[count]
                 count += 1
                 prior = nodes[amazon].prior * nodes[landing].prior * nodes[arrow].prior

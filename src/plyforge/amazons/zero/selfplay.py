@@ -15,7 +15,7 @@ from plyforge.amazons.position import Position
 from plyforge.amazons.zero.examples import EXAMPLE, TARGET_MOVES
 from plyforge.amazons.zero.planes import owners_of
 from plyforge.amazons.zero.rankers import Ranker
-from plyforge.amazons.zero.search import RANKED
+from plyforge.amazons.zero.simulation import RANKED
 from plyforge.amazons.zero.tree import relocate
 from plyforge.core.arrays import F64, I64, U8, U64, Structs
 from plyforge.core.elo import Pairs

@@ -20,8 +20,9 @@ from plyforge.amazons.zero.learner import Learner
 from plyforge.amazons.zero.models import ZeroModel
 from plyforge.amazons.zero.presets import usual_arena_games
 from plyforge.amazons.zero.replay import ReplayBuffer
-from plyforge.amazons.zero.search import evaluation_bytes, search_params
+from plyforge.amazons.zero.root import search_params
 from plyforge.amazons.zero.selfplay import recorded_examples
+from plyforge.amazons.zero.simulation import evaluation_bytes
 from plyforge.amazons.zero.torch_network import ResidualTrunk, to_arrays
 from plyforge.amazons.zero.workers import (
     AgentPlayer,

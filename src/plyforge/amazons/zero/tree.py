@@ -17,6 +17,7 @@ from plyforge.amazons.mechanics import (
     move_amazon,
     shoot,
 )
+from plyforge.amazons.zero.cache import Cache
 from plyforge.amazons.zero.planes import MAPS, cell_of
 from plyforge.amazons.zero.policy import AMAZON_LOGIT, ARROW, LANDING, flight_logit, vacated_logit
 from plyforge.core.arrays import F32, Struct, Structs, signed, unsigned
@@ -24,17 +25,16 @@ from plyforge.core.jit import inline, routine
 
 ROOT = 0  # counts as the arrow of the move before
 AT_AMAZON, AT_LANDING, AT_ARROW = 0, 1, 2
-UNEVALUATED, TERMINAL = -1, -2  # in place of an evaluation's number
+UNEVALUATED, TERMINAL, PENDING = -1, -2, -3  # in place of an entry of the cache
 
-_C_PUCT = 1.0
-_FPU_REDUCTION = 0.2
+_FPU_REDUCTION = 0.2  # times `c_puct`
 _MARGIN_SHARE = 0.5  # of the utility; the rest is the result
 
 NODE = np.dtype(
     [
         ("parent", np.int32),
         ("first", np.int32),  # of its children, which lie side by side
-        ("evaluation", np.int32),  # of the position that its children are chosen in
+        ("evaluation", np.int32),  # for an arrow, the cache's entry for the position after it
         ("visits", np.int32),
         ("prior", np.float32),  # among its siblings
         ("utility", np.float32),  # this and the next two are sums over the visits
@@ -43,6 +43,7 @@ NODE = np.dtype(
         ("square", np.uint8),
         ("level", np.uint8),
         ("children", np.uint8),
+        ("virtual", np.uint8),  # visits that other threads have begun
     ],
     align=True,
 )
@@ -72,17 +73,16 @@ def add_node(tree: Struct, nodes: Structs, parent: int, square: int, logit: floa
     node = nodes[tree.nodes]
     tree.nodes += 1
     node.parent, node.square, node.prior = parent, square, logit
-    node.visits = node.children = node.first = 0
+    node.visits = node.virtual = node.children = node.first = 0
     node.utility = node.result = node.margin = 0.0
     node.level = (nodes[parent].level + 1) % 3 if parent >= 0 else AT_ARROW
-    node.evaluation = UNEVALUATED if node.level == AT_ARROW else nodes[parent].evaluation
+    node.evaluation = UNEVALUATED
 
 
 @routine
-def expand(tree: Struct, nodes: Structs, index: int, outputs: F32) -> None:
+def expand(tree: Struct, nodes: Structs, index: int, rows: F32) -> None:
     """Give a node the legal choices as children. `tree.state` must have reached it."""
-    node, state = nodes[index], tree.state
-    rows, size = outputs[node.evaluation], state.size
+    node, state, size = nodes[index], tree.state, tree.state.size
     node.first = tree.nodes
     if node.level == AT_ARROW:
         for slot in range(AMAZONS):
@@ -138,34 +138,42 @@ def relocate(state: Struct, amazon: int, landing: int) -> None:
 
 
 @inline
-def _puct_child(nodes: Structs, index: int) -> int:
+def _puct_child(nodes: Structs, index: int, c_puct: float) -> int:
     node = nodes[index]
     children = range(signed(node.first), signed(node.first) + signed(node.children))
     explored = 0.0
     for child in children:
         explored += nodes[unsigned(child)].prior * (nodes[unsigned(child)].visits > 0)
     mean = node.utility / max(node.visits, 1) * (-1 if node.level == AT_ARROW else 1)
-    untried = mean - _FPU_REDUCTION * math.sqrt(explored)
-    exploration = _C_PUCT * math.sqrt(max(node.visits, 1))
+    untried = mean - _FPU_REDUCTION * c_puct * math.sqrt(explored)
+    exploration = c_puct * math.sqrt(max(node.visits, 1))
     best, highest = signed(node.first), -math.inf
     for child in children:
         option = nodes[unsigned(child)]
         value = option.utility / option.visits if option.visits else untried
-        score = value + exploration * option.prior / (1 + option.visits)
-        if score > highest:
+        score = value + exploration * option.prior / (1 + option.visits + option.virtual)
+        if score > highest and option.evaluation != PENDING:
             best, highest = child, score
     return best
 
 
 @routine
-def descend(tree: Struct, nodes: Structs, index: int, outputs: F32) -> int:
-    """Walk on from a node to a position that the network has not evaluated."""
-    while nodes[index].evaluation >= 0:
-        if nodes[index].children == 0:
-            expand(tree, nodes, index, outputs)
-        index = _puct_child(nodes, index)
+def descend(tree: Struct, nodes: Structs, index: int, cache: Cache, c_puct: float) -> int:
+    """Walk on from a position to a new one, or to one whose priors must be evaluated again."""
+    position = index
+    while nodes[position].evaluation >= 0:
+        node, entry = nodes[index], nodes[position].evaluation
+        if node.children == 0:
+            if not cache.holds(entry):
+                if node.level == AT_LANDING:
+                    relocate(tree.state, node.square, nodes[node.parent].square)
+                break
+            expand(tree, nodes, index, cache.rows[cache.slot_of(entry)])
+        index = _puct_child(nodes, index, c_puct)
         play_node(tree.state, nodes, index)
-    return index
+        if nodes[index].level == AT_ARROW:
+            position = index
+    return position
 
 
 @routine
