@@ -73,7 +73,7 @@ def main() -> None:
     parser.add_argument("--time", default="100ms")
     parser.add_argument("--sizes", type=int, nargs="+", default=[8, 10])
     parser.add_argument("--pairs", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=2101, help="of the first pair")
+    parser.add_argument("--seed", type=int, default=3001, help="of the first pair")
     options = parser.parse_args()
     for size in options.sizes:
         play = functools.partial(play_pair, options.peer, f"best:time={options.time}", size)

@@ -2,12 +2,15 @@
 
 import copy
 import threading
+import time
 
 import pytest
 
 from plyforge import amazons
 from plyforge.amazons import Position
 from plyforge.amazons.players import Allowance
+
+from support import run_python
 
 LATE = "q1xxq2Q/2xx4/xxxxxxxx/Q1xxxxxx/1xxxxxxx/1xxxxxxx/Qxq3xQ/1x2q1x1 w"
 
@@ -20,7 +23,9 @@ def is_the_networks(advice):
     ("options", "position", "by_network"),
     [
         ("time=1ms", Position.start(8), True),
+        ("time=1ms", Position.start(7), True),
         ("time=1ms", Position.start(9), True),
+        ("time=1ms", Position.parse("qq6/8/8/8/8/8/8/4QQQQ b"), False),
         ("time=50ms,threads=2", Position.start(10), True),
         ("time=50ms", Position.start(6), False),
         ("nodes=100,time=1s", Position.start(8), False),
@@ -59,9 +64,32 @@ def test_both_trees_together_keep_within_a_limit(limit):
     assert 0.9 * limit < sum(array.nbytes for array in arrays) <= limit
 
 
-def test_the_network_ponders_until_the_game_ends():
-    agent, threads = amazons.make_agent("best:time=50ms,ponder=on", 8), threading.active_count()
-    after = Position.start(8).play(agent.choose(Position.start(8)))
-    assert threading.active_count() > threads
-    agent.end_game(after, after.turn)
-    assert (threading.active_count(), agent._network._position) == (threads, after)
+def test_what_the_network_pondered_is_kept_and_it_stops_with_the_game():
+    agent, threads = amazons.make_agent("best:time=1ms,ponder=on", 8), threading.active_count()
+    position = Position.start(8).play(agent.choose(Position.start(8)))
+    while agent._network._nodes["visits"][0] < 2000:
+        assert agent._pondering._thread.is_alive()
+        time.sleep(0.01)
+    agent.close()
+    (reply,) = agent._network.ranking(1)
+    position = position.play(reply.move)
+    node = agent._network._node_of(position, 60)
+    assert agent._network._nodes["visits"][node] == reply.visits > 100
+    agent.choose(position)
+    agent.end_game(position, position.turn)
+    assert threading.active_count() == threads
+
+
+@pytest.mark.parametrize("name", ["best", "mcts"])
+def test_a_program_may_end_while_its_agent_ponders(name):
+    script = f"""
+import time
+from plyforge import amazons
+agent = amazons.make_agent("{name}:time=20ms,ponder=on,threads=2,memory=1GiB")
+agent.choose(amazons.Position.start())
+time.sleep(0.05)
+import atexit
+atexit.register(lambda: print(agent._pondering._thread.is_alive()))
+"""
+    result = run_python("-c", script)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "True\n", "")

@@ -1,5 +1,6 @@
 """Searching on the opponent's time, on a thread of its own."""
 
+import atexit
 import contextlib
 import threading
 import time
@@ -22,7 +23,9 @@ class Pondering:
 
         self._thread = threading.Thread(target=run, daemon=True)
         self._thread.start()
+        atexit.register(self.stop)  # a kernel must not outlive its code and its memory
 
     def stop(self) -> None:
         self._cancellation.cancel()
         self._thread.join()
+        atexit.unregister(self.stop)

@@ -1,7 +1,8 @@
 """Work spread over threads. Kernels release the GIL, so threads use every core."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from threading import Thread
 from typing import TypeVar
 
 from plyforge.core.cancelling import check_cancelled
@@ -33,17 +34,30 @@ def run_together(
     On Ctrl-C, an error or cancellation, `cancel` must make the jobs return soon. They are always
     waited for.
     """
-    with ThreadPoolExecutor(len(jobs)) as pool:
-        try:
-            futures = [pool.submit(job) for job in jobs]
-            while True:
-                done, running = wait(futures, CHUNK_SECONDS, FIRST_EXCEPTION)
-                for future in done:
-                    future.result()
-                if not running:
-                    return [future.result() for future in futures]
-                check_cancelled()
-                tick()
-        except BaseException:
-            cancel()
-            raise
+    futures = [Future[Result]() for _ in jobs]
+    # Unlike an executor's, these are daemons if their caller is, so they cannot hold up the exit.
+    threads = [Thread(target=_fulfil, args=pair) for pair in zip(futures, jobs, strict=True)]
+    try:
+        for thread in threads:
+            thread.start()
+        while True:
+            done, running = wait(futures, CHUNK_SECONDS, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+            if not running:
+                return [future.result() for future in futures]
+            check_cancelled()
+            tick()
+    except BaseException:
+        cancel()
+        raise
+    finally:
+        for thread in filter(Thread.is_alive, threads):
+            thread.join()
+
+
+def _fulfil(future: Future[Result], job: Callable[[], Result]) -> None:
+    try:
+        future.set_result(job())
+    except BaseException as error:
+        future.set_exception(error)

@@ -16,7 +16,7 @@ def warm_up() -> None:
     board = tiles.Board("2048")  # 2584 shares its kernels, and its network loads on first use
     board = board.place(*tiles.make_spawner(board.game).place(board))
     tiles.advise(board, "best:depth=1", threads=1)
-    amazons.advise(amazons.Position.start(), "best:nodes=1", threads=1)
+    amazons.advise(amazons.Position.start(), "best:time=1ms", threads=1)
 
 
 def create_server(runs: Path, hosts: Hosts) -> uvicorn.Server:

@@ -26,9 +26,9 @@ from plyforge.core.units import format_bytes, parse_bytes, parse_duration
 
 BEST_OPTIONS = ("time", "nodes", "threads", "memory", "book", "ponder")
 MCTS_OPTIONS = (*BEST_OPTIONS, "endgame", *MODEL_OPTIONS)
+DEFAULT_MEMORY = 256 << 20
 
 _DEFAULT_SECONDS = 1.0
-_DEFAULT_MEMORY = 256 << 20
 _MAX_MEMORY = 64 << 30  # a node's children are found by a 32-bit index
 _ENDGAME_SHARE = 0.25  # of the budget
 _SOLVER_NODES_PER_SECOND = 1e6  # roughly
@@ -191,7 +191,7 @@ def ending_advice(ending: Ending) -> MoveAdvice:
 
 
 def checked_memory(given: str | None, minimum: int) -> int:
-    memory = max(_DEFAULT_MEMORY, minimum) if given is None else parse_bytes(given)
+    memory = max(DEFAULT_MEMORY, minimum) if given is None else parse_bytes(given)
     if not minimum <= memory <= _MAX_MEMORY:
         raise InputError(
             f"For this search, memory must be from {format_bytes(minimum)} to "

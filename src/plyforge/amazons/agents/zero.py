@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.amazons.agents.engine import checked_memory, ending_advice
+from plyforge.amazons.agents.engine import DEFAULT_MEMORY, checked_memory, ending_advice
 from plyforge.amazons.analysis import Advice, MoveAdvice
 from plyforge.amazons.book import known_move, load_book
 from plyforge.amazons.endgame.solving import EndgameSolver, contested_squares
@@ -19,7 +19,7 @@ from plyforge.amazons.pondering import Pondering
 from plyforge.amazons.position import Position
 from plyforge.amazons.zero.models import bundled_path, load_zero_model
 from plyforge.amazons.zero.root import search_params
-from plyforge.amazons.zero.searcher import MAX_THREADS, MIN_CAPACITY, NetworkSearcher
+from plyforge.amazons.zero.searcher import MIN_CAPACITY, NetworkSearcher, useful_threads
 from plyforge.amazons.zero.selfplay import search_policy
 from plyforge.amazons.zero.simulation import evaluation_bytes
 from plyforge.core.arrays import Structs
@@ -52,9 +52,10 @@ class ZeroAgent(BuiltInAgent, Picklable):
         self.has_own_budget = bool(options.keys() & {"time", "sims"})
         self.ponders = switch("ponder", options.get("ponder", "off"))
         self._book = load_book(options.get("book", "off"), size)
-        each = evaluation_bytes(size)
-        memory = checked_memory(options.get("memory"), MIN_CAPACITY * each)
-        most = (memory if "memory" in options else _LARGEST_TREE) // each
+        each, memory, largest = evaluation_bytes(size), DEFAULT_MEMORY, _LARGEST_TREE
+        if "memory" in options:
+            memory = largest = checked_memory(options["memory"], MIN_CAPACITY * each)
+        most = largest // each
         self._seconds = parse_duration(options["time"]) if "time" in options else math.inf
         self._sims = 0  # with a time, there is no limit
         if "time" not in options:
@@ -74,7 +75,7 @@ class ZeroAgent(BuiltInAgent, Picklable):
         self._trunk = self._model.own_trunk(self._path, options.get("network"))
         if "threads" in options:
             threads = thread_count(whole_number("threads", options["threads"], 1))
-        self.threads = 1 if self._trunk is not None else min(threads, MAX_THREADS)
+        self.threads = 1 if self._trunk is not None else useful_threads(threads)
         _ = self._searcher  # a module that does not fit is refused here
         self._random = np.random.default_rng(seed)
 

@@ -26,19 +26,24 @@ from plyforge.amazons.zero.simulation import (
 from plyforge.amazons.zero.tree import ROOT, TERMINAL
 from plyforge.core.arrays import Structs
 from plyforge.core.cancelling import check_cancelled
-from plyforge.core.threads import run_together
+from plyforge.core.threads import run_together, thread_count
 
 Budget = SearchParams | None
 
 MIN_CAPACITY = 256  # simulations; a smaller tree has no room left to be pruned in
-MAX_THREADS = 16  # more would only queue for the tree's lock
 
+_MAX_THREADS = 16  # more would only queue for the tree's lock
 # With more visits, a node's 32-bit sums would round away what a simulation adds.
 _NO_BUDGET = search_params("puct", 1 << 22, noisy=False)
 _REPORTING_SECONDS = 0.0005
 _PRUNED_PER_SECOND = 5e7  # nodes, on a slow machine
 _REUSE_SHARE = 0.2  # of a move's time, at most
 _SHORT_SECONDS = 0.003  # too short to be worth starting threads for
+
+
+def useful_threads(wanted: int) -> int:
+    """A thread that loses its core while it holds the lock stalls all the others."""
+    return 1 if wanted == 1 else min(wanted, _MAX_THREADS, thread_count(None))
 
 
 class NetworkSearcher:
