@@ -53,8 +53,7 @@ def six(runs: Path, threads: int) -> None:
 
 def against_the_engine(size: int, threads: int) -> None:
     print(plyforge("info", bundled_path(size))["command"])
-    for opponent in ("mcts:time=200ms", "best:time=200ms"):
-        report_match("200 ms", "zero:time=200ms", opponent, 200, size, threads, "--adjudicate")
+    report_match("200 ms", "zero:time=200ms", "mcts:time=200ms", 200, size, threads, "--adjudicate")
 
 
 def eight(runs: Path, threads: int) -> None:

@@ -1,6 +1,6 @@
 """The Amazons engine against the baselines and against itself, and how it keeps its clock.
 
-python benchmarks/amazons_engine.py baselines time threads learned ponder game_clock clock
+python benchmarks/amazons_engine.py baselines time threads learned network ponder game_clock clock
 """
 
 import argparse
@@ -30,13 +30,21 @@ def more_time(options: argparse.Namespace) -> None:
 
 
 def threads(options: argparse.Namespace) -> None:
-    show_match(options, "mcts:time=20ms,threads=2", "mcts:time=20ms", 8, 300, "--adjudicate")
+    for name in ("mcts", "best"):
+        agent = f"{name}:time=20ms"
+        show_match(options, f"{agent},threads=2", agent, 8, 300, "--adjudicate")
 
 
 def learned(options: argparse.Namespace) -> None:
     for size in (8, 10):
         agents = (f"mcts:time=100ms,model={model}" for model in ("learned", "classic"))
         show_match(options, *agents, size, 100, "--adjudicate")
+
+
+def network(options: argparse.Namespace) -> None:
+    for size in (7, 8, 9, 10):
+        engine = "mcts:time=20ms,model=best,book=on"
+        show_match(options, "best:time=20ms", engine, size, 200, "--adjudicate")
 
 
 def ponder(options: argparse.Namespace) -> None:
@@ -52,7 +60,7 @@ def clock(options: argparse.Namespace) -> None:
     """Every move of whole games on 10x10, timed from outside. Long clocks play the first moves."""
     for seconds, moves in ((0.001, 400), (0.01, 300), (0.1, 80), (1, 4), (5, 1)):
         for count in (1, 2):
-            agent = amazons.make_agent(f"best:time={seconds}s", threads=count)
+            agent = amazons.make_agent(f"best:time={seconds}s,book=off", threads=count)
             agent.warm_up()
             position, overruns = amazons.Position.start(), []
             for _ in range(moves):
@@ -67,7 +75,7 @@ def clock(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    named = baselines, threads, learned, ponder, game_clock, clock
+    named = baselines, threads, learned, network, ponder, game_clock, clock
     parts = {"time": more_time} | {part.__name__: part for part in named}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)

@@ -46,6 +46,8 @@ def main() -> None:
         report(
             "advise 2584 with best, warm", 5, "advise", "2584", "1 2 0 0/3 8 0 0/21 0 0 0/55 1 0 0"
         )
+        report("advise amazons, cold", 1, "advise", "amazons", "start")
+        report("advise amazons, warm", 5, "advise", "amazons", "start")
         report("solve 2584 on 2x3, cold", 1, "solve", "2584", "--size", "2x3")
         report("solve 2584 on 2x3, warm", 3, "solve", "2584", "--size", "2x3")
 
