@@ -1,14 +1,12 @@
 """The bundled players' scores. Name the rows to run, or none for all."""
 
-import sys
+from programs import TEST_SEED, chosen_rows, describe, plyforge
 
-from programs import describe, plyforge
-
-SEED = 2103
 DEPTH_1 = "expectimax:depth=1,model=best"  # the network alone
 # The game, the agent, how many games, the tile to report, and further options.
 ROWS = {
     "2048-depth-3": (2048, "best:depth=3", 300, 32768, ()),
+    "2048-5ms": (2048, "best:time=5ms", 300, 32768, ()),
     "2584-depth-2": (2584, "best:depth=2", 300, 121393, ()),
     "2048-evil": (2048, DEPTH_1, 200, 2048, ("--against", "evil")),
     "2584-evil": (2584, DEPTH_1, 200, 2584, ("--against", "evil")),
@@ -17,10 +15,8 @@ ROWS = {
 }
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - ROWS.keys():
-        sys.exit(f"No row {unknown.pop()}. The rows are {', '.join(ROWS)}.")
-    for name in sys.argv[1:] or ROWS:
+    for name in chosen_rows(ROWS):
         game, agent, games, tile, options = ROWS[name]
-        result = plyforge("eval", game, agent, "--games", games, "--seed", SEED, *options)
+        result = plyforge("eval", game, agent, "--games", games, "--seed", TEST_SEED, *options)
         speed = f"{result['moves_per_second']:,.0f} moves/s"
         print(f"{name}: {describe(result, tile)}; {speed}", flush=True)

@@ -4,10 +4,19 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Collection
 from typing import Any
 
 PLYFORGE = [sys.executable, "-m", "plyforge"]
 POSITION = "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1024"
+TEST_SEED = 2103  # has had no part in training, or in choosing settings
+
+
+def chosen_rows(rows: Collection[str]) -> Collection[str]:
+    """Those that the command line names, or all."""
+    if unknown := set(sys.argv[1:]).difference(rows):
+        sys.exit(f"No row {unknown.pop()}. The rows are {', '.join(rows)}.")
+    return sys.argv[1:] or rows
 
 
 def output_of(*command: object) -> str:

@@ -1,12 +1,10 @@
 """What the default TD learner scores after a fixed time. Name the rows to run, or none for all."""
 
-import sys
 import tempfile
 from pathlib import Path
 
-from programs import describe, plyforge
+from programs import TEST_SEED, chosen_rows, describe, plyforge
 
-TEST_SEED = 2103
 # The game, the options of `train td`, its seeds, the test games by depth, and the tile to report.
 ROWS = {
     "2048-1m": (2048, "--time 1m --threads 1", (31, 32, 33, 34, 35), {1: 1000}, 16384),
@@ -28,9 +26,7 @@ def measure(name: str, seed: int, model: Path) -> None:
 
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - ROWS.keys():
-        sys.exit(f"No row {unknown.pop()}. The rows are {', '.join(ROWS)}.")
-    for name in sys.argv[1:] or ROWS:
+    for name in chosen_rows(ROWS):
         for seed in ROWS[name][2]:
             with tempfile.TemporaryDirectory() as folder:
                 measure(name, seed, Path(folder) / "model.safetensors")
