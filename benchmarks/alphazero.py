@@ -1,6 +1,6 @@
-"""AlphaZero's targets: what it learns on 6x6, the larger bundled networks, speed and memory.
+"""AlphaZero's targets: the bundled networks, what it learns on 6x6, speed and memory.
 
-python benchmarks/alphazero.py [six] [eight] [ten] [speed] [memory] [--runs FOLDER] [--threads N]
+python benchmarks/alphazero.py [six] [eight] [ten] [learning] [speed] [memory] [--threads N]
 """
 
 import argparse
@@ -21,8 +21,6 @@ from plyforge.amazons.zero.search import TreeBatch
 from plyforge.amazons.zero.selfplay import self_play
 from plyforge.amazons.zero.torch_network import ResidualTrunk
 
-# A run that stops before its first iteration ends leaves the untrained network.
-TRAININGS = {"untrained": "1ms", "5m": "5m", "30m": "30m"}
 SEED = 2101  # of the matches; it had no part in training or tuning
 
 
@@ -36,19 +34,33 @@ def report_match(
     print(f"{title:<10} against {opponent:<16}{score} in {games} games", flush=True)
 
 
+def trained_on_six(runs: Path, budget: str, threads: int) -> Path:
+    """A model that is already in `runs` is not trained again."""
+    model = runs / f"six-{budget}.safetensors"
+    if not model.exists():
+        before = cpu_of_children()
+        options = ("--size", 6, "--time", budget, "--seed", 1, "--threads", threads)
+        options += ("--preset", "medium")
+        run = plyforge("train", "alphazero", "amazons", *options, "--out", model)
+        used = cpu_of_children() - before
+        print(f"{budget}: {run['games']:,} games in {run['seconds']:.0f} s; {used:.0f} s of CPU")
+    return model
+
+
+def against_the_baselines(title: str, model: Path, threads: int) -> None:
+    for opponent in ("random", "greedy", "mcts:nodes=100", "mcts:nodes=10000"):
+        report_match(title, f"zero:model={model},sims=100", opponent, 200, 6, threads)
+
+
 def six(runs: Path, threads: int) -> None:
-    """Models that are already in `runs` are not trained again."""
-    for name, budget in TRAININGS.items():
-        model = runs / f"six-{name}.safetensors"
-        if not model.exists():
-            before = cpu_of_children()
-            options = ("--size", 6, "--time", budget, "--seed", 1, "--threads", threads)
-            options += ("--preset", "medium")
-            run = plyforge("train", "alphazero", "amazons", *options, "--out", model)
-            used = cpu_of_children() - before
-            print(f"{name}: {run['games']:,} games in {run['seconds']:.0f} s; {used:.0f} s of CPU")
-        for opponent in ("random", "greedy", "mcts:nodes=100", "mcts:nodes=10000"):
-            report_match(name, f"zero:model={model},sims=100", opponent, 200, 6, threads)
+    # A run that stops before its first iteration ends leaves the untrained network.
+    against_the_baselines("untrained", trained_on_six(runs, "1ms", threads), threads)
+    against_the_baselines("bundled", bundled_path(6), threads)
+
+
+def learning(runs: Path, threads: int) -> None:
+    for budget in ("5m", "30m"):
+        against_the_baselines(budget, trained_on_six(runs, budget, threads), threads)
 
 
 def against_the_engine(size: int, threads: int) -> None:
@@ -117,7 +129,7 @@ def memory(runs: Path, threads: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (six, eight, ten, speed, memory)}
+    parts = {part.__name__: part for part in (six, eight, ten, learning, speed, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--runs", type=Path, default=Path("runs/alphazero"))
