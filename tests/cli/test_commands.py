@@ -189,3 +189,12 @@ def test_ctrl_c_saves_and_exits_with_130(cli, pipe_closes):
 def test_the_bench_checksum_is_the_same_on_every_path(cli):
     """It changes only when behaviour does; if that was meant, change it here."""
     assert cli("bench", "--json").json["checksum"] == "0946427188b108c2"
+
+
+def test_info_takes_a_bundled_name_and_gives_each_step_a_line(cli):
+    steps = cli("info", "amazons-squares", "--json").json["command"].split("; then ")
+    lines = cli("info", "amazons-squares").out.splitlines()
+    shown = [line.split(maxsplit=1) for line in lines if "plyforge train" in line]
+    assert shown == [["command", steps[0]], ["then", steps[1]]]
+    Path("amazons-squares").write_bytes((BUNDLED / "2048-minimax.safetensors").read_bytes())
+    assert cli("info", "amazons-squares", "--json").json["kind"] == "heuristic"

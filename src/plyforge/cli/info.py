@@ -1,7 +1,7 @@
 """`plyforge info`."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +15,9 @@ _COUNTS = ("format_version", "iteration")
 
 
 def info(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A model.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="A model, or a bundled one's name.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Describe a model, or this installation."""
@@ -25,12 +27,22 @@ def info(
     if as_json:
         say_json(facts)
     else:
-        say_table(("", ""), ((key, _as_text(value)) for key, value in facts.items()), left=2)
+        say_table(("", ""), _rows(facts), left=2)
+
+
+def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in facts.items():
+        text = _as_text(value)
+        first, *later = text.split("; then ") if key == "command" else [text]
+        yield key, first
+        yield from (("  then", step) for step in later)
 
 
 def _model(path: Path) -> dict[str, Any]:
-    from plyforge.core.modelfile import parts_folder
+    from plyforge.core.modelfile import BUNDLED, parts_folder
 
+    if str(path) in _bundled_names() and not path.exists():
+        path = BUNDLED / f"{path}.safetensors"
     described = _description(path)
     first = {key: described[key] for key in ("kind", "game", "size", "spawn") if key in described}
     facts: dict[str, Any] = first | dict(sorted(described.items()))
@@ -83,9 +95,15 @@ def _installation() -> dict[str, Any]:
         "cpu_path": code_path(),
         "threads": thread_count(None),
         "free_memory": available_memory(),
-        "bundled_models": sorted(path.stem for path in BUNDLED.glob("*.safetensors")),
+        "bundled_models": _bundled_names(),
         "bundled_folder": str(BUNDLED),
     }
+
+
+def _bundled_names() -> list[str]:
+    from plyforge.core.modelfile import BUNDLED
+
+    return sorted(path.stem for path in BUNDLED.glob("*.safetensors"))
 
 
 def _as_text(value: Any) -> str:

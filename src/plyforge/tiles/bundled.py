@@ -22,7 +22,7 @@ def champion(game: GameLike) -> "Network":
     if not has_champion(game):
         raise ModelError(
             f"The bundled networks are for 2048 and 2584 on 4x4, not {game}. "
-            "Leave the model out to use the heuristic, or make one with `plyforge train td`."
+            "Use the heuristic, or train a network from the start with `plyforge train td`."
         )
     return cast("Network", _bundled(f"{game.name}-ntuple"))
 

@@ -140,7 +140,7 @@ def load_model(path: PathLike) -> Model:
     contents = read_file(path)
     kind = contents.metadata.get("kind")
     if (known := model_class(kind)) is None:
-        raise ModelError(f"{path} is of the kind {quote(kind)}, which cannot play a tile game.")
+        raise ModelError(f"{path} is of the kind {quote(kind)}, so it is no tile model.")
     return known.read(path, contents)
 
 

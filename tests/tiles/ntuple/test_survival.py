@@ -220,6 +220,23 @@ def test_a_trained_network_practises_nearer_to_its_reach(run, monkeypatch):
     assert trained < 0.95 * mean_phase("new")
 
 
+def test_a_short_run_from_a_network_keeps_a_low_rate(run):
+    def alpha_of(init, out, **options):
+        model = train_td(GAME, init=init, out=out, seed=1, threads=1, **options).model
+        return json.loads(load_model(model).metadata["settings"])["alpha"]
+
+    games = run.games // 100
+    assert alpha_of(run.model, "short", games=games) == 0.1
+    assert alpha_of("short", "again", games=games) == 0.1
+    assert alpha_of("short", "plain", games=games, method="td") == 0.01
+    assert alpha_of(run.model, "given", games=games, alpha=0.7) == 0.7
+    assert alpha_of(run.model, "timed", time=run.seconds / 100) == 0.1
+    tiles.save_model(load_model("short"), "copy")
+    assert alpha_of("copy", "longer", games=4 * games) == 0.2
+    train_td(GAME, out="brief", games=1, **SMALL)
+    assert alpha_of("brief", "most", games=games) == 1
+
+
 def test_init_takes_the_learner_of_a_score_network(model):
     more = load_model(train_td(GAME, init=load_model(model), games=1).model)
     assert json.loads(more.metadata["settings"])["value"] == "score"

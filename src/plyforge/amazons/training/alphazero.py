@@ -112,7 +112,9 @@ def train_alphazero(
             trainer.warm_up()
             result = training.train(trainer, run, progress, row_games=1)  # any whole iteration
     if not trainer.iteration:
-        notify("No iteration ended, so the model is still untrained. Train longer, with --resume.")
+        notify(
+            "No iteration ended, so the network has learned nothing. Train longer, with --resume."
+        )
     return result
 
 

@@ -1,12 +1,17 @@
 """`train td --init`: a new run from a network that was trained elsewhere."""
 
+import math
+from pathlib import Path
 from typing import Any
 
+from plyforge.core.checks import real_number
 from plyforge.core.errors import InputError
 from plyforge.core.flags import flag_name
-from plyforge.core.modelfile import copy_mapped
+from plyforge.core.jsontext import parse_json
+from plyforge.core.modelfile import copy_mapped, parsing
+from plyforge.core.runs import Budget
 from plyforge.core.textio import PathLike
-from plyforge.settings.td import OPTIONS
+from plyforge.settings.td import OPTIONS, USUAL_ALPHA
 from plyforge.tiles.bundled import champion
 from plyforge.tiles.ntuple.network import Network
 from plyforge.tiles.ntuple.patterns import parse_patterns
@@ -47,6 +52,20 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
         )
     given.update(own)
     return network
+
+
+def initial_alpha(start: Network, budget: Budget, method: str) -> float:
+    """A high rate unsettles the weights, and only a run as long as their last can settle them."""
+    usual, metadata = USUAL_ALPHA[method], start.metadata
+    if (last := metadata.get("run", metadata.get("trained"))) is None:
+        return usual
+    with parsing(Path(start.name)):
+        settings, unit = parse_json(metadata["settings"]), "games" if budget.games else "seconds"
+        share = real_number("alpha", settings["alpha"], 0, 1e12) / USUAL_ALPHA[settings["method"]]
+        done = real_number(unit, parse_json(last)[unit], 0, 1e18)
+    if share and done:
+        usual *= min(share * math.sqrt(getattr(budget, unit) / done), 1)
+    return float(f"{usual:.2g}")
 
 
 def take_weights(start: Network, network: Network) -> None:

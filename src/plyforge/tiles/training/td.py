@@ -27,7 +27,7 @@ from plyforge.tiles.ntuple.presets import choose_settings, score_option
 from plyforge.tiles.ntuple.settings import table_layout, table_memory
 from plyforge.tiles.ntuple.update import trust_weights
 from plyforge.tiles.rules import Game, GameLike, as_game
-from plyforge.tiles.training.initial import initial_network, take_weights
+from plyforge.tiles.training.initial import initial_alpha, initial_network, take_weights
 from plyforge.tiles.training.td_trainer import TDTrainer, touched_table
 
 
@@ -76,6 +76,8 @@ def train_td(
         )
     remember(options.get("features"))  # for the model of `resume` or `init`
     start = None if resume or "init" not in given else initial_network(game, options["init"], given)
+    if start is not None and "alpha" not in given:
+        given["alpha"] = initial_alpha(start, run.budget, given.get("method", "tc"))
     had_pools = run.settings.get("practice") == "phases"
     choose = functools.partial(choose_settings, game, budget=run.budget, threads=threads)
     settings = runs.settle(run, OPTIONS, given, game_flags(game), choose, preset, threads)
