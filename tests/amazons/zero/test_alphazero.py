@@ -1,6 +1,8 @@
+import gc
 import itertools
 import json
 import signal
+import weakref
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -337,3 +339,21 @@ def test_the_command_trains_and_its_run_can_be_plotted(cli):
     assert "Elo against fixed opponents" in Path("run.svg").read_text()
     again = cli("train", "alphazero", "amazons", "--out", result["model"], "--resume", "--games", 2)
     assert "plyforge match amazons" in again.err
+
+
+def test_finished_workers_are_freed_without_the_garbage_collector(monkeypatch):
+    alive, counts, make = weakref.WeakSet(), [], workers.TreeBatch
+
+    def counted(*arguments):
+        alive.add(trees := make(*arguments))
+        counts.append(len(alive))
+        return trees
+
+    monkeypatch.setattr(workers, "TreeBatch", counted)
+    gc.disable()
+    try:
+        train_alphazero(5, out="m", games=16, **TINY)
+    finally:
+        gc.enable()
+    assert len(counts) > 8
+    assert max(counts) == 1

@@ -63,10 +63,11 @@ class _BatchWorker(Worker[Batch, Played[Result]]):
         if isinstance(player, AgentPlayer):
             agent = copy.copy(player.agent)
             agent.warm_up()
-            rank = agent_ranker(agent, player.moves)
+            # No cycle through `self`: it would keep each finished worker's trees for a long time.
+            rank, tree_batch = agent_ranker(agent, player.moves), self._tree_batch
 
             def ticking_ranker(states: Structs, keys: U64) -> Structs:
-                self._tree_batch.tick()
+                tree_batch.tick()
                 return rank(states, keys)
 
             return ticking_ranker

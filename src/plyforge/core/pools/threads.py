@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from plyforge.core.pools.pool import Executor, Job, Pool, Result, Task, Tick, Worker
@@ -20,15 +21,17 @@ class CancellableWorker:
         self._closed = threading.Event()
 
     def play(self, job: Any) -> Any:
-        return self.worker.play(job, self._check)
+        # A worker may keep its tick. A bound method would make a cycle, and keep the worker alive.
+        return self.worker.play(job, partial(_check, self._closed))
 
     def close(self) -> None:
         self._closed.set()
         self.worker.close()
 
-    def _check(self) -> None:
-        if self._closed.is_set():
-            raise JobCancelled
+
+def _check(closed: threading.Event) -> None:
+    if closed.is_set():
+        raise JobCancelled
 
 
 class _WorkerThread(CancellableWorker):
