@@ -67,7 +67,7 @@ def test_a_model_cut_short_is_refused_by_name(model, length):
     [
         ({"format": None}, "another program's"),
         ({"format_version": "3"}, "Upgrade Plyforge"),
-        ({"kind": "resume-state"}, "cannot play"),
+        ({"kind": "resume-state"}, "no tile model"),
         ({"layout": "spiral"}, "Upgrade Plyforge"),
         ({"layout": "split4+outlook"}, "outlook is impossible"),
         ({"patterns": "012345"}, "do not fit"),
