@@ -9,6 +9,7 @@ import typer
 
 import plyforge
 from plyforge.cli.options import Json
+from plyforge.core.flags import STEP_SEPARATOR
 from plyforge.core.jsontext import parse_json
 
 _COUNTS = ("format_version", "iteration")
@@ -33,7 +34,7 @@ def info(
 def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in facts.items():
         text = _as_text(value)
-        first, *later = text.split("; then ") if key == "command" else [text]
+        first, *later = text.split(STEP_SEPARATOR) if key == "command" else [text]
         yield key, first
         yield from (("  then", step) for step in later)
 

@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+STEP_SEPARATOR = "; then "  # between the steps of a model's `command`
+
 
 def flag_name(keyword: str) -> str:
     return keyword.rstrip("_").replace("_", "-")
@@ -23,3 +25,8 @@ def as_flag(name: str, value: Any) -> str:
 def as_flags(options: Mapping[str, Any]) -> str:
     """Every option but those that are None."""
     return " ".join(as_flag(name, value) for name, value in options.items() if value is not None)
+
+
+def join_steps(*steps: str | None) -> str:
+    """A model's `command`, from those of its steps that are known."""
+    return STEP_SEPARATOR.join(filter(None, steps))

@@ -11,7 +11,7 @@ from typing import Any
 
 from plyforge.core.checks import choose_seed, real_number, whole_number
 from plyforge.core.errors import InputError, ModelError
-from plyforge.core.flags import as_flags
+from plyforge.core.flags import as_flags, join_steps
 from plyforge.core.jsontext import parse_json
 from plyforge.core.modelfile import Contents, parsing, read_file
 from plyforge.core.notices import notify
@@ -156,7 +156,7 @@ def _resumed_settings(
         flags = options.flags(fixed) or f"no --{next(iter(fixed))}"
         raise InputError(f"{run.files.model} was made with {flags}, which cannot change.")
     if changes:
-        run.command += f"; then {options.flags(changes)}"
+        run.command = join_steps(run.command, options.flags(changes))
     return settings
 
 
@@ -194,7 +194,7 @@ def claimed_name(run: Run) -> Iterator[None]:
 
 def note_origin(run: Run, metadata: Mapping[str, str]) -> None:
     """The file that `--init` names may not last, so the steps that made it are kept too."""
-    run.command = "; then ".join(filter(None, (metadata.get("command"), run.command)))
+    run.command = join_steps(metadata.get("command"), run.command)
 
 
 def note_records(run: Run, records: PathLike | None) -> None:
@@ -229,7 +229,7 @@ def resumed_run(
             games=more.games and more.games + run.games,
             generations=more.generations and more.generations + run.generations,
         )
-        run.command += f"; then --resume {more}"
+        run.command = join_steps(run.command, f"--resume {more}")
     elif run.fraction >= 1:
         flags = "--time or --generations" if run.generations else "--time or --games"
         raise InputError(f"{files.model} has used its budget. Add {flags} to train more.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from plyforge.core.errors import InputError, ModelError, quote
+from plyforge.core.flags import join_steps
 from plyforge.core.modelfile import (
     Contents,
     lasting_bytes,
@@ -121,7 +122,7 @@ class Model(LeafModel, Picklable, ABC):
         if "run" in metadata:
             metadata["trained"] = metadata.pop("run")
         if step:
-            metadata["command"] = "; then ".join(filter(None, (metadata.get("command"), step)))
+            metadata["command"] = join_steps(metadata.get("command"), step)
         return replace(contents, metadata=metadata)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from plyforge.core.errors import ModelError
+from plyforge.core.flags import join_steps
 from plyforge.core.jsontext import parse_json
 from plyforge.core.modelfile import parsing, read_metadata
 from plyforge.core.notices import notify
@@ -73,5 +74,5 @@ def run_game(given: GameLike, run: Run) -> Game:
         return trained_for
     check_same_game(str(run.files.model), trained_for, game)
     if game.spawn != trained_for.spawn:
-        run.command += f"; then --spawn {format_spawn(game)}"
+        run.command = join_steps(run.command, f"--spawn {format_spawn(game)}")
     return game

@@ -54,9 +54,9 @@ def initial_network(game: Game, init: Network | PathLike, given: dict[str, Any])
     return network
 
 
-def initial_alpha(start: Network, budget: Budget, method: str) -> float:
+def initial_alpha(start: Network, budget: Budget, usual: float) -> float:
     """A high rate unsettles the weights, and only a run as long as their last can settle them."""
-    usual, metadata = USUAL_ALPHA[method], start.metadata
+    metadata = start.metadata
     if (last := metadata.get("run", metadata.get("trained"))) is None:
         return usual
     with parsing(Path(start.name)):

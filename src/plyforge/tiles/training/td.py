@@ -76,10 +76,10 @@ def train_td(
         )
     remember(options.get("features"))  # for the model of `resume` or `init`
     start = None if resume or "init" not in given else initial_network(game, options["init"], given)
-    if start is not None and "alpha" not in given:
-        given["alpha"] = initial_alpha(start, run.budget, given.get("method", "tc"))
     had_pools = run.settings.get("practice") == "phases"
     choose = functools.partial(choose_settings, game, budget=run.budget, threads=threads)
+    if start is not None and "alpha" not in given:
+        given["alpha"] = initial_alpha(start, run.budget, choose(preset, given).alpha)
     settings = runs.settle(run, OPTIONS, given, game_flags(game), choose, preset, threads)
     if start is not None:
         runs.note_origin(run, start.metadata)
