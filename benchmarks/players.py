@@ -1,8 +1,7 @@
 """The bundled players' scores. Name the rows to run, or none for all."""
 
-from programs import TEST_SEED, chosen_rows, describe, plyforge
+from programs import DEPTH_1, TEST_SEED, chosen_rows, describe, plyforge
 
-DEPTH_1 = "expectimax:depth=1,model=best"  # the network alone
 # The game, the agent, how many games, the tile to report, and further options.
 ROWS = {
     "2048-depth-3": (2048, "best:depth=3", 300, 32768, ()),

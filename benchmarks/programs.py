@@ -9,6 +9,7 @@ from typing import Any
 
 PLYFORGE = [sys.executable, "-m", "plyforge"]
 POSITION = "2 4 8 16/0 2 32 64/0 0 4 256/0 0 2 1024"
+DEPTH_1 = "expectimax:depth=1,model=best"  # the network alone
 TEST_SEED = 2103  # has had no part in training, or in choosing settings
 
 
