@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numba
 from llvmlite.binding import get_host_cpu_name
+from programs import DEPTH_1
 
 from plyforge import amazons, tiles
 
@@ -22,7 +23,6 @@ MARKED = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTA
 SEED, TRAINING_SEED = 2, 1
 GAMES, SEARCH_GAMES, MATCH_GAMES, TRAINING_GAMES = 1000, 60, 100, 10_000
 TRAINERS = {"ga": tiles.train_ga, "es": tiles.train_es, "neat": tiles.train_neat}
-NETWORK_ALONE = "expectimax:depth=1,model=best"
 # Games of 2584 are too long for a deeper search.
 BEST = {"2048": "best", "2584": "best:depth=2"}
 SOLVED_SIZE = "2x3"
@@ -52,7 +52,7 @@ def tile_rows(name: str, scale: float) -> Iterator[Row]:
             yield tile_row(game, run.model, many)._replace(agent=label)
     for agent in ("minimax:depth=3", "expectimax:depth=2"):
         yield tile_row(game, agent, few)
-    yield tile_row(game, NETWORK_ALONE, many)._replace(agent="the bundled network alone")
+    yield tile_row(game, DEPTH_1, many)._replace(agent="the bundled network alone")
     yield tile_row(game, BEST[name], few)
     yield tile_row(tiles.Game(name, SOLVED_SIZE), "perfect", many)
 
